@@ -1,0 +1,80 @@
+/** Gives Cursor's agent our tools. It gets a stdio command, as it may drop HTTP headers. */
+
+import { realpathSync } from "node:fs";
+import path from "node:path";
+import type { Report } from "./protocol";
+import type { ServerState } from "./state";
+
+const NAME = "elbowroom";
+
+export interface StdioServerConfig {
+  name: string;
+  server: { command: string; args: string[]; env: Record<string, string> };
+}
+
+/** The part of `vscode.cursor.mcp` that we use: https://cursor.com/docs/extension-api */
+export interface CursorMcp {
+  registerServer(config: StdioServerConfig): void;
+  unregisterServer(name: string): void;
+}
+
+export function cursorMcp(editorApi: object): CursorMcp | undefined {
+  return (editorApi as { cursor?: { mcp?: CursorMcp } }).cursor?.mcp;
+}
+
+export class CursorRegistration {
+  private registered?: string;
+
+  constructor(private readonly cursor: CursorMcp) {}
+
+  /** Registers again only on a change, since that restarts the agent's connection. */
+  update(state: ServerState, folder: string | undefined): void {
+    const config = configFor(state, folder);
+    const wanted = config && JSON.stringify(config);
+    if (wanted !== this.registered) {
+      this.dispose();
+      if (config) {
+        this.cursor.registerServer(config);
+        this.registered = wanted;
+      }
+    }
+  }
+
+  dispose(): void {
+    if (this.registered !== undefined) {
+      this.cursor.unregisterServer(NAME);
+      this.registered = undefined;
+    }
+  }
+}
+
+function configFor(state: ServerState, folder: string | undefined): StdioServerConfig | undefined {
+  if (state.phase !== "running" || folder === undefined) {
+    return undefined;
+  }
+  const id = windowId(state.report, folder);
+  if (id === undefined) {
+    return undefined;
+  }
+  const server = { command: state.program, args: ["-C", folder, "mcp"], env: { ELBOWROOM_WINDOW: id } };
+  return { name: NAME, server };
+}
+
+/** The folder may be a link, or lie below its worktree. Of nested worktrees the innermost wins. */
+function windowId({ windows }: Report, folder: string): string | undefined {
+  const holdsFolder = (worktree: string) => {
+    const route = path.relative(resolved(worktree), resolved(folder));
+    return route.split(path.sep)[0] !== ".." && !path.isAbsolute(route);
+  };
+  return windows
+    .filter(({ worktree }) => holdsFolder(worktree))
+    .sort((a, b) => b.worktree.length - a.worktree.length)[0]?.id;
+}
+
+function resolved(folder: string): string {
+  try {
+    return realpathSync(folder);
+  } catch {
+    return folder;
+  }
+}

@@ -1,0 +1,49 @@
+import * as vscode from "vscode";
+import { prepareLaunch } from "./launch";
+import { registerMcp } from "./mcp";
+import { showPickList } from "./pickList";
+import { inert } from "./plainText";
+import { SetupError } from "./program";
+import { Server } from "./server";
+import { showStatusBar } from "./statusBar";
+
+let running: Server | undefined;
+
+export function activate(context: vscode.ExtensionContext): void {
+  const log = vscode.window.createOutputChannel("Elbowroom", { log: true });
+  const prepare = () =>
+    prepareLaunch(context, log).catch((error: unknown) => {
+      if (error instanceof SetupError) {
+        void advise(error);
+      }
+      throw error;
+    });
+  const server = (running = new Server(prepare, log));
+
+  context.subscriptions.push(
+    log,
+    showStatusBar(server),
+    registerMcp(server),
+    vscode.commands.registerCommand("elbowroom.showPeers", () => showPickList(server.state)),
+    vscode.commands.registerCommand("elbowroom.restart", server.restart),
+    vscode.commands.registerCommand("elbowroom.showLog", () => {
+      log.show();
+    }),
+    vscode.workspace.onDidChangeConfiguration((change) => {
+      if (change.affectsConfiguration("elbowroom.path")) {
+        void server.restart();
+      }
+    }),
+  );
+  void server.restart();
+}
+
+export async function deactivate(): Promise<void> {
+  await running?.close();
+}
+
+async function advise({ message }: SetupError): Promise<void> {
+  if (await vscode.window.showErrorMessage(`Elbowroom cannot start. ${inert(message)}`, "Show Log")) {
+    await vscode.commands.executeCommand("elbowroom.showLog");
+  }
+}

@@ -1,0 +1,23 @@
+import * as vscode from "vscode";
+import type { ServerState } from "./state";
+import { type Row, sections } from "./wording";
+
+export async function showPickList(state: ServerState): Promise<void> {
+  const items = sections(state).flatMap(({ title, rows }): (Row & vscode.QuickPickItem)[] => [
+    { label: title, kind: vscode.QuickPickItemKind.Separator },
+    ...rows,
+  ]);
+  const picked = await vscode.window.showQuickPick(items, {
+    title: "Elbowroom",
+    placeHolder: "Filter by file, peer or branch",
+    matchOnDescription: true,
+    matchOnDetail: true,
+  });
+  if (picked?.command) {
+    await vscode.commands.executeCommand(picked.command);
+  } else if (picked?.place) {
+    const start = new vscode.Position(Math.max(picked.place.line - 1, 0), 0);
+    const selection = new vscode.Range(start, start);
+    await vscode.commands.executeCommand("vscode.open", vscode.Uri.parse(picked.place.uri), { selection });
+  }
+}

@@ -1,0 +1,146 @@
+import { type ChildProcess, spawn } from "node:child_process";
+import { once } from "node:events";
+import * as vscode from "vscode";
+import { CloseAction, ErrorAction, LanguageClient } from "vscode-languageclient/node";
+import { collapse } from "./collapse";
+import type { Launch } from "./launch";
+import { PEERS_NOTIFICATION, type Report } from "./protocol";
+import { childEnvironment } from "./searchPath";
+import type { ServerState } from "./state";
+
+const START_LIMIT_MS = 60_000;
+/** A server that dies is started again, unless it also died this recently. */
+const CRASH_LOOP_MS = 60_000;
+
+/** Logs its errors without pop-ups: the status bar reports them. */
+class QuietClient extends LanguageClient {
+  override error(message: string, data?: unknown): void {
+    super.error(message, data, false);
+  }
+}
+
+/** Owns the `elbowroom lsp` process, and publishes its state. */
+export class Server {
+  state: ServerState = { phase: "starting" };
+  private readonly changed = new vscode.EventEmitter<ServerState>();
+  readonly onDidChangeState = this.changed.event;
+  private connection?: { client: LanguageClient; child: ChildProcess };
+  private lastCrash = 0;
+  private closed = false;
+
+  constructor(
+    private readonly prepare: () => Promise<Launch>,
+    private readonly log: vscode.LogOutputChannel,
+  ) {}
+
+  readonly restart = collapse(async () => {
+    this.publish({ phase: "starting" });
+    await this.disconnect();
+    try {
+      const launch = await this.prepare();
+      if (!this.closed) {
+        await this.connect(launch);
+      }
+    } catch (error) {
+      await this.disconnect();
+      this.fail(error instanceof Error ? error.message : String(error));
+    }
+  });
+
+  async request<Answer>(method: string): Promise<Answer> {
+    if (!this.connection) {
+      throw new Error("Elbowroom is not running.");
+    }
+    return this.connection.client.sendRequest<Answer>(method);
+  }
+
+  async close(): Promise<void> {
+    this.closed = true;
+    await this.disconnect();
+  }
+
+  private async connect({ program, command, args, cwd }: Launch): Promise<void> {
+    this.log.info(`Starting ${[command, ...args].join(" ")}`);
+    const child = spawn(command, args, { cwd, env: childEnvironment(), windowsHide: true });
+    await once(child, "spawn");
+    const client = new QuietClient("elbowroom", "Elbowroom", () => Promise.resolve(child), {
+      documentSelector: [{ scheme: "file" }],
+      outputChannel: this.log,
+      initializationFailedHandler: () => false,
+      errorHandler: {
+        error: () => ({ action: ErrorAction.Continue, handled: true }),
+        closed: () => ({ action: CloseAction.DoNotRestart, handled: true }),
+      },
+    });
+    this.connection = { client, child };
+    const isCurrent = () => this.connection?.client === client;
+
+    client.onNotification(PEERS_NOTIFICATION, (report: Report) => {
+      if (isCurrent()) {
+        this.publish({ phase: "running", program, report });
+      }
+    });
+    await started(client, child, program);
+    child.once("exit", (code, signal) => {
+      if (isCurrent()) {
+        this.crashed(`The server stopped (${describeExit(code, signal)}).`);
+      }
+    });
+  }
+
+  private async disconnect(): Promise<void> {
+    const { connection } = this;
+    this.connection = undefined;
+    if (connection?.client.isRunning()) {
+      await connection.client.dispose().catch((error: unknown) => {
+        this.log.warn(String(error));
+      });
+    }
+    connection?.child.kill();
+  }
+
+  private crashed(reason: string): void {
+    const looping = Date.now() - this.lastCrash < CRASH_LOOP_MS;
+    this.lastCrash = Date.now();
+    if (looping) {
+      void this.disconnect();
+      this.fail(reason);
+    } else {
+      this.log.warn(reason);
+      void this.restart();
+    }
+  }
+
+  private fail(reason: string): void {
+    this.log.error(reason);
+    this.publish({ phase: "failed", reason });
+  }
+
+  private publish(state: ServerState): void {
+    this.state = state;
+    this.changed.fire(state);
+  }
+}
+
+/** `client.start()` alone can wait for ever on a program that exits early or never answers. */
+function started(client: LanguageClient, child: ChildProcess, program: string): Promise<void> {
+  let timer: NodeJS.Timeout;
+  return new Promise<void>((resolve, reject) => {
+    const giveUp = (why: string) => {
+      reject(new Error(`${program} did not start (${why}).`));
+    };
+    timer = setTimeout(giveUp, START_LIMIT_MS, `no answer in ${START_LIMIT_MS / 1000} seconds`);
+    child.once("exit", (code, signal) => {
+      giveUp(describeExit(code, signal));
+    });
+    client.start().then(resolve, () => {
+      giveUp("see the log");
+    });
+  }).finally(() => {
+    clearTimeout(timer);
+  });
+}
+
+function describeExit(code: number | null, signal: string | null): string {
+  return signal ?? `exit code ${String(code)}`;
+}

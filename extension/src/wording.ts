@@ -1,0 +1,130 @@
+/** Turns the server's state into the words of the status bar and the pick list. */
+
+import { inert, oneLine } from "./plainText";
+import type { Collision, Peer, Report } from "./protocol";
+import type { ServerState } from "./state";
+
+const TOOLTIP_ROWS = 8;
+
+export interface Status {
+  text: string;
+  /** Plain text, never Markdown. */
+  tooltip: string;
+  alarm?: "warning" | "error";
+}
+
+export interface Row {
+  label: string;
+  description?: string;
+  detail?: string;
+  /** What picking the row does: open a place in a file, or run one of our commands. */
+  place?: { uri: string; line: number };
+  command?: string;
+}
+
+export interface Section {
+  title: string;
+  rows: Row[];
+}
+
+export function status(state: ServerState): Status {
+  switch (state.phase) {
+    case "starting":
+      return { text: "$(loading~spin) Elbowroom", tooltip: "Elbowroom is starting." };
+    case "failed":
+      return {
+        text: "$(error) Elbowroom: not running",
+        tooltip: `${oneLine(state.reason)}\nNothing is being checked. Click for the log.`,
+        alarm: "error",
+      };
+    case "running":
+      return runningStatus(state.report);
+  }
+}
+
+export function sections(state: ServerState): Section[] {
+  const log = { label: "$(output) Show log", command: "elbowroom.showLog" };
+  const restart = { label: "$(debug-restart) Restart server", command: "elbowroom.restart" };
+  const problemRow = (problem: string) => ({ label: `$(error) ${inert(problem)}`, command: log.command });
+  const found: Section[] = [];
+  if (state.phase === "failed") {
+    found.push({ title: "Not running", rows: [problemRow(state.reason)] });
+  } else if (state.phase === "running") {
+    const { collisions, problems, peers } = state.report;
+    found.push(
+      { title: "Collisions", rows: collisions.filter(isUrgent).map(collisionRow) },
+      { title: "Not checked", rows: problems.map(problemRow) },
+      { title: "Peers", rows: peers.length ? peers.map(peerRow) : [{ label: "Nobody else is here" }] },
+      { title: "Nearby", rows: collisions.filter((each) => !isUrgent(each)).map(collisionRow) },
+    );
+  }
+  return [...found.filter(({ rows }) => rows.length), { title: "", rows: [log, restart] }];
+}
+
+function runningStatus({ peers, collisions, problems }: Report): Status {
+  const urgent = collisions.filter(isUrgent);
+  const text = [
+    `$(organization) ${count(peers.length, "peer")}`,
+    urgent.length ? `$(warning) ${count(urgent.length, "collision")}` : "",
+    problems.length ? "$(question) not checked" : "",
+  ];
+  const paragraphs = [
+    urgent.map((collision) => `${location(collision)}: ${collision.message}`),
+    problems.map((problem) => `Not checked: ${problem}`),
+    peers.map((peer) => joined(`${peer.name} (${whereabouts(peer)})`, peer.doing)),
+  ].filter((lines) => lines.length);
+  return {
+    text: text.filter(Boolean).join("  "),
+    tooltip: paragraphs.map(paragraph).join("\n\n") || "Elbowroom: nobody else is here.",
+    alarm: urgent.length ? "warning" : problems.length ? "error" : undefined,
+  };
+}
+
+function paragraph(lines: string[]): string {
+  const hidden = lines.length - TOOLTIP_ROWS;
+  const shown = lines.slice(0, TOOLTIP_ROWS).map(oneLine);
+  return [...shown, ...(hidden > 0 ? [`and ${hidden} more`] : [])].join("\n");
+}
+
+function collisionRow(collision: Collision): Row {
+  const { uri, ranges, kind, message } = collision;
+  return {
+    label: `$(${isUrgent(collision) ? "warning" : "info"}) ${inert(location(collision))}`,
+    description: inert(kind),
+    detail: inert(message),
+    place: uri ? { uri, line: ranges[0]?.[0] ?? 1 } : undefined,
+  };
+}
+
+function peerRow(peer: Peer): Row {
+  const files = (mode: string) => {
+    const paths = peer.files.filter((file) => file.mode === mode).map((file) => file.path);
+    return paths.length ? `${mode} ${paths.join(", ")}` : "";
+  };
+  return {
+    label: `$(${peer.kind === "agent" ? "hubot" : "window"}) ${inert(peer.name)}`,
+    description: inert(whereabouts(peer)),
+    detail: inert(joined(peer.doing, files("writing"), files("reading"))) || undefined,
+  };
+}
+
+function isUrgent({ kind }: Collision): boolean {
+  return kind === "conflict" || kind === "overwrite";
+}
+
+function location({ path, ranges, peer }: Collision): string {
+  const lines = ranges.map(([first, last]) => (first === last ? first : `${first}-${last}`));
+  return [path ?? peer.branch ?? peer.name, lines.join(", ")].filter(Boolean).join(":");
+}
+
+function whereabouts({ status, branch }: Peer): string {
+  return branch ? `${status} on ${branch}` : status;
+}
+
+function joined(...parts: string[]): string {
+  return parts.filter(Boolean).join(" · ");
+}
+
+function count(amount: number, noun: string): string {
+  return `${amount} ${noun}${amount === 1 ? "" : "s"}`;
+}

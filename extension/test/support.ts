@@ -1,0 +1,54 @@
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import path from "node:path";
+import type { TestContext } from "node:test";
+import type { Collision, Peer, Report } from "../src/protocol";
+import type { ServerState } from "../src/state";
+
+export function scratch(t: TestContext): string {
+  const folder = realpathSync(mkdtempSync(path.join(tmpdir(), "elbowroom-")));
+  t.after(() => {
+    rmSync(folder, { recursive: true });
+  });
+  return folder;
+}
+
+export function writeProgram(folder: string, name: string, script = ""): string {
+  mkdirSync(folder, { recursive: true });
+  const file = path.join(folder, name);
+  writeFileSync(file, `#!/bin/sh\n${script}\n`, { mode: 0o755 });
+  return file;
+}
+
+export function running(report: Partial<Report>): ServerState {
+  const empty = { peers: [], collisions: [], problems: [], windows: [] };
+  return { phase: "running", program: "/opt/bin/elbowroom", report: { ...empty, ...report } };
+}
+
+export function peer(fields: Partial<Peer> = {}): Peer {
+  return {
+    id: "p1",
+    name: "claude-2",
+    kind: "agent",
+    host: "claude",
+    status: "active",
+    branch: "fix-login",
+    worktree: "/app-2",
+    parent: null,
+    doing: "",
+    files: [],
+    ...fields,
+  };
+}
+
+export function collision(fields: Partial<Collision> = {}): Collision {
+  return {
+    kind: "conflict",
+    path: "auth.py",
+    uri: "file:///app/auth.py",
+    ranges: [[12, 14]],
+    peer: peer(),
+    message: "claude-2 changed these too.",
+    ...fields,
+  };
+}
