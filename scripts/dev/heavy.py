@@ -1,0 +1,50 @@
+"""The real programs that tests marked `heavy` drive. To add one, add a line to PARTS."""
+
+import os
+import shutil
+import sys
+from collections.abc import Callable
+from functools import partial
+
+from dev.commands import TOOLS, quietly, require, say, when_changed
+
+
+def from_conda_forge(folder: str, *specs: str) -> None:
+    """Install packages so that their programs are in `.tools/FOLDER/bin`."""
+    prefix = TOOLS / folder
+
+    def install() -> None:
+        micromamba = require(
+            "micromamba",
+            f"Install it (`brew install micromamba`, or see the Mamba manual): it fetches {folder}"
+            " for the heavy tests. `scripts/test` without --all does not need it.",
+        )
+        say(f"Installing {' '.join(specs)} into .tools/{folder}")
+        action = "install" if (prefix / "conda-meta").exists() else "create"
+        channel = ["--override-channels", "-c", "conda-forge"]
+        quietly(micromamba, action, "-y", "-p", prefix, *channel, *specs)
+
+    when_changed(prefix / "installed.stamp", [*specs], install)
+
+
+def chromium() -> None:
+    if any(map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])):
+        return
+    if not (shutil.which("apt-get") and os.geteuid() == 0):
+        sys.exit("The editor tests need Chromium or Chrome on PATH: `sudo apt install chromium`.")
+    say("Installing Chromium with apt")
+    apt = ["env", "DEBIAN_FRONTEND=noninteractive", "apt-get"]
+    quietly(*apt, "update")
+    quietly(*apt, "install", "-y", "--no-install-recommends", "chromium")
+
+
+PARTS: dict[str, Callable[[], None]] = {
+    "VS Code": partial(from_conda_forge, "code-server", "code-server=4.114.0"),
+    "Chromium": chromium,
+    "Neovim": partial(from_conda_forge, "nvim", "nvim=0.12.2"),
+}
+
+
+def install() -> None:
+    for install_part in PARTS.values():
+        install_part()
