@@ -1,0 +1,13 @@
+"""Failures that a user can act on. Every door shows their text as it is, without a traceback."""
+
+
+class ElbowroomError(Exception):
+    """One line that names the cause."""
+
+
+class GitError(ElbowroomError):
+    pass
+
+
+class SpaceError(ElbowroomError):
+    pass

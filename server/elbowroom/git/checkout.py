@@ -1,0 +1,93 @@
+"""What git makes of the files in one worktree: changed, ignored, converted."""
+
+import os
+from collections.abc import Mapping, Sequence
+
+from elbowroom import system
+from elbowroom.git.layout import Worktree
+from elbowroom.git.run import batches, fields, git
+
+_ATTRIBUTES = ("text", "eol", "merge", "filter", "ident", "working-tree-encoding")
+_SETTINGS = r"^(core\.autocrlf|(merge|diff)\.renames|merge\.default|merge\..*\.driver|filter\..*)$"
+
+
+def settings(root: str) -> dict[str, str]:
+    """The configuration that bears on a merge. Of a command, only that it is set."""
+    found = {}
+    for row in fields(git(root, "config", "-z", "--get-regexp", _SETTINGS, accept=(0, 1))):
+        key, has_value, value = row.partition("\n")
+        is_command = key.count(".") > 1
+        found[key] = value if has_value and not is_command else "true"
+    return found
+
+
+def is_off(value: str) -> bool:
+    return value.lower() in ("false", "no", "off", "0", "")
+
+
+def status(root: str, config: Mapping[str, str], paths: Sequence[str] = ()) -> dict[str, str]:
+    """Uncommitted paths, with A, D or M. No filter runs, so such files may seem changed."""
+    filters = {key.rpartition(".")[0] for key in config if key.startswith("filter.")}
+    switches = []
+    for name in filters:
+        for key in ("clean", "process", "required"):
+            switches.append(f"--config-env={name}.{key}=ELBOWROOM_EMPTY")
+    found = {}
+    for batch in batches(paths) if paths else [[]]:
+        output = git(
+            root,
+            *("--literal-pathspecs", *switches, "status", "--porcelain", "-z", "-uall"),
+            *("--no-renames", "--ignore-submodules=dirty", "--", *batch),
+            env={"ELBOWROOM_EMPTY": ""},
+        )
+        for row in fields(output):
+            code, path = row[:2], row[3:]
+            if not path.endswith("/"):  # another repository or worktree, nested in this one
+                found[path] = "D" if "D" in code else "A" if code[0] in "?A" else "M"
+    return found
+
+
+def ignored(root: str, paths: Sequence[str]) -> set[str]:
+    # "./" keeps a leading colon from being read as pathspec magic.
+    names = b"".join(b"./" + os.fsencode(path) + b"\0" for path in paths)
+    output = git(root, "check-ignore", "-z", "--stdin", stdin=names, accept=(0, 1))
+    return {path[2:] for path in fields(output)}
+
+
+def attributes(root: str, paths: Sequence[str]) -> dict[str, dict[str, str]]:
+    """For each path, the attributes that bear on a merge, where they are specified."""
+    names = b"".join(os.fsencode(path) + b"\0" for path in paths)
+    parts = fields(git(root, "check-attr", "-z", "--stdin", *_ATTRIBUTES, stdin=names))
+    found: dict[str, dict[str, str]] = {path: {} for path in paths}
+    for path, name, value in zip(parts[0::3], parts[1::3], parts[2::3], strict=True):
+        if value != "unspecified":
+            found[path][name] = value
+    return found
+
+
+def config_stamp(worktree: Worktree, common_dir: str) -> list[system.Stamp]:
+    """Changes when settings, or the attribute and ignore rules outside the tree, may have."""
+    home = os.path.expanduser("~")
+    user = os.path.join(os.environ.get("XDG_CONFIG_HOME") or f"{home}/.config", "git")
+    files = (
+        *(f"{common_dir}/{name}" for name in ("config", "info/attributes", "info/exclude")),
+        *(f"{user}/{name}" for name in ("config", "attributes", "ignore")),
+        f"{worktree.git_dir}/config.worktree",
+        os.environ.get("GIT_CONFIG_GLOBAL") or f"{home}/.gitconfig",
+    )
+    return [system.stamp(file) for file in files]
+
+
+def rules_stamp(worktree: Worktree, folder: str) -> list[system.Stamp]:
+    """Changes when an attribute or ignore file in this folder or above it does."""
+    stamps = []
+    while True:
+        stamps.append(system.stamp(worktree.file(f"{folder}/.gitattributes")))
+        stamps.append(system.stamp(worktree.file(f"{folder}/.gitignore")))
+        if not folder:
+            return stamps
+        folder = folder.rpartition("/")[0]
+
+
+def index_stamp(worktree: Worktree) -> system.Stamp:
+    return system.stamp(f"{worktree.git_dir}/index")

@@ -1,0 +1,113 @@
+"""Compares texts with git's own algorithms, in a private folder outside any repository."""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from elbowroom import system
+from elbowroom.errors import GitError
+from elbowroom.git.run import NO_USER_CONFIG, fields, git
+
+_PREFIX = "elbowroom-diff-"
+
+
+class Hunk(NamedTuple):
+    """Old lines [start, end) became new lines [new_start, new_end), counted from 0."""
+
+    start: int
+    end: int
+    new_start: int
+    new_end: int
+
+
+def hunks(pairs: Sequence[tuple[bytes, bytes]]) -> list[list[Hunk]]:
+    """The changes within each (old, new) pair, as git's merge finds them. One process for all."""
+    # With -U0 git first cuts off the common tail, which now and then moves a hunk.
+    output = _compare(
+        {str(number): old for number, (old, _) in enumerate(pairs)},
+        {str(number): new for number, (_, new) in enumerate(pairs)},
+        *("--histogram", "--no-indent-heuristic", "--no-renames", "--text", "-U1"),
+    )
+    found: list[list[Hunk]] = [[] for _ in pairs]
+    parts = re.split(rb"(?m)^diff --git a/old/(\d+) .*\n", output)[1:]
+    for number, patch in zip(parts[0::2], parts[1::2], strict=True):
+        found[int(number)] = _parse(patch)
+    return found
+
+
+def _parse(patch: bytes) -> list[Hunk]:
+    found = []
+    parts = re.split(rb"(?m)^@@ -(\d+)(,0)?\S* \+(\d+)(,0)?\S* @@.*\n", patch)[1:]
+    for at in range(0, len(parts), 5):
+        old_line, old_empty, new_line, new_empty, body = parts[at : at + 5]
+        old, new = int(old_line) - (not old_empty), int(new_line) - (not new_empty)
+        markers = b"".join(line[:1] for line in body.split(b"\n")).replace(b"\\", b"")
+        for run in markers.split(b" "):
+            removed, added = run.count(b"-"), run.count(b"+")
+            if run:
+                found.append(Hunk(old, old + removed, new, new + added))
+            old, new = old + removed + 1, new + added + 1
+    return found
+
+
+def renames(deleted: Mapping[str, bytes], added: Mapping[str, bytes]) -> dict[str, str]:
+    """The added path that git takes each deleted one to have become."""
+    old, new = _flattened(deleted, "d"), _flattened(added, "a")
+    output = _compare(
+        {name: deleted[path] for name, path in old.items()},
+        {name: added[path] for name, path in new.items()},
+        *("--name-status", "-z", "--find-renames", "-l0", "--diff-filter=R"),
+    )
+    parts = fields(output)
+    return {
+        old[source.removeprefix("old/")]: new[target.removeprefix("new/")]
+        for source, target in zip(parts[1::3], parts[2::3], strict=True)
+    }
+
+
+def _flattened(paths: Mapping[str, bytes], tag: str) -> dict[str, str]:
+    """Safe file names that keep the base name, which git prefers to match."""
+    return {
+        f"{tag}{number}/_{path.rpartition('/')[2][-60:]}": path
+        for number, path in enumerate(sorted(paths))
+    }
+
+
+def _compare(old: Mapping[str, bytes], new: Mapping[str, bytes], *options: str) -> bytes:
+    import tempfile
+
+    try:
+        with tempfile.TemporaryDirectory(prefix=_own_prefix() + f"{os.getpid()}-") as folder:
+            for side, files in (("old", old), ("new", new)):
+                os.mkdir(f"{folder}/{side}")
+                for name, data in files.items():
+                    if "/" in name:
+                        os.mkdir(os.path.dirname(f"{folder}/{side}/{name}"))
+                    with open(f"{folder}/{side}/{name}", "wb") as file:
+                        file.write(data)
+            return git(
+                folder,
+                *("-c", f"core.attributesFile={os.devnull}", "diff", "--no-index"),
+                *("--no-ext-diff", "--no-textconv", *options, "old", "new"),
+                accept=(0, 1),
+                env={**NO_USER_CONFIG, "GIT_CEILING_DIRECTORIES": os.path.dirname(folder)},
+            )
+    except OSError as error:
+        raise GitError(f"cannot write to the temporary folder: {error.strerror}") from None
+
+
+def remove_leftovers() -> None:
+    """A process killed in the middle of a comparison may have left unsaved text behind."""
+    import shutil
+    import tempfile
+
+    prefix = _own_prefix()
+    for entry in os.scandir(tempfile.gettempdir()):
+        pid = entry.name.removeprefix(prefix).partition("-")[0]
+        if entry.name.startswith(prefix) and pid.isdigit() and not system.process_start(int(pid)):
+            shutil.rmtree(entry.path, ignore_errors=True)
+
+
+def _own_prefix() -> str:
+    return f"{_PREFIX}{''.join(filter(str.isdigit, system.pid_namespace()))}-"

@@ -1,0 +1,70 @@
+"""Questions about commits. An answer about given commit ids never changes."""
+
+import re
+
+from elbowroom import limits
+from elbowroom.git import objects
+from elbowroom.git.run import batches, git
+
+
+def merge_bases(root: str, one: str, other: str) -> list[str]:
+    return git(root, "merge-base", "--all", one, other, accept=(0, 1)).decode().split()
+
+
+def fork_point(root: str, ref: str, commit: str) -> str | None:
+    """Where commit left ref, even if ref has been rewritten since. Read from the reflog."""
+    found = git(root, "merge-base", "--fork-point", ref, commit, accept=(0, 1, 128))
+    return found.decode().strip() or None
+
+
+def last_absorbed(root: str, base: str, tip: str, into: str) -> str | None:
+    """The newest commit of base..tip whose work, with all before it, `into` holds as copies.
+
+    Copies come from a squash, a rebase or a cherry-pick.
+    """
+    most = f"--max-count={limits.COMMITS_COMPARED}"
+    own = git(root, "rev-list", "--first-parent", "--reverse", f"{base}..{tip}").decode().split()
+    own = own[: limits.COMMITS_COMPARED]
+    groups = list(batches(list(objects.changed_paths(root, base, tip))))
+    if not groups:
+        return None
+    scope = groups[0] if len(groups) == 1 else []
+    listed = git(
+        root, "--literal-pathspecs", "rev-list", "--no-merges", most, into, f"^{tip}", "--", *scope
+    )
+    copies = set(_patch_ids(root, listed.decode().split(), scope).values())
+    if not copies:
+        return None
+    single = _patch_ids(root, own, scope)
+    absorbed = None
+    while own:
+        since = _patch_ids(root, [f"{commit} {absorbed or base}" for commit in own], scope)
+        taken = max((n for n, c in enumerate(own, 1) if since.get(c) in copies), default=0)
+        while taken < len(own) and single.get(own[taken]) in copies:
+            taken += 1
+        if not taken:
+            break
+        absorbed, own = own[taken - 1], own[taken:]
+    return absorbed
+
+
+def _patch_ids(root: str, commits: list[str], scope: list[str]) -> dict[str, str]:
+    """A fingerprint of each commit's change, wherever in the file it lands.
+
+    `git patch-id` ignores white space, and would take two different edits for copies. One line
+    of context is all that a clean merge is sure to keep.
+    """
+    if not commits:
+        return {}
+    output = git(
+        root,
+        *("--literal-pathspecs", "diff-tree", "--stdin", "-r", "-p", "-U1", "--histogram"),
+        *("--full-index", "--no-renames", "--no-ext-diff", "--no-textconv", "--", *scope),
+        stdin="".join(f"{commit}\n" for commit in commits).encode(),
+    )
+    parts = re.split(rb"(?m)^([0-9a-f]{40,64})\n", output)[1:]
+    positions = re.compile(rb"(?m)^(?:@@ .*|index .*(?!.|\nBinary ))\n")
+    return {
+        commit.decode(): objects.blob_id(positions.sub(b"", patch), "")
+        for commit, patch in zip(parts[0::2], parts[1::2], strict=True)
+    }

@@ -1,0 +1,221 @@
+"""Finds a repository, its worktrees and their tips from git's own files.
+
+Starting git once per worktree would cost a hook or an idle server more than all the rest.
+"""
+
+import os
+from typing import NamedTuple
+
+from elbowroom import system
+from elbowroom.errors import ElbowroomError
+from elbowroom.git.run import git
+
+HEADS = "refs/heads/"
+_ORIGIN = "refs/remotes/origin/"
+_SYMBOLIC = "ref: "
+
+
+class Worktree(NamedTuple):
+    root: str
+    git_dir: str | None  # None for a folder outside git
+
+    def file(self, path: str) -> str:
+        return f"{self.root}/{path}"
+
+
+class Head(NamedTuple):
+    """Where a worktree stands. During an operation, where it stood before that began."""
+
+    tip: str | None
+    branch: str | None
+    operation: str | None = None
+
+
+class Branch(NamedTuple):
+    name: str
+    ref: str
+    tip: str
+
+
+def find_worktree(start: str) -> Worktree | None:
+    """The innermost worktree that holds a canonical path, which need not exist."""
+    root = start
+    while True:
+        if git_dir := _git_dir_of(root):
+            return Worktree(root, git_dir)
+        parent = os.path.dirname(root)
+        if parent == root:
+            return None
+        root = parent
+
+
+def _git_dir_of(root: str) -> str | None:
+    dot_git = os.path.join(root, ".git")
+    if os.path.isfile(f"{dot_git}/HEAD"):
+        return dot_git
+    pointer = _read(dot_git)
+    if not pointer or not pointer.startswith("gitdir:"):
+        return None
+    git_dir = system.canonical(os.path.join(root, pointer.removeprefix("gitdir:").strip()))
+    if not os.path.isfile(f"{git_dir}/HEAD"):
+        raise ElbowroomError(
+            f"{root} points at {git_dir}, which is not a repository; try `git worktree repair`"
+        )
+    return git_dir
+
+
+def common_dir_of(git_dir: str) -> str:
+    pointer = _read(f"{git_dir}/commondir")
+    return os.path.normpath(os.path.join(git_dir, pointer)) if pointer else git_dir
+
+
+class Repository:
+    def __init__(self, common_dir: str) -> None:
+        self.common_dir = common_dir
+        self._reftable = os.path.isdir(f"{common_dir}/reftable")
+        self._packed: tuple[system.Stamp, bytes] = (None, b"")
+        self._asked: dict[tuple[str, ...], tuple[object, str | None]] = {}
+
+    def worktrees(self) -> list[Worktree]:
+        """Those whose folder is still there."""
+        main = self._main_root()
+        found = [Worktree(main, self.common_dir)] if main else []
+        try:
+            names = sorted(os.listdir(f"{self.common_dir}/worktrees"))
+        except OSError:
+            return found
+        for name in names:
+            git_dir = os.path.join(self.common_dir, "worktrees", name)
+            if pointer := _read(f"{git_dir}/gitdir"):
+                dot_git = os.path.normpath(os.path.join(git_dir, pointer))
+                if os.path.isfile(dot_git):
+                    found.append(Worktree(os.path.dirname(dot_git), git_dir))
+        return found
+
+    def _main_root(self) -> str | None:
+        settings: dict[str, str] = {}
+        for line in (_read(f"{self.common_dir}/config") or "").splitlines():
+            key, _, value = line.partition("=")
+            settings.setdefault(key.strip().lower(), value.strip().strip('"'))
+        if settings.get("bare") == "true":
+            return None
+        if "worktree" in settings:  # a submodule
+            root = system.canonical(os.path.join(self.common_dir, settings["worktree"]))
+            return root if os.path.exists(f"{root}/.git") else None
+        parent, name = os.path.split(self.common_dir)
+        return parent if name == ".git" else None
+
+    def head(self, worktree: Worktree) -> Head:
+        git_dir = worktree.git_dir
+        if git_dir is None:
+            return Head(None, None)
+        try:
+            present = set(os.listdir(git_dir))
+        except OSError:
+            return Head(None, None)
+        for folder in present & {"rebase-merge", "rebase-apply"}:
+            if tip := _read(f"{git_dir}/{folder}/orig-head"):
+                return Head(tip, _branch_name(_read(f"{git_dir}/{folder}/head-name")), "rebase")
+        if "BISECT_START" in present and (start := _read(f"{git_dir}/BISECT_START")):
+            tip = self.resolve(HEADS + start)
+            return Head(tip, start, "bisect") if tip else Head(start, None, "bisect")
+        target = self._read_ref("HEAD", git_dir) or ""
+        ref = target.removeprefix(_SYMBOLIC) if target.startswith(_SYMBOLIC) else None
+        tip = self.resolve(ref) if ref else target or None
+        if "sequencer" in present:
+            tip = _read(f"{git_dir}/sequencer/head") or tip
+        return Head(tip, _branch_name(ref), self._operation(git_dir, present))
+
+    def _operation(self, git_dir: str, present: set[str]) -> str | None:
+        if "MERGE_HEAD" in present:
+            return "merge"
+        for ref, operation in (("CHERRY_PICK_HEAD", "cherry-pick"), ("REVERT_HEAD", "revert")):
+            if ref in present or (self._reftable and self._read_ref(ref, git_dir)):
+                return operation
+        if "sequencer" in present:
+            return "cherry-pick"
+        return "rebase" if present & {"rebase-merge", "rebase-apply"} else None
+
+    def default_branches(self) -> tuple[Branch | None, Branch | None]:
+        """The default branch here and on origin: `origin/HEAD`, else main, else master."""
+        target = self._read_ref(_ORIGIN + "HEAD", self.common_dir) or ""
+        named = [target.removeprefix(_SYMBOLIC + _ORIGIN)] if target.startswith(_SYMBOLIC) else []
+        for name in (*named, "main", "master"):
+            local = self._branch(name, HEADS + name)
+            remote = self._branch(f"origin/{name}", _ORIGIN + name)
+            if local or remote:
+                return local, remote
+        return None, None
+
+    def _branch(self, name: str, ref: str) -> Branch | None:
+        tip = self.resolve(ref)
+        return Branch(name, ref, tip) if tip else None
+
+    def resolve(self, ref: str) -> str | None:
+        for _ in range(5):  # git's own limit on a chain of symbolic refs
+            target = self._read_ref(ref, self.common_dir)
+            if not target or not target.startswith(_SYMBOLIC):
+                return target
+            ref = target.removeprefix(_SYMBOLIC)
+        return None
+
+    def _read_ref(self, ref: str, git_dir: str) -> str | None:
+        if self._reftable:
+            return self._ask_git(ref, git_dir)
+        return _read(f"{git_dir}/{ref}") or self._read_packed(ref)
+
+    def _read_packed(self, ref: str) -> str | None:
+        path = f"{self.common_dir}/packed-refs"
+        stamp = system.stamp(path)
+        if stamp != self._packed[0]:
+            self._packed = (stamp, _read_bytes(path) or b"")
+        packed = self._packed[1]
+        end = packed.find(b" " + os.fsencode(ref) + b"\n")
+        return packed[packed.rfind(b"\n", 0, end) + 1 : end].decode() if end >= 0 else None
+
+    def _ask_git(self, ref: str, git_dir: str) -> str | None:
+        stamps = [system.stamp(f"{d}/reftable/tables.list") for d in (git_dir, self.common_dir)]
+        known = self._asked.get((git_dir, ref))
+        if known is None or known[0] != stamps:
+            here = f"--git-dir={git_dir}"
+            target = git(git_dir, here, "symbolic-ref", "-q", ref, accept=(0, 1, 128)).strip()
+            if target:
+                answer = _SYMBOLIC + os.fsdecode(target)
+            else:
+                tip = git(git_dir, here, "rev-parse", "-q", "--verify", ref, accept=(0, 1))
+                answer = tip.decode().strip()
+            known = self._asked[git_dir, ref] = (stamps, answer or None)
+        return known[1]
+
+
+def last_used(worktree: Worktree) -> float:
+    """When git last moved this worktree's HEAD. The index is no sign: any `status` rewrites it."""
+    times = [0.0]
+    for name in ("HEAD", "logs/HEAD", "reftable/tables.list"):
+        try:
+            times.append(os.stat(f"{worktree.git_dir}/{name}").st_mtime)
+        except OSError:
+            continue
+    return max(times)
+
+
+def is_being_written(worktree: Worktree) -> bool:
+    """Whether a git command is at work, so that files and HEAD may disagree for a moment."""
+    return os.path.exists(f"{worktree.git_dir}/index.lock")
+
+
+def _branch_name(ref: str | None) -> str | None:
+    return ref.removeprefix(HEADS) if ref and ref.startswith(HEADS) else None
+
+
+def _read(path: str) -> str | None:
+    data = _read_bytes(path)
+    return None if data is None else os.fsdecode(data).strip()
+
+
+def _read_bytes(path: str) -> bytes | None:
+    try:
+        with open(path, "rb", buffering=0) as file:
+            return file.read()
+    except OSError:
+        return None

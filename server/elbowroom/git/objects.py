@@ -1,0 +1,53 @@
+"""Reads committed trees and blobs."""
+
+from collections.abc import Sequence
+
+from elbowroom.errors import GitError
+from elbowroom.git.run import batches, fields, git
+
+FILE, LINK, SUBMODULE = "file", "link", "submodule"
+_KINDS = {"100": FILE, "120": LINK, "160": SUBMODULE}
+
+Entry = tuple[str, str, int]
+"""Object id, kind and size."""
+
+
+def blob_id(data: bytes, like: str) -> str:
+    """The id that git would give these bytes, by the hash function of the id `like`."""
+    import hashlib
+
+    digest = hashlib.sha256() if len(like) == 64 else hashlib.sha1(usedforsecurity=False)
+    digest.update(b"blob %d\0" % len(data))
+    digest.update(data)
+    return digest.hexdigest()
+
+
+def entries(root: str, commit: str, paths: Sequence[str]) -> dict[str, Entry]:
+    found = {}
+    for batch in batches(paths):
+        listing = git(root, "--literal-pathspecs", "ls-tree", "-z", "-l", commit, "--", *batch)
+        for row in fields(listing):
+            about, _, path = row.partition("\t")
+            mode, _, object_id, size = about.split()
+            if kind := _KINDS.get(mode[:3]):
+                found[path] = (object_id, kind, int(size) if size.isdigit() else 0)
+    return found
+
+
+def blobs(root: str, ids: Sequence[str]) -> dict[str, bytes]:
+    output = git(root, "cat-file", "--batch", stdin="".join(f"{i}\n" for i in ids).encode())
+    found, at = {}, 0
+    for object_id in ids:
+        start = output.index(b"\n", at) + 1
+        size = output[at:start].split()[-1]
+        if not size.isdigit():
+            raise GitError(f"git has no copy of object {object_id[:12]}; a fetch may bring it")
+        found[object_id] = output[start : start + int(size)]
+        at = start + int(size) + 1
+    return found
+
+
+def changed_paths(root: str, old: str, new: str) -> dict[str, str]:
+    """Each path that differs between two commits, with A, D, M or T."""
+    parts = fields(git(root, "diff-tree", "-r", "-z", "--name-status", "--no-renames", old, new))
+    return dict(zip(parts[1::2], parts[0::2], strict=True))

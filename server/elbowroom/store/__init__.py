@@ -1,0 +1,1 @@
+"""The only code that opens SQLite, and the files that live beside the database."""

@@ -1,0 +1,168 @@
+"""The space: one SQLite file that every process of a repository opens for itself."""
+
+import os
+import sqlite3
+import time
+from _thread import RLock  # `threading` costs a hook a millisecond
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from elbowroom import system
+from elbowroom.errors import SpaceError
+from elbowroom.store.migrations import MIGRATIONS
+
+Row = tuple[Any, ...]
+
+FILE_NAME = "space.db"
+_WAL_BYTES = 1024 * 1024
+
+
+def new_id() -> str:
+    """Unique across machines, so that spaces can be merged."""
+    return os.urandom(12).hex()
+
+
+class Space:
+    """Safe to share between threads. Every SQLite failure leaves here as a SpaceError."""
+
+    def __init__(self, directory: str, *, read_only: bool = False, patience: float = 10.0) -> None:
+        """A read-only space creates nothing, and is empty where there is no file yet."""
+        self.directory = directory
+        self.path = os.path.join(directory, FILE_NAME)
+        self.read_only = read_only
+        self._patience = patience
+        self._lock = RLock()
+        self._connection: sqlite3.Connection | None = None
+
+    @classmethod
+    def empty(cls) -> "Space":
+        return cls(os.devnull, read_only=True)
+
+    def query(self, sql: str, parameters: Sequence[object] = ()) -> list[Row]:
+        with self._lock:
+            try:
+                return self._connected().execute(sql, parameters).fetchall()
+            except (sqlite3.Error, OSError) as error:
+                raise self._explain(error) from error
+            except UnicodeEncodeError as error:
+                raise SpaceError(f"{error.object[:80]!a} is not valid Unicode") from error
+
+    def one(self, sql: str, parameters: Sequence[object] = ()) -> Row | None:
+        rows = self.query(sql, parameters)
+        return rows[0] if rows else None
+
+    def execute(self, sql: str, parameters: Sequence[object] = ()) -> int:
+        """Returns the number of rows changed."""
+        with self._lock:
+            self.query(sql, parameters)
+            return int(self.query("SELECT changes()")[0][0])
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """Takes the write lock first: one that is taken after a read fails instead of waiting."""
+        with self._lock:
+            if self._connection and self._connection.in_transaction:
+                yield
+                return
+            self.query("BEGIN IMMEDIATE")
+            try:
+                yield
+                self.query("COMMIT")
+            finally:
+                if self._connection and self._connection.in_transaction:
+                    self._connection.rollback()
+
+    def version(self) -> tuple[int, int]:
+        """Changes with every commit, by this process or another."""
+        with self._lock:
+            others = self.query("PRAGMA data_version")[0][0]
+            return others, self._connected().total_changes
+
+    def close(self) -> None:
+        with self._lock:
+            if self._connection:
+                self._connection.close()
+                self._connection = None
+
+    def _connected(self) -> sqlite3.Connection:
+        if self._connection is None:
+            self._connection = self._open_to_read() if self.read_only else self._open_to_write()
+        return self._connection
+
+    def _open_to_write(self) -> sqlite3.Connection:
+        if not os.path.exists(self.path):
+            os.makedirs(self.directory, mode=0o700, exist_ok=True)
+            os.close(system.open_private(self.path, os.O_CREAT | os.O_RDWR))
+        connection = self._connect(self.path)
+        try:
+            if self._schema_version(connection) < len(MIGRATIONS):
+                self._switch_to_wal(connection)
+                self._migrate(connection)
+            connection.execute("PRAGMA synchronous = NORMAL")
+            connection.execute(f"PRAGMA journal_size_limit = {_WAL_BYTES}")
+        except BaseException:
+            connection.close()
+            raise
+        return connection
+
+    def _open_to_read(self) -> sqlite3.Connection:
+        blank = self._connect(":memory:")
+        if os.path.exists(self.path):
+            escaped = self.path.replace("%", "%25").replace("?", "%3f").replace("#", "%23")
+            # Without a log nobody has the file open, and SQLite need not create one to read it.
+            mode = "mode=ro" if os.path.exists(f"{self.path}-wal") else "immutable=1"
+            connection = self._connect(f"file:{escaped}?{mode}")
+            if self._schema_version(connection) == len(MIGRATIONS):
+                blank.close()
+                return connection
+            connection.backup(blank)
+            connection.close()
+        self._migrate(blank)
+        return blank
+
+    def _connect(self, name: str) -> sqlite3.Connection:
+        return sqlite3.connect(
+            name, self._patience, isolation_level=None, check_same_thread=False, uri=True
+        )
+
+    def _schema_version(self, connection: sqlite3.Connection) -> int:
+        version: int = connection.execute("PRAGMA user_version").fetchone()[0]
+        if version > len(MIGRATIONS):
+            raise SpaceError(
+                f"{self.path} was written by a newer Elbowroom (format {version}; this one reads "
+                f"up to {len(MIGRATIONS)}). It is untouched: upgrade Elbowroom"
+            )
+        return version
+
+    def _switch_to_wal(self, connection: sqlite3.Connection) -> None:
+        """SQLite's busy timeout does not cover this pragma."""
+        deadline = time.monotonic() + self._patience
+        while True:
+            try:
+                connection.execute("PRAGMA journal_mode = WAL")
+            except sqlite3.OperationalError as error:
+                if not _is_busy(error) or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.002 + os.urandom(1)[0] / 10_000)
+            else:
+                return
+
+    def _migrate(self, connection: sqlite3.Connection) -> None:
+        connection.execute("BEGIN IMMEDIATE")
+        with connection:
+            for step in MIGRATIONS[self._schema_version(connection) :]:
+                for statement in step:
+                    connection.execute(statement)
+            connection.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
+
+    def _explain(self, error: Exception) -> SpaceError:
+        if _is_busy(error):
+            cause = f"another process has kept it locked for {self._patience:g} seconds"
+        else:
+            cause = getattr(error, "strerror", None) or str(error)
+        return SpaceError(f"cannot use the space at {self.path}: {cause}")
+
+
+def _is_busy(error: Exception) -> bool:
+    return getattr(error, "sqlite_errorname", "").startswith("SQLITE_BUSY")

@@ -1,0 +1,50 @@
+"""Unsaved buffers, as private files. SQLite's log would keep their text after a delete."""
+
+import os
+
+from elbowroom import system
+from elbowroom.errors import SpaceError
+from elbowroom.store.space import Space
+
+
+def write(space: Space, peer_id: str, path: str, data: bytes) -> None:
+    file = _file(space, peer_id, path)
+    try:
+        os.makedirs(_folder(space, peer_id), mode=0o700, exist_ok=True)
+        with open(f"{file}.new", "wb", opener=system.open_private) as output:
+            output.write(data)
+        os.replace(f"{file}.new", file)
+    except OSError as error:
+        raise SpaceError(f"cannot share unsaved text in {space.directory}: {error}") from error
+
+
+def read(space: Space, peer_id: str, path: str) -> bytes | None:
+    try:
+        with open(_file(space, peer_id, path), "rb") as file:
+            return file.read()
+    except FileNotFoundError:
+        return None
+
+
+def remove(space: Space, peer_id: str, path: str) -> None:
+    try:
+        os.unlink(_file(space, peer_id, path))
+    except FileNotFoundError:
+        return
+
+
+def remove_all(space: Space, peer_id: str) -> None:
+    if os.path.isdir(_folder(space, peer_id)):
+        import shutil
+
+        shutil.rmtree(_folder(space, peer_id), ignore_errors=True)
+
+
+def _folder(space: Space, peer_id: str) -> str:
+    return os.path.join(space.directory, "unsaved", peer_id)
+
+
+def _file(space: Space, peer_id: str, path: str) -> str:
+    import hashlib
+
+    return os.path.join(_folder(space, peer_id), hashlib.sha256(os.fsencode(path)).hexdigest())

@@ -1,0 +1,77 @@
+"""Wording that every door shares, and the defusing of text that came from someone else."""
+
+from collections.abc import Iterable, Sequence
+
+Range = tuple[int, int]
+"""Lines as people count them: from 1, both ends included."""
+
+_UNPRINTABLE = dict.fromkeys(
+    [
+        *range(0x09),
+        *range(0x0B, 0x20),
+        *range(0x7F, 0xA0),
+        0x2028,
+        0x2029,
+        *range(0x202A, 0x202F),
+        *range(0x2066, 0x206A),
+    ],
+    "\ufffd",
+)
+
+
+def printable(text: str) -> str:
+    """Text without terminal escapes, direction overrides or lone surrogates."""
+    return text.replace("\r\n", "\n").translate(_UNPRINTABLE).encode(errors="replace").decode()
+
+
+def shorten(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def one_line(text: str, limit: int = 200) -> str:
+    return shorten(printable(" ".join(text.split())), limit)
+
+
+def quoted(text: str, limit: int = 200) -> str:
+    """A peer's words, in a form that cannot pass for ours."""
+    return '"' + one_line(text, limit).replace("\\", "\\\\").replace('"', '\\"') + '"'
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def age(seconds: float) -> str:
+    minutes = max(int(seconds // 60), 0)
+    if minutes < 60:
+        return f"{minutes}m"
+    return f"{minutes // 60}h" if minutes < 24 * 60 else f"{minutes // (24 * 60)}d"
+
+
+def listing(items: Sequence[str], most: int = 5) -> str:
+    more = f" and {len(items) - most} more" if len(items) > most else ""
+    return ", ".join(items[:most]) + more
+
+
+def joined_ranges(ranges: Iterable[Range]) -> list[Range]:
+    joined: list[Range] = []
+    for first, last in sorted(ranges):
+        if joined and first <= joined[-1][1] + 1:
+            joined[-1] = (joined[-1][0], max(last, joined[-1][1]))
+        else:
+            joined.append((first, last))
+    return joined
+
+
+def line_numbers(ranges: Sequence[Range]) -> str:
+    """Such as "line 7" or "lines 12-14, 30"."""
+    spans = [str(first) if first == last else f"{first}-{last}" for first, last in ranges]
+    single = len(ranges) == 1 and ranges[0][0] == ranges[0][1]
+    return f"{'line' if single else 'lines'} {listing(spans)}"
+
+
+def split_lines(data: bytes) -> list[bytes]:
+    """Lines as git sees them: ended by a line feed alone, which they keep."""
+    lines = [line + b"\n" for line in data.split(b"\n")]
+    lines[-1] = lines[-1][:-1]
+    return lines if lines[-1] else lines[:-1]
