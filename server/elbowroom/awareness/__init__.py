@@ -1,0 +1,1 @@
+"""Who is where, and whose work collides. Knows no protocol."""

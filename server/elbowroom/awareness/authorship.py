@@ -1,0 +1,121 @@
+"""Which peer wrote which lines of a file. Only hashes of lines are kept, never their text.
+
+A mark follows its lines through later changes, and goes when they do. Changes that nobody
+reported (a formatter, git, a shell command) leave none.
+"""
+
+import json
+import time
+from collections.abc import Sequence
+from typing import NamedTuple
+from zlib import crc32
+
+from elbowroom.awareness import linediff
+from elbowroom.git.diff import Hunk
+from elbowroom.store.space import Space
+from elbowroom.text import split_lines
+
+_REMOVED_KEPT = 50
+
+
+class Mark(NamedTuple):
+    """Lines [start, end). An empty mark stands where its author deleted lines."""
+
+    start: int
+    end: int
+    peer_id: str
+    revision: int
+    at: float
+    removed: list[int]
+
+
+def fingerprints(text: bytes) -> list[int]:
+    """One per line, whatever its line ending."""
+    return [crc32(line.rstrip(b"\r\n")) for line in split_lines(text)]
+
+
+def record(
+    space: Space, peer_id: str, worktree: str, path: str, before: bytes, after: bytes
+) -> None:
+    old, new = fingerprints(before), fingerprints(after)
+    hunks = linediff.between(old, new)
+    if not hunks:
+        return
+    with space.transaction():
+        revision, marks = _load(space, worktree, path, old)
+        revision, now = revision + 1, time.time()
+        marks = _carry(marks, hunks)
+        for hunk in hunks:
+            removed = old[hunk.start : hunk.end][:_REMOVED_KEPT]
+            marks.append(Mark(hunk.new_start, hunk.new_end, peer_id, revision, now, removed))
+        packed = b"".join(line.to_bytes(4, "little") for line in new)
+        space.execute(
+            "INSERT OR REPLACE INTO authorship VALUES (?, ?, ?, ?, ?, ?)",
+            (worktree, path, revision, packed, json.dumps(sorted(marks)), now),
+        )
+        saw(space, peer_id, worktree, path)
+
+
+def marks_in(space: Space, worktree: str, path: str, text: bytes) -> list[Mark]:
+    return _load(space, worktree, path, fingerprints(text))[1]
+
+
+def saw(space: Space, peer_id: str, worktree: str, path: str) -> None:
+    """The peer now knows all that has been written to this file."""
+    space.execute(
+        "INSERT OR REPLACE INTO sightings VALUES (?1, ?2, ?3, "
+        "coalesce((SELECT revision FROM authorship WHERE worktree = ?2 AND path = ?3), 0))",
+        (peer_id, worktree, path),
+    )
+
+
+def revision_seen(space: Space, peer_id: str, worktree: str, path: str) -> int | None:
+    row = space.one(
+        "SELECT revision FROM sightings WHERE (peer_id, worktree, path) = (?, ?, ?)",
+        (peer_id, worktree, path),
+    )
+    return row[0] if row else None
+
+
+def undoes(hunk: Hunk, mark: Mark, new_lines: Sequence[int]) -> bool:
+    """Whether a change takes out the marked lines, or puts back the ones that they deleted."""
+    if mark.start < mark.end:
+        return max(hunk.start, mark.start) < min(hunk.end, mark.end)
+    if not hunk.start <= mark.start <= hunk.end:
+        return False
+    return bool(set(new_lines[hunk.new_start : hunk.new_end]) & set(mark.removed) - {crc32(b"")})
+
+
+def _load(space: Space, worktree: str, path: str, lines: list[int]) -> tuple[int, list[Mark]]:
+    row = space.one(
+        "SELECT revision, line_hashes, marks FROM authorship WHERE worktree = ? AND path = ?",
+        (worktree, path),
+    )
+    if row is None:
+        return 0, []
+    revision, packed, marks = row
+    recorded = [int.from_bytes(packed[at : at + 4], "little") for at in range(0, len(packed), 4)]
+    return revision, _carry(
+        [Mark(*m) for m in json.loads(marks)], linediff.between(recorded, lines)
+    )
+
+
+def _carry(marks: list[Mark], hunks: Sequence[Hunk]) -> list[Mark]:
+    """What is left of the marks after these changes. Both come in the order of their lines."""
+    carried = []
+    first = 0
+    for mark in marks:
+        while first < len(hunks) and hunks[first].end < mark.start:
+            first += 1
+        shift = hunks[first - 1].new_end - hunks[first - 1].end if first else 0
+        start, touched = mark.start, False
+        for at in range(first, len(hunks)):
+            hunk = hunks[at]
+            if hunk.start > mark.end:
+                break
+            if start < hunk.start:
+                carried.append(mark._replace(start=start + shift, end=hunk.start + shift))
+            start, shift, touched = max(start, hunk.end), hunk.new_end - hunk.end, True
+        if start < mark.end or not touched:
+            carried.append(mark._replace(start=start + shift, end=mark.end + shift))
+    return sorted(carried)

@@ -1,0 +1,170 @@
+"""Claims: a peer's hold on a path or a glob, in one worktree."""
+
+import json
+import time
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from elbowroom import limits
+from elbowroom.awareness import peers
+from elbowroom.awareness.peers import Peer
+from elbowroom.store import unsaved
+from elbowroom.store.space import Space
+from elbowroom.text import one_line
+
+READING, WRITING = "reading", "writing"
+
+
+class Claim(NamedTuple):
+    peer: Peer
+    worktree: str
+    path: str
+    announced: bool
+    mode: str
+    reason: str
+    since: float  # when this spell of writing began
+    touched_at: float
+    until: float
+    unsaved: bool
+
+    def covers(self, path: str) -> bool:
+        return matches(self.path, path) if self.announced else self.path == path
+
+
+def held(space: Space, live: Iterable[Peer], paths: Sequence[str] | None = None) -> list[Claim]:
+    """Claims in force, the newest first: all, or the announced ones and those on `paths`."""
+    select = f"SELECT peer_id, {', '.join(Claim._fields[1:])} FROM claims"
+    if paths is None:
+        rows = space.query(select)
+    else:
+        rows = space.query(
+            f"{select} WHERE announced UNION ALL "
+            f"{select} WHERE NOT announced AND path IN (SELECT value FROM json_each(?))",
+            (json.dumps(paths),),
+        )
+    by_id, now = {peer.id: peer for peer in live}, time.time()
+    found = []
+    for peer_id, *columns in rows:
+        if peer_id in by_id and (claim := _in_force(Claim(by_id[peer_id], *columns), now)):
+            found.append(claim)
+    return sorted(found, key=lambda claim: -claim.touched_at)
+
+
+def _in_force(claim: Claim, now: float) -> Claim | None:
+    if claim.announced:
+        return claim if claim.until > now else None
+    if claim.peer.kind == peers.AGENT:
+        return claim if claim.peer.active else None
+    return claim if claim.unsaved or claim.until > now else claim._replace(mode=READING)
+
+
+def read(space: Space, peer_id: str, worktree: str, path: str) -> None:
+    now = time.time()
+    space.execute(
+        "INSERT OR IGNORE INTO claims VALUES (?, ?, ?, 0, 'reading', '', ?, ?, 0, 0)",
+        (peer_id, worktree, path, now, now),
+    )
+
+
+def write(space: Space, peer: Peer, worktree: str, path: str) -> None:
+    """A person's hold lapses soon after their last keystroke; an agent's lasts for its turn."""
+    now = time.time()
+    until = now + peers.PERSON_TURN_SECONDS if peer.kind == peers.WINDOW else float("inf")
+    space.execute(
+        "INSERT INTO claims VALUES (?1, ?2, ?3, 0, 'writing', '', ?4, ?4, ?5, 0) "
+        "ON CONFLICT DO UPDATE SET since = iif(until > ?4 OR unsaved, since, ?4), "
+        "mode = 'writing', touched_at = ?4, until = ?5",
+        (peer.id, worktree, path, now, until),
+    )
+
+
+def share_unsaved(space: Space, peer: Peer, path: str, text: bytes | None) -> None:
+    """Without text, others learn only that there is some."""
+    if text is None:
+        unsaved.remove(space, peer.id, path)
+    else:
+        unsaved.write(space, peer.id, path, text)
+    with space.transaction():
+        peers.act(space, peer)
+        write(space, peer, peer.worktree, path)
+        _set_unsaved(space, peer, path, True)
+
+
+def withdraw_unsaved(space: Space, peer: Peer, path: str) -> None:
+    unsaved.remove(space, peer.id, path)
+    _set_unsaved(space, peer, path, False)
+
+
+def _set_unsaved(space: Space, peer: Peer, path: str, value: bool) -> None:
+    space.execute(
+        "UPDATE claims SET unsaved = ? WHERE peer_id = ? AND path = ? AND NOT announced",
+        (value, peer.id, path),
+    )
+
+
+def close(space: Space, peer: Peer, path: str) -> None:
+    unsaved.remove(space, peer.id, path)
+    space.execute(
+        "DELETE FROM claims WHERE peer_id = ? AND path = ? AND NOT announced", (peer.id, path)
+    )
+
+
+def announce(
+    space: Space, peer_id: str, worktree: str, patterns: Iterable[str], reason: str, minutes: float
+) -> None:
+    now, reason = time.time(), one_line(reason, limits.REASON_CHARS)
+    with space.transaction():
+        space.execute("DELETE FROM claims WHERE announced AND until < ?", (now,))
+        for pattern in patterns:
+            space.execute(
+                "INSERT OR REPLACE INTO claims VALUES (?, ?, ?, 1, 'writing', ?, ?, ?, ?, 0)",
+                (peer_id, worktree, pattern, reason, now, now, now + minutes * 60),
+            )
+        if reason:
+            peers.set_doing(space, peer_id, reason)
+
+
+def release(space: Space, peer: Peer, patterns: Sequence[str] | None) -> list[str]:
+    """Ends the peer's claims that these cover, or all. An open document keeps its own."""
+    with space.transaction():
+        released = [
+            claim
+            for claim in held(space, [peer])
+            if (claim.announced or peer.kind == peers.AGENT)
+            and (patterns is None or any(matches(pattern, claim.path) for pattern in patterns))
+        ]
+        for claim in released:
+            space.execute(
+                "DELETE FROM claims WHERE (peer_id, worktree, path, announced) = (?, ?, ?, ?)",
+                (peer.id, claim.worktree, claim.path, claim.announced),
+            )
+    return sorted({claim.path for claim in released})
+
+
+def is_glob(pattern: str) -> bool:
+    return "*" in pattern or "?" in pattern
+
+
+def matches(pattern: str, path: str) -> bool:
+    """`*` and `?` stay within a folder, `**` crosses folders, and a folder covers all below it.
+
+    Brackets are literal, as in `app/[id]/page.tsx`.
+    """
+    if not is_glob(pattern):
+        return not pattern or f"{path}/".startswith(f"{pattern}/")
+    from fnmatch import fnmatchcase
+
+    names = path.split("/")
+    reached = {0}
+    for part in pattern.replace("[", "[[]").split("/"):
+        if part == "**":
+            reached = set(range(min(reached), len(names) + 1))
+        else:
+            reached = {n + 1 for n in reached if n < len(names) and fnmatchcase(names[n], part)}
+        if not reached:
+            return False
+    return True
+
+
+def overlap(one: str, other: str) -> bool:
+    return matches(one, other) or matches(other, one)

@@ -1,0 +1,165 @@
+"""Compares my worktree with one other side, counting only work that is still their own."""
+
+import os
+from collections.abc import Sequence
+
+from elbowroom.awareness import merging
+from elbowroom.awareness.drafts import Version, id_of
+from elbowroom.awareness.merging import CONFLICT, MERGES, THEIRS_ONLY, Overlap
+from elbowroom.awareness.room import Room
+from elbowroom.awareness.sides import Side
+from elbowroom.awareness.verdict import Clash
+from elbowroom.git.diff import Hunk
+
+READ_RATHER_THAN_ASK = 64  # up to this many files, reading them is quicker than `git status`
+_FILES_AT_ONCE = 500
+
+
+class Comparison:
+    def __init__(
+        self, room: Room, me: Side, other: Side, my_mainline: str | None, their_mainline: str | None
+    ) -> None:
+        """A side's mainline is the tip whose commits are not that side's own work."""
+        self._room, self._facts = room, room.facts
+        self._me, self._other = me, other
+        self._my_mainline, self._their_mainline = my_mainline, their_mainline
+        self._bases = room.facts.merge_bases(me.tip, other.tip)
+
+    def whole_worktree(self) -> list[Overlap]:
+        if not self._bases:  # git refuses to merge unrelated histories
+            return []
+        mine = self._me.touched(self._bases[0])
+        return self._overlaps(self._narrowed(list(mine)), False) + self._folder_clashes(mine)
+
+    def files(self, paths: Sequence[str], theirs_only: bool, quick: bool) -> list[Overlap]:
+        """With `quick`, a rename of mine is followed only once it is committed."""
+        if not self._bases:
+            return []
+        base = self._bases[0]
+        sources: list[str] = []
+        if None in self._facts.entries(base, paths).values():
+            mine = (
+                self._facts.changed_paths(base, self._me.tip) if quick else self._me.touched(base)
+            )
+            sources = self._narrowed([path for path in mine if mine[path] == "D"])
+        asked = set(paths)
+        found = self._overlaps(self._narrowed(list(dict.fromkeys([*paths, *sources]))), theirs_only)
+        return [
+            overlap for overlap in found if not asked.isdisjoint((overlap.path, overlap.origin))
+        ]
+
+    def _narrowed(self, paths: list[str]) -> list[str]:
+        if len(paths) <= READ_RATHER_THAN_ASK:
+            return paths
+        theirs = self._other.touched(self._bases[0])
+        return [path for path in paths if path in theirs]
+
+    def _overlaps(self, paths: list[str], theirs_only: bool) -> list[Overlap]:
+        """Where several bases could be the right one, the mildest outcome stands."""
+        found = self._from_base(self._bases[0], paths, theirs_only)
+        for base in [*self._bases[1:], *self._later_bases()] if found else []:
+            again = self._from_base(base, [o.origin for o in found], theirs_only)
+            earlier = {overlap.origin: overlap for overlap in found}
+            found = [min(o, earlier[o.origin], key=lambda each: each.outcome) for o in again]
+        return found
+
+    def _later_bases(self) -> list[str]:
+        """Commits that both sides have, though one has them only in rewritten form."""
+        base = self._bases[0]
+        found = []
+        for side, into in ((self._me, self._other), (self._other, self._me)):
+            if base in (side.tip, into.tip):
+                continue
+            fork = self._facts.fork_point(into.ref, into.tip, side.tip) if into.ref else None
+            if fork and self._facts.is_ancestor(base, fork):
+                found.append(fork)
+            found.append(self._facts.last_absorbed(base, side.tip, into.tip) or base)
+        return [commit for commit in dict.fromkeys(found) if commit not in self._bases]
+
+    def _from_base(self, base: str, paths: list[str], theirs_only: bool) -> list[Overlap]:
+        found: list[Overlap] = []
+        for start in range(0, len(paths), _FILES_AT_ONCE):
+            some = paths[start : start + _FILES_AT_ONCE]
+            found += merging.merge(self._room, base, self._me, self._other, some, theirs_only)
+        if found and (their_start := self._own_start(self._other, self._their_mainline, base)):
+            found = self._own_work(found, their_start, mine=False)
+        if found and (my_start := self._own_start(self._me, self._my_mainline, base)):
+            found = self._own_work(found, my_start, mine=True)
+        return [overlap for overlap in found if theirs_only or overlap.outcome != THEIRS_ONLY]
+
+    def _own_start(self, side: Side, mainline: str | None, base: str) -> str | None:
+        """The commit after which a side's work is its own, if the base does not hold it."""
+        if mainline is None or not (forks := self._facts.merge_bases(side.tip, mainline)):
+            return None
+        start = self._facts.last_absorbed(forks[0], side.tip, mainline) or forks[0]
+        return None if self._facts.is_ancestor(start, base) else start
+
+    def _own_work(self, overlaps: list[Overlap], start: str, *, mine: bool) -> list[Overlap]:
+        """Takes out what one side only inherited from the default branch."""
+        paths = [overlap.path if mine else overlap.their_path for overlap in overlaps]
+        inherited = self._me.committed(start, paths)
+        versions = [
+            (inherited[path], overlap.mine if mine else overlap.theirs)
+            for path, overlap in zip(paths, overlaps, strict=True)
+        ]
+        own = self._own_hunks(
+            [pair for pair, o in zip(versions, overlaps, strict=True) if o.their_hunks]
+        )
+        kept = []
+        for overlap, (before, now) in zip(overlaps, versions, strict=True):
+            if id_of(before) != id_of(now):
+                hunks = own.get((id_of(before) or "", id_of(now) or ""))
+                kept.append(overlap if hunks is None else _limited(overlap, hunks, mine))
+            elif mine:
+                kept.append(overlap._replace(outcome=THEIRS_ONLY, cause="", clashes=()))
+        return kept
+
+    def _own_hunks(
+        self, versions: list[tuple[Version | None, Version | None]]
+    ) -> dict[tuple[str, str], list[Hunk]]:
+        pairs = [(a, b) for a, b in versions if a and b and a.id != b.id and merging.has_lines(a)]
+        texts = merging.with_texts(self._room, (version for pair in pairs for version in pair))
+        return self._facts.hunks([(a.id, b.id) for a, b in pairs], texts)
+
+    def _folder_clashes(self, mine: dict[str, str]) -> list[Overlap]:
+        """A file on one side where the other has put a folder."""
+        added = [path for path, change in mine.items() if change == "A"]
+        if worktree := self._other.worktree:
+            files = {f for f in _folders_of(added) if os.path.isfile(worktree.file(f))}
+            added = [
+                path
+                for path in added
+                if (files and files & _folders_of([path])) or os.path.isdir(worktree.file(path))
+            ]
+        if not added:
+            return []
+        touched = self._other.touched(self._bases[0])
+        theirs = {path for path, change in touched.items() if change != "D"}
+        folders = _folders_of(list(theirs))
+        return [
+            Overlap(path, path, path, None, None, None, CONFLICT, "folder")
+            for path in added
+            if path in folders or theirs & _folders_of([path])
+        ]
+
+
+def _limited(overlap: Overlap, own: list[Hunk], mine: bool) -> Overlap:
+    def is_own(hunk: Hunk) -> bool:
+        return any(o.new_start <= hunk.new_end and hunk.new_start <= o.new_end for o in own)
+
+    if not mine:
+        overlap = overlap._replace(their_hunks=list(filter(is_own, overlap.their_hunks)))
+    if not overlap.clashes:
+        return overlap
+    clashes: list[Clash] = [
+        clash for clash in overlap.clashes if any(map(is_own, clash.mine if mine else clash.theirs))
+    ]
+    return overlap._replace(clashes=clashes, outcome=CONFLICT if clashes else MERGES)
+
+
+def _folders_of(paths: Sequence[str]) -> set[str]:
+    folders = set()
+    for path in paths:
+        while (path := path.rpartition("/")[0]) and path not in folders:
+            folders.add(path)
+    return folders

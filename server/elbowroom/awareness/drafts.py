@@ -1,0 +1,102 @@
+"""One version of a file, and reading it from a worktree as git would store it."""
+
+import os
+import stat
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from elbowroom import limits, system
+from elbowroom.errors import ElbowroomError
+from elbowroom.git import checkout, objects
+from elbowroom.git.layout import Worktree
+from elbowroom.git.objects import Entry
+
+TOO_BIG = f"is over {limits.FILE_BYTES // limits.MEGABYTE} MB, too big to merge"
+FILTERED = "goes through a git filter, which Elbowroom never runs"
+
+
+class Version(NamedTuple):
+    id: str
+    kind: str = objects.FILE
+    data: bytes | None = None  # None while it is only in git's object store
+    opaque: str | None = None  # why its lines cannot be compared
+    unsaved_by: str | None = None  # the window whose buffer this is
+
+
+def id_of(version: Version | None) -> str | None:
+    return version.id if version else None
+
+
+def committed(entry: Entry | None) -> Version | None:
+    if entry is None:
+        return None
+    object_id, kind, size = entry
+    return Version(object_id, kind, opaque=TOO_BIG if size > limits.FILE_BYTES else None)
+
+
+def of_text(data: bytes, like: str, unsaved_by: str | None = None) -> Version:
+    opaque = TOO_BIG if len(data) > limits.FILE_BYTES else None
+    return Version(objects.blob_id(data, like), objects.FILE, data, opaque, unsaved_by)
+
+
+def on_disk(worktree: Worktree, path: str, like: str) -> Version | None:
+    file = worktree.file(path)
+    try:
+        info = os.lstat(file)
+        if stat.S_ISLNK(info.st_mode):
+            return of_text(os.fsencode(os.readlink(file)), like)._replace(kind=objects.LINK)
+        if stat.S_ISDIR(info.st_mode):
+            return Version("folder", objects.SUBMODULE)
+        if not stat.S_ISREG(info.st_mode):
+            return None
+        if info.st_size > limits.FILE_BYTES:
+            return Version(f"{file}:{system.stamp(file)}", opaque=TOO_BIG)
+        with open(file, "rb", buffering=0) as opened:
+            return of_text(opened.read(), like)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except OSError as error:
+        raise ElbowroomError(f"cannot read {file}: {error.strerror}") from None
+
+
+def saved_text(worktree: Worktree, path: str) -> bytes | None:
+    """A regular file's bytes, or None if there is none."""
+    file = worktree.file(path)
+    try:
+        if not os.path.isfile(file):
+            return None
+        if os.path.getsize(file) > limits.FILE_BYTES:
+            raise ElbowroomError(f"{path} {TOO_BIG}")
+        with open(file, "rb", buffering=0) as opened:
+            return opened.read()
+    except FileNotFoundError:
+        return None
+    except OSError as error:
+        raise ElbowroomError(f"cannot read {file}: {error.strerror}") from None
+
+
+def is_behind_link(worktree: Worktree, path: str) -> bool:
+    """Git does not follow a linked folder, and what it holds may be outside the repository."""
+    folder = path.rpartition("/")[0]
+    return system.relative_to(worktree.root, system.canonical(worktree.file(folder))) != folder
+
+
+def is_filtered(attributes: Mapping[str, str], settings: Mapping[str, str]) -> bool:
+    """Whether the bytes that git would store differ from the file's by more than line ends."""
+    name = attributes.get("filter")
+    return (
+        f"filter.{name}.clean" in settings
+        or f"filter.{name}.process" in settings
+        or attributes.get("ident") == "set"
+        or attributes.get("working-tree-encoding", "unset").lower() not in ("unset", "utf-8")
+    )
+
+
+def line_end_rule(attributes: Mapping[str, str], settings: Mapping[str, str]) -> str:
+    """When git stores CRLF as LF: "always", "never", or "auto" (unless it already has CRLF)."""
+    text = attributes.get("text")
+    if text in ("unset", "auto"):
+        return "never" if text == "unset" else "auto"
+    if text == "set" or attributes.get("eol") in ("lf", "crlf"):
+        return "always"
+    return "never" if checkout.is_off(settings.get("core.autocrlf", "")) else "auto"

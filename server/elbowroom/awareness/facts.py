@@ -1,0 +1,118 @@
+"""What git has said, remembered so that a keystroke costs one diff and an idle check none."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+from elbowroom.awareness.memo import Memo
+from elbowroom.git import checkout, diff, history, objects
+from elbowroom.git.diff import Hunk
+from elbowroom.git.layout import Worktree
+from elbowroom.git.objects import Entry
+from elbowroom.limits import MEGABYTE
+
+_STATUS_BY_PATH = 50  # past this many paths, one status of the whole worktree is quicker
+
+
+class Facts:
+    def __init__(self, root: str, common_dir: str) -> None:
+        self._root = root
+        self._common_dir = common_dir
+        self.memo = Memo(8 * MEGABYTE)
+        self._texts = Memo(6 * MEGABYTE)
+
+    def merge_bases(self, one: str, other: str) -> list[str]:
+        if one == other:
+            return [one]
+        key = ("bases", *sorted((one, other)))
+        return self.memo.one(key, lambda: history.merge_bases(self._root, one, other))
+
+    def is_ancestor(self, older: str, newer: str) -> bool:
+        return self.merge_bases(older, newer) == [older]
+
+    def fork_point(self, ref: str, ref_tip: str, commit: str) -> str | None:
+        key = ("fork", ref, ref_tip, commit)
+        return self.memo.one(key, lambda: history.fork_point(self._root, ref, commit))
+
+    def last_absorbed(self, base: str, tip: str, into: str) -> str | None:
+        if base in (tip, into):
+            return None
+        key = ("absorbed", base, tip, into)
+        return self.memo.one(key, lambda: history.last_absorbed(self._root, base, tip, into))
+
+    def changed_paths(self, old: str, new: str) -> dict[str, str]:
+        if old == new:
+            return {}
+        key = ("changed", old, new)
+        return self.memo.one(key, lambda: objects.changed_paths(self._root, old, new))
+
+    def entries(self, commit: str, paths: Sequence[str]) -> dict[str, Entry | None]:
+        def read(missing: list[str]) -> dict[str, Entry | None]:
+            found = objects.entries(self._root, commit, missing)
+            return {path: found.get(path) for path in missing}
+
+        return self.memo.many(paths, lambda path: (commit, path), read)
+
+    def blobs(self, ids: Sequence[str]) -> dict[str, bytes]:
+        return self._texts.many(ids, str, lambda missing: objects.blobs(self._root, missing))
+
+    def has_crlf(self, object_id: str) -> bool:
+        key = ("crlf", object_id)
+        return self.memo.one(key, lambda: b"\r\n" in self.blobs([object_id])[object_id])
+
+    def hunks(
+        self, pairs: Sequence[tuple[str, str]], texts: Mapping[str, bytes]
+    ) -> dict[tuple[str, str], list[Hunk]]:
+        """The changes within pairs of texts, which are named by their ids."""
+
+        def compare(missing: list[tuple[str, str]]) -> dict[tuple[str, str], list[Hunk]]:
+            found = diff.hunks([(texts[old], texts[new]) for old, new in missing])
+            return dict(zip(missing, found, strict=True))
+
+        found = self.memo.many([pair for pair in pairs if pair[0] != pair[1]], tuple, compare)
+        return {pair: [Hunk(*hunk) for hunk in found.get(pair, [])] for pair in pairs}
+
+    def settings(self, worktree: Worktree) -> dict[str, str]:
+        key = ("settings", worktree.root, checkout.config_stamp(worktree, self._common_dir))
+        return self.memo.one(key, lambda: checkout.settings(worktree.root))
+
+    def attributes(self, worktree: Worktree, paths: Sequence[str]) -> dict[str, dict[str, str]]:
+        key_of = self._keys("attributes", worktree)
+        return self.memo.many(paths, key_of, lambda new: checkout.attributes(worktree.root, new))
+
+    def ignored(self, worktree: Worktree, paths: Sequence[str]) -> set[str]:
+        def ask(missing: list[str]) -> dict[str, bool]:
+            found = checkout.ignored(worktree.root, missing)
+            return {path: path in found for path in missing}
+
+        answers = self.memo.many(paths, self._keys("ignored", worktree), ask)
+        return {path for path in paths if answers[path]}
+
+    def status(self, worktree: Worktree, paths: Sequence[str] = ()) -> dict[str, str]:
+        return checkout.status(worktree.root, self.settings(worktree), paths)
+
+    def uncommitted(
+        self, worktree: Worktree, tip: str, contents: Mapping[str, str | None]
+    ) -> set[str]:
+        """Which of these files, given with the ids of their contents, git regards as changed."""
+
+        def ask(missing: list[str]) -> dict[str, bool]:
+            found = self.status(worktree, missing if len(missing) <= _STATUS_BY_PATH else ())
+            return {path: path in found for path in missing}
+
+        key_of = self._keys(("dirty", tip, checkout.index_stamp(worktree)), worktree)
+        answers = self.memo.many(list(contents), lambda path: (key_of(path), contents[path]), ask)
+        return {path for path in contents if answers[path]}
+
+    def _keys(self, subject: object, worktree: Worktree) -> Callable[[str], object]:
+        """Keys that change with any setting or rule that bears on a path."""
+        config: list[object] = []
+        folders: dict[str, int] = {}
+
+        def key_of(path: str) -> object:
+            folder = path.rpartition("/")[0]
+            if folder not in folders:
+                config[:] = config or checkout.config_stamp(worktree, self._common_dir)
+                stamps = (*config, *checkout.rules_stamp(worktree, folder))
+                folders[folder] = hash(tuple(stamp or 0 for stamp in stamps))
+            return subject, worktree.root, path, folders[folder]
+
+        return key_of

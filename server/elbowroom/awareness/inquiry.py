@@ -1,0 +1,113 @@
+"""Checks of paths and diffs as a person or an agent gives them."""
+
+import os
+from collections.abc import Sequence
+
+from elbowroom import limits
+from elbowroom.awareness import claims, drafts, patches
+from elbowroom.awareness.collisions import Report
+from elbowroom.awareness.engine import Check
+from elbowroom.awareness.peers import Peer
+from elbowroom.awareness.room import Room
+from elbowroom.errors import ElbowroomError
+from elbowroom.git.layout import Worktree
+from elbowroom.store import unsaved
+
+
+def locate_all(
+    room: Room, names: Sequence[str], start: str | None = None
+) -> dict[Worktree, list[str]]:
+    if len(names) > limits.PATHS_PER_CALL:
+        raise ElbowroomError(f"one call takes at most {limits.PATHS_PER_CALL:,} paths")
+    located: dict[Worktree, list[str]] = {}
+    for name in names:
+        worktree, path = room.locate(name, start or _start_for(room, name))
+        located.setdefault(worktree, []).append(path)
+    return located
+
+
+def _start_for(room: Room, name: str) -> str:
+    """From the root, unless the path exists only below the folder that the agent started in."""
+    below = os.path.lexists(os.path.join(room.folder, name))
+    return room.folder if below and not os.path.lexists(room.here.file(name)) else room.here.root
+
+
+def about_paths(
+    room: Room,
+    asker: Peer | None,
+    names: Sequence[str],
+    *,
+    start: str | None = None,
+    diff: str | None = None,
+    branch: str | None = None,
+    theirs_only: bool = False,
+) -> Report:
+    """What would collide if the asker wrote these paths, or applied this diff."""
+    located = locate_all(room, names, start)
+    pending = _outcome_of(room, asker, diff, names) if diff is not None else {}
+    total = Report([], [], [], [])
+    for worktree in dict.fromkeys([*located, *pending]):
+        check = Check(room, asker, worktree=worktree, pending=pending.get(worktree))
+        paths = dict.fromkeys(
+            [*check.expand(located.get(worktree, [])), *pending.get(worktree, ())]
+        )
+        report = check.files(list(paths), theirs_only=theirs_only)
+        total.collisions.extend(report.collisions + check.same_branch(branch))
+        total.problems.extend(report.problems)
+        total.notices.extend(report.notices)
+        total.changes.extend(report.changes)
+    return total
+
+
+def _outcome_of(
+    room: Room, asker: Peer | None, diff: str, names: Sequence[str]
+) -> dict[Worktree, dict[str, bytes | None]]:
+    from elbowroom.awareness import diffs
+
+    pending: dict[Worktree, dict[str, bytes | None]] = {}
+
+    def place(name: str) -> tuple[Worktree, str]:
+        [(worktree, [path])] = locate_all(room, [name]).items()
+        return worktree, path
+
+    found = diffs.parse(diff, names[0] if len(names) == 1 else None)
+    if len(found) > limits.PATHS_PER_CALL:
+        raise ElbowroomError(f"a diff changes at most {limits.PATHS_PER_CALL:,} files")
+    for patch in found:
+        current = None
+        if patch.old_path:
+            worktree, path = place(patch.old_path)
+            texts = pending.setdefault(worktree, {})
+            current = texts[path] if path in texts else _text_known_to(room, asker, worktree, path)
+            texts[path] = None
+        if patch.new_path:
+            worktree, path = place(patch.new_path)
+            pending.setdefault(worktree, {})[path] = patches.apply(patch, current)
+    return pending
+
+
+def _text_known_to(room: Room, asker: Peer | None, worktree: Worktree, path: str) -> bytes | None:
+    """A window's own agent sees its buffers. Any other sees the disk."""
+    if asker and asker.parent_id and worktree.root == asker.worktree:
+        buffer = unsaved.read(room.space, asker.parent_id, path)
+        if buffer is not None:
+            return buffer
+    return drafts.saved_text(worktree, path)
+
+
+def announced_elsewhere(
+    held: Sequence[claims.Claim], asker: Peer, located: dict[Worktree, list[str]]
+) -> list[claims.Claim]:
+    """Work on these paths that others have announced in other worktrees."""
+    return [
+        claim
+        for claim in held
+        if claim.announced
+        and not asker.is_with(claim.peer)
+        and any(
+            claims.overlap(claim.path, path)
+            for worktree, paths in located.items()
+            if worktree.root != claim.worktree
+            for path in paths
+        )
+    ]

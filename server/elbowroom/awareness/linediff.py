@@ -1,0 +1,31 @@
+"""A quick diff for following lines about. Whether changes merge is git's to say, not this."""
+
+from collections.abc import Sequence
+
+from elbowroom.git import diff
+from elbowroom.git.diff import Hunk
+
+_IN_PROCESS_PAIRS = 10_000  # difflib is quadratic at best; past this, starting git is quicker
+
+
+def between(old: Sequence[int], new: Sequence[int]) -> list[Hunk]:
+    """The changes between two lists of line hashes."""
+    shortest = min(len(old), len(new))
+    head = next((n for n in range(shortest) if old[n] != new[n]), shortest)
+    tail = next((n for n in range(shortest - head) if old[~n] != new[~n]), shortest - head)
+    old, new = old[head : len(old) - tail], new[head : len(new) - tail]
+    return [Hunk(*(line + head for line in hunk)) for hunk in _middle(old, new)]
+
+
+def _middle(old: Sequence[int], new: Sequence[int]) -> list[Hunk]:
+    if not old and not new:
+        return []
+    if set(old).isdisjoint(new):
+        return [Hunk(0, len(old), 0, len(new))]
+    if len(old) * len(new) > _IN_PROCESS_PAIRS:
+        old_text, new_text = (b"".join(b"%d\n" % line for line in side) for side in (old, new))
+        return diff.hunks([(old_text, new_text)])[0]
+    from difflib import SequenceMatcher
+
+    steps = SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
+    return [Hunk(*step[1:]) for step in steps if step[0] != "equal"]

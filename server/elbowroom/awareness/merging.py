@@ -1,0 +1,177 @@
+"""Merges two sides file by file, from one base, without writing anything."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from elbowroom.awareness import secrets, verdict
+from elbowroom.awareness.drafts import Version, id_of
+from elbowroom.awareness.room import Room
+from elbowroom.awareness.sides import Side
+from elbowroom.awareness.verdict import Clash
+from elbowroom.errors import GitError
+from elbowroom.git import history, objects
+from elbowroom.git.diff import Hunk
+from elbowroom.text import split_lines
+
+# How far two sides get in each other's way, from least to most.
+THEIRS_ONLY, MERGES, UNKNOWN, CONFLICT = range(4)
+
+_NOTHING = Version("", data=b"")
+
+
+class Overlap(NamedTuple):
+    """A file that the other side changed. Its versions hold their text once lines are compared."""
+
+    origin: str  # its path in the base
+    path: str
+    their_path: str
+    base: Version | None
+    mine: Version | None
+    theirs: Version | None
+    outcome: int = MERGES
+    cause: str = ""  # what decided the outcome, when lines did not
+    my_hunks: Sequence[Hunk] = ()
+    their_hunks: Sequence[Hunk] = ()
+    clashes: Sequence[Clash] = ()
+
+
+def merge(
+    room: Room, base: str, me: Side, other: Side, paths: Sequence[str], theirs_only: bool
+) -> list[Overlap]:
+    originals = me.committed(base, paths)
+    theirs = other.changes(originals)
+    mine = me.changes({path: originals[path] for path in theirs})
+    shared = [path for path in theirs if path in mine]
+    my_renames = me.renames(base, [path for path in shared if mine[path] is None])
+    their_renames = other.renames(base, [path for path in shared if theirs[path] is None])
+    agreed = {new for old, (new, _) in my_renames.items() if their_renames.get(old, "_")[0] == new}
+    overlaps = []
+    for path in shared:
+        my_path, my_version = my_renames.get(path, (path, mine[path]))
+        their_path, their_version = their_renames.get(path, (path, theirs[path]))
+        same = id_of(my_version) == id_of(their_version) and path in (my_path, their_path)
+        if path not in agreed and not same:
+            overlap = Overlap(path, my_path, their_path, originals[path], my_version, their_version)
+            overlaps.append(_decide_whole_file(room, me, overlap))
+    if theirs_only:
+        overlaps += [
+            Overlap(p, p, p, originals[p], originals[p], theirs[p], THEIRS_ONLY)
+            for p in theirs
+            if p not in mine
+        ]
+    return _compare_lines(room, me, overlaps)
+
+
+def _decide_whole_file(room: Room, me: Side, overlap: Overlap) -> Overlap:
+    mine, theirs = overlap.mine, overlap.theirs
+    if mine is None or theirs is None:
+        return overlap._replace(outcome=CONFLICT, cause="deleted")
+    if len({overlap.origin, overlap.path, overlap.their_path}) == 3:
+        return overlap._replace(outcome=CONFLICT, cause="renamed")
+    if not _needs_merging(overlap):
+        return overlap
+    if mine.kind == theirs.kind == objects.SUBMODULE:
+        forward = _fast_forwards(room, me, overlap.path, mine.id, theirs.id)
+        return overlap._replace(outcome=MERGES if forward else CONFLICT, cause="submodule")
+    if mine.kind != objects.FILE or theirs.kind != objects.FILE:
+        return overlap._replace(outcome=CONFLICT, cause="link")
+    if reason := mine.opaque or theirs.opaque or (overlap.base or _NOTHING).opaque:
+        return overlap._replace(outcome=UNKNOWN, cause=reason)
+    return overlap
+
+
+def _needs_merging(overlap: Overlap) -> bool:
+    """False when only one side changed the content, as beside a plain rename."""
+    return len({id_of(overlap.base), id_of(overlap.mine), id_of(overlap.theirs)}) == 3
+
+
+def _fast_forwards(room: Room, me: Side, path: str, mine: str, theirs: str) -> bool:
+    try:
+        bases = history.merge_bases((me.worktree or room.here).file(path), mine, theirs)
+    except GitError:  # git, too, gives up when the submodule lacks a commit
+        return False
+    return bases in ([mine], [theirs])
+
+
+def with_texts(room: Room, versions: Iterable[Version | None]) -> dict[str, bytes]:
+    """The bytes of each version by its id. A missing file is empty, under the id ""."""
+    present = [version or _NOTHING for version in versions]
+    texts = {version.id: version.data for version in present if version.data is not None}
+    return texts | room.facts.blobs([v.id for v in present if v.id not in texts])
+
+
+def has_lines(version: Version | None) -> bool:
+    return version is None or (version.kind == objects.FILE and not version.opaque)
+
+
+def _compare_lines(room: Room, me: Side, overlaps: list[Overlap]) -> list[Overlap]:
+    """Starts git once for all the files."""
+    readable = [o for o in overlaps if all(map(has_lines, (o.base, o.mine, o.theirs)))]
+    if not readable:
+        return overlaps
+    texts = with_texts(room, (v for o in readable for v in (o.base, o.mine, o.theirs)))
+    binary = {text_id for text_id, text in texts.items() if secrets.is_binary(text)}
+    pairs = [pair for o in readable if binary.isdisjoint(_ids(o)) for pair in _pairs(o)]
+    hunks = room.facts.hunks(pairs, texts)
+    undecided = [o.path for o in readable if o.outcome == MERGES and _needs_merging(o)]
+    drivers = _drivers(room, me, undecided)
+    judged = {}
+    for overlap in readable:
+        driver = drivers.get(overlap.path) if overlap.outcome == MERGES else None
+        if binary.isdisjoint(_ids(overlap)):
+            mine, theirs = (hunks[pair] for pair in _pairs(overlap))
+            overlap = _filled(overlap, texts)._replace(my_hunks=mine, their_hunks=theirs)
+        elif driver in ("text", "union"):
+            driver = "binary"
+        judged[overlap.origin] = _judge(overlap, driver) if driver else overlap
+    return [judged.get(overlap.origin, overlap) for overlap in overlaps]
+
+
+def _ids(overlap: Overlap) -> list[str]:
+    return [id_of(version) or "" for version in (overlap.base, overlap.mine, overlap.theirs)]
+
+
+def _pairs(overlap: Overlap) -> tuple[tuple[str, str], tuple[str, str]]:
+    base, mine, theirs = _ids(overlap)
+    return (base, mine), (base, theirs)
+
+
+def _filled(overlap: Overlap, texts: Mapping[str, bytes]) -> Overlap:
+    base, mine, theirs = (
+        version._replace(data=texts[version.id]) if version else None
+        for version in (overlap.base, overlap.mine, overlap.theirs)
+    )
+    return overlap._replace(base=base, mine=mine, theirs=theirs)
+
+
+def _drivers(room: Room, me: Side, paths: Sequence[str]) -> dict[str, str]:
+    """How git would merge each path: text, union, binary, or a custom driver."""
+    worktree = me.worktree or room.here
+    found = {}
+    settings = room.facts.settings(worktree) if paths else {}
+    for path, attributes in room.facts.attributes(worktree, paths).items():
+        name = attributes.get("merge", settings.get("merge.default", "text"))
+        if f"merge.{name}.driver" in settings:
+            found[path] = "custom"
+        else:
+            found[path] = {"unset": "binary", "binary": "binary", "union": "union"}.get(
+                name, "text"
+            )
+    return found
+
+
+def _judge(overlap: Overlap, driver: str) -> Overlap:
+    if driver == "custom":
+        cause = "has its own merge driver, which Elbowroom never runs"
+        return overlap._replace(outcome=UNKNOWN, cause=cause)
+    if driver == "binary":
+        return overlap._replace(outcome=CONFLICT, cause="binary")
+    if driver == "union":
+        return overlap
+    mine, theirs = lines_of(overlap.mine), lines_of(overlap.theirs)
+    clashes = verdict.clashes(overlap.my_hunks, overlap.their_hunks, mine, theirs)
+    return overlap._replace(outcome=CONFLICT if clashes else MERGES, clashes=clashes)
+
+
+def lines_of(version: Version | None) -> list[bytes]:
+    return split_lines(version.data or b"") if version else []

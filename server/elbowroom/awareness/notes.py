@@ -1,0 +1,94 @@
+"""Notes between peers. They go to names, not processes, so they outlive both ends."""
+
+import json
+import time
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from elbowroom import limits
+from elbowroom.awareness import peers
+from elbowroom.awareness.peers import Peer
+from elbowroom.errors import ElbowroomError
+from elbowroom.store.space import Space, new_id
+from elbowroom.text import age, one_line, quoted
+
+_RIDING = 3
+_RIDING_CHARS = 500
+
+
+class Note(NamedTuple):
+    id: str
+    sender: str
+    recipient: str | None  # None for everyone
+    body: str
+    created_at: float
+
+    def line(self, limit: int) -> str:
+        audience = "" if self.recipient else " to everyone"
+        when = age(time.time() - self.created_at)
+        return f"Note from {self.sender}{audience}, {when} ago: {quoted(self.body, limit)}"
+
+
+class Reader(NamedTuple):
+    """Reads are recorded under `name`. Notes to any of `addresses` arrive as well."""
+
+    name: str
+    addresses: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, peer: Peer, branch: str | None) -> "Reader":
+        return cls(peer.name, tuple(filter(None, (peer.alias, branch))))
+
+
+def leave(space: Space, sender: str, recipient: str | None, body: str) -> Note:
+    if not body.strip():
+        raise ElbowroomError("a note's body cannot be empty")
+    if len(body) > limits.NOTE_CHARS:
+        raise ElbowroomError(f"a note has at most {limits.NOTE_CHARS:,} characters")
+    if recipient and (addressed := peers.get(space, recipient)):
+        recipient = addressed.name
+    recipient = one_line(recipient or "", limits.NAME_CHARS) or None
+    note = Note(new_id(), one_line(sender, limits.NAME_CHARS), recipient, body, time.time())
+    space.execute(f"INSERT INTO notes ({', '.join(Note._fields)}) VALUES (?, ?, ?, ?, ?)", note)
+    return note
+
+
+def unread(space: Space, reader: Reader, limit: int) -> list[Note]:
+    """The oldest first. Asking marks nothing: a note is read only once it has been shown."""
+    return _select(space, reader, "NOT", "", limit)
+
+
+def to_deliver(space: Space, reader: Reader) -> tuple[list[Note], str]:
+    """The notes that ride on a hook or a tool's answer, and their text."""
+    waiting = unread(space, reader, _RIDING + 1)
+    lines = [note.line(_RIDING_CHARS) for note in waiting[:_RIDING]]
+    if len(waiting) > _RIDING or any(len(note.body) > _RIDING_CHARS for note in waiting):
+        lines.append("read_notes has the rest.")
+    return waiting[:_RIDING], "\n".join(lines)
+
+
+def already_read(space: Space, reader: Reader, limit: int) -> list[Note]:
+    """The last few, oldest first."""
+    return _select(space, reader, "", "DESC", limit)[::-1]
+
+
+def _select(space: Space, reader: Reader, negation: str, order: str, limit: int) -> list[Note]:
+    rows = space.query(
+        f"""SELECT {", ".join(Note._fields)} FROM notes WHERE (
+            recipient COLLATE NOCASE IN (SELECT value FROM json_each(?1))
+            OR recipient COLLATE NOCASE IS NULL
+               AND sender COLLATE NOCASE NOT IN (SELECT value FROM json_each(?1))
+        ) AND {negation} EXISTS (SELECT 1 FROM note_reads WHERE note_id = id AND reader = ?2)
+        ORDER BY seq {order} LIMIT ?3""",
+        (json.dumps([reader.name, *reader.addresses]), reader.name, limit),
+    )
+    return [Note(*row) for row in rows]
+
+
+def mark_read(space: Space, reader: Reader, shown: Iterable[Note]) -> None:
+    with space.transaction():
+        for note in shown:
+            space.execute(
+                "INSERT OR IGNORE INTO note_reads VALUES (?, ?, ?)",
+                (note.id, reader.name, time.time()),
+            )

@@ -1,0 +1,100 @@
+"""Writes that would lose the work of another peer in the same worktree."""
+
+import time
+from collections.abc import Sequence
+
+from elbowroom.awareness import authorship, claims, drafts, linediff, peers, verdict
+from elbowroom.awareness.authorship import Mark
+from elbowroom.awareness.claims import Claim
+from elbowroom.awareness.collisions import OVERWRITE, Collision, Party
+from elbowroom.awareness.peers import Peer
+from elbowroom.errors import ElbowroomError
+from elbowroom.git.layout import Worktree
+from elbowroom.store import unsaved
+from elbowroom.store.space import Space
+from elbowroom.text import Range, age, line_numbers, quoted
+
+
+class Write:
+    """One peer's change to one file. Without `text`, nobody knows yet which lines it will touch."""
+
+    def __init__(
+        self, space: Space, writer: Peer | None, worktree: Worktree, path: str, text: bytes | None
+    ) -> None:
+        self._space, self._writer = space, writer
+        self._worktree, self._path = worktree, path
+        try:
+            self._saved = drafts.saved_text(worktree, path) or b""
+        except ElbowroomError:  # claims on the whole file still count
+            self._saved, text = b"", None
+        self._old = authorship.fingerprints(self._saved)
+        self._new = self._old if text is None else authorship.fingerprints(text)
+        self._hunks = None if text is None else linediff.between(self._old, self._new)
+
+    def overwrites(self, rivals: Sequence[Claim], branch: str | None) -> list[Collision]:
+        """At most one for each rival peer."""
+        found: dict[str, Collision] = {}
+        for claim in sorted(rivals, key=lambda claim: (not claim.unsaved, claim.announced)):
+            if claim.peer.id not in found and (loss := self._loss(claim)):
+                party = Party.of_peer(claim.peer, branch)
+                message = f"{party.label} {loss[1]}."
+                found[party.id] = Collision(OVERWRITE, self._path, loss[0], party, message)
+        return list(found.values())
+
+    def _loss(self, claim: Claim) -> tuple[list[Range], str] | None:
+        buffer = unsaved.read(self._space, claim.peer.id, self._path) if claim.unsaved else None
+        if claim.unsaved and buffer != self._saved:  # a save is on disk before we hear of it
+            theirs = self._lines_changed_in(buffer)
+            where = f" to {line_numbers(theirs)}" if theirs else ""
+            message = f"has unsaved changes{where} in this file; one save would undo the other"
+            return self._my_lines() or theirs, message
+        if claim.announced:
+            why = f": {quoted(claim.reason)}" if claim.reason else ""
+            left = age(claim.until - time.time() + 59)
+            return self._my_lines(), f"has claimed this file for {left} more{why}"
+        if lines := self._undone(self._written_this_turn(claim)):
+            return lines, f"has just written {line_numbers(lines)} and is still at work"
+        return None
+
+    def _written_this_turn(self, claim: Claim) -> list[Mark]:
+        place = (self._worktree.root, self._path)
+        marks = authorship.marks_in(self._space, *place, self._saved)
+        known = 0
+        if claim.peer.kind == peers.WINDOW and self._writer:  # a person's lines are free once read
+            known = authorship.revision_seen(self._space, self._writer.id, *place) or 0
+        return [
+            mark
+            for mark in marks
+            if mark.peer_id == claim.peer.id and mark.at >= claim.since and mark.revision > known
+        ]
+
+    def _undone(self, marks: Sequence[Mark]) -> list[Range]:
+        if self._hunks is None:
+            return verdict.as_ranges(((mark.start, mark.end) for mark in marks), len(self._old))
+        spans = [
+            (hunk.new_start, hunk.new_end)
+            for hunk in self._hunks
+            if any(authorship.undoes(hunk, mark, self._new) for mark in marks)
+        ]
+        return verdict.as_ranges(spans, len(self._new))
+
+    def _my_lines(self) -> list[Range]:
+        spans = ((hunk.new_start, hunk.new_end) for hunk in self._hunks or ())
+        return verdict.as_ranges(spans, len(self._new))
+
+    def _lines_changed_in(self, text: bytes | None) -> list[Range]:
+        hunks = linediff.between(self._old, authorship.fingerprints(text)) if text else []
+        spans = (verdict.project(self._hunks or (), hunk.start, hunk.end) for hunk in hunks)
+        return verdict.as_ranges(spans, len(self._new))
+
+
+def rivals(held: Sequence[Claim], writer: Peer | None, root: str, path: str) -> list[Claim]:
+    """Other workers' writing claims on a file of one worktree."""
+    return [
+        claim
+        for claim in held
+        if claim.worktree == root
+        and claim.mode == claims.WRITING
+        and claim.covers(path)
+        and not (writer and writer.is_with(claim.peer))
+    ]

@@ -1,0 +1,190 @@
+"""Peers: editor windows, agents' sessions and subagents, with their names, turns and ends."""
+
+import time
+from typing import NamedTuple
+
+from elbowroom import limits, system
+from elbowroom.store import unsaved
+from elbowroom.store.space import Space, new_id
+from elbowroom.text import one_line
+
+WINDOW, AGENT = "window", "agent"
+
+PERSON_TURN_SECONDS = 30.0
+AGENT_TURN_SECONDS = 600.0
+HEARTBEAT_SECONDS = 30.0
+_LEASE_SECONDS = 3 * HEARTBEAT_SECONDS
+
+
+class Peer(NamedTuple):
+    id: str
+    name: str
+    alias: str | None  # what it asked to be called, where that could not be its name
+    kind: str
+    host: str
+    session: str | None
+    parent_id: str | None
+    worktree: str
+    doing: str
+    pid: int | None
+    pid_start: str | None
+    pid_namespace: str | None
+    started_at: float
+    seen_at: float
+    active_until: float
+    lease_until: float
+
+    @property
+    def active(self) -> bool:
+        return self.active_until > time.time()
+
+    def is_with(self, other: "Peer") -> bool:
+        """The same worker, or a parent and its child: those never guard against each other."""
+        return self.id in (other.id, other.parent_id) or self.parent_id == other.id
+
+
+_COLUMNS = ", ".join(Peer._fields)
+
+
+def join(
+    space: Space,
+    kind: str,
+    host: str,
+    worktree: str,
+    pid: int | None,
+    *,
+    session: str | None = None,
+    parent_id: str | None = None,
+    wanted_name: str | None = None,
+) -> Peer:
+    now = time.time()
+    wanted = one_line(wanted_name, limits.NAME_CHARS) if wanted_name else None
+    with space.transaction():
+        taken = {peer.name.lower() for peer in live(space)}
+        granted = wanted if wanted and wanted.lower() not in taken else None
+        peer = Peer(
+            id=new_id(),
+            name=granted or _free_name(space, host, worktree, taken),
+            alias=None if granted else wanted,
+            kind=kind,
+            host=host,
+            session=session,
+            parent_id=parent_id,
+            worktree=worktree,
+            doing="",
+            pid=pid,
+            pid_start=system.process_start(pid) if pid else None,
+            pid_namespace=system.pid_namespace(),
+            started_at=now,
+            seen_at=now,
+            active_until=0.0,
+            lease_until=now + _LEASE_SECONDS,
+        )
+        space.execute(f"INSERT INTO peers ({_COLUMNS}) VALUES ({','.join('?' * len(peer))})", peer)
+    return peer
+
+
+def _free_name(space: Space, host: str, worktree: str, taken: set[str]) -> str:
+    """Notes go to names, so a name returns only to the worktree that last used it."""
+    last_use = space.query(
+        "SELECT name, worktree, max(seen_at) FROM peers WHERE host = ? GROUP BY name "
+        "ORDER BY 3 DESC",
+        (host,),
+    )
+    for name, last_worktree, _ in last_use:
+        numbered = name.removeprefix(f"{host}-").isdigit()
+        if numbered and last_worktree == worktree and name not in taken:
+            return str(name)
+    used = taken | {row[0] for row in last_use}
+    return next(n for i in range(1, len(used) + 2) if (n := f"{host}-{i}") not in used)
+
+
+def get(space: Space, peer_id: str) -> Peer | None:
+    """The peer, whether or not it is still here."""
+    row = space.one(f"SELECT {_COLUMNS} FROM peers WHERE id = ?", (peer_id,))
+    return Peer(*row) if row else None
+
+
+def live(space: Space) -> list[Peer]:
+    """Those still here, oldest first. Whoever notices that one has died cleans up after it."""
+    rows = space.query(f"SELECT {_COLUMNS} FROM peers WHERE ended_at IS NULL ORDER BY started_at")
+    namespace, now = system.pid_namespace(), time.time()
+    alive = []
+    for peer in map(Peer._make, rows):
+        if _is_alive(peer, namespace, now):
+            alive.append(peer)
+        elif not space.read_only:
+            leave(space, peer.id)
+    return alive
+
+
+def _is_alive(peer: Peer, namespace: str, now: float) -> bool:
+    if peer.pid and peer.pid_start and peer.pid_namespace == namespace:
+        return system.process_start(peer.pid) == peer.pid_start
+    return max(peer.lease_until, peer.active_until) > now
+
+
+def act(space: Space, peer: Peer) -> Peer:
+    """Starts the peer's turn, or keeps it going."""
+    now = time.time()
+    length = PERSON_TURN_SECONDS if peer.kind == WINDOW else AGENT_TURN_SECONDS
+    with space.transaction():
+        if peer.kind == AGENT and not (get(space, peer.id) or peer).active:
+            _release_turn_claims(space, peer.id)
+        space.execute(
+            "UPDATE peers SET seen_at = ?, active_until = ?, lease_until = ?, ended_at = NULL "
+            "WHERE id = ?",
+            (now, now + length, now + _LEASE_SECONDS, peer.id),
+        )
+        return get(space, peer.id) or peer
+
+
+def end_turn(space: Space, peer_id: str) -> None:
+    with space.transaction():
+        space.execute("UPDATE peers SET active_until = 0 WHERE id = ?", (peer_id,))
+        _release_turn_claims(space, peer_id)
+
+
+def _release_turn_claims(space: Space, peer_id: str) -> None:
+    space.execute("DELETE FROM claims WHERE peer_id = ? AND NOT announced", (peer_id,))
+
+
+def heartbeat(space: Space, peer_id: str) -> bool:
+    """For those who cannot see our pid. False if they had already taken the peer for dead."""
+    return bool(
+        space.execute(
+            "UPDATE peers SET lease_until = ? WHERE id = ? AND ended_at IS NULL",
+            (time.time() + _LEASE_SECONDS, peer_id),
+        )
+    )
+
+
+def set_doing(space: Space, peer_id: str, doing: str) -> None:
+    doing = one_line(doing, limits.REASON_CHARS)
+    space.execute("UPDATE peers SET doing = ? WHERE id = ?", (doing, peer_id))
+
+
+def set_alias(space: Space, peer_id: str, alias: str) -> None:
+    alias = one_line(alias, limits.NAME_CHARS)
+    space.execute("UPDATE peers SET alias = ? WHERE id = ? AND name != ?", (alias, peer_id, alias))
+
+
+def leave(space: Space, peer_id: str) -> None:
+    # The files go first: if we are killed in between, the row still leads the next reader here.
+    unsaved.remove_all(space, peer_id)
+    with space.transaction():
+        space.execute("DELETE FROM claims WHERE peer_id = ?", (peer_id,))
+        space.execute(
+            "UPDATE peers SET ended_at = ?, active_until = 0 WHERE id = ? AND ended_at IS NULL",
+            (time.time(), peer_id),
+        )
+
+
+def host_name(client: str | None, fallback: str) -> str:
+    """A short name for the program that calls itself `client`."""
+    words = "".join(c if c.isascii() and c.isalnum() else " " for c in client or "").lower().split()
+    if "cursor" in words:
+        return "cursor"
+    if words[:3] == ["visual", "studio", "code"] or words[:1] == ["code"]:
+        return "vscode"
+    return words[0][:20] if words and words != ["mcp"] else fallback

@@ -1,0 +1,74 @@
+"""Who is here: live peers with their branches and files, as every view shows them."""
+
+import os
+from typing import Any, NamedTuple
+
+from elbowroom.awareness import claims, peers
+from elbowroom.awareness.claims import Claim
+from elbowroom.awareness.peers import Peer
+from elbowroom.awareness.room import Room
+from elbowroom.text import listing, one_line, quoted
+
+
+class Presence(NamedTuple):
+    peer: Peer
+    branch: str | None
+    claims: list[Claim]
+
+    @property
+    def status(self) -> str:
+        return "active" if self.peer.active else "idle"
+
+    def as_json(self) -> dict[str, Any]:
+        peer = self.peer
+        files = [
+            {
+                "path": c.path,
+                "mode": c.mode,
+                "announced": bool(c.announced),
+                "unsaved": bool(c.unsaved),
+            }
+            for c in sorted(self.claims, key=lambda claim: (claim.path, claim.announced))
+        ]
+        return {
+            "id": peer.id,
+            "name": peer.name,
+            "kind": peer.kind,
+            "host": peer.host,
+            "status": self.status,
+            "branch": self.branch,
+            "worktree": peer.worktree,
+            "parent": peer.parent_id,
+            "doing": peer.doing,
+            "files": files,
+        }
+
+    def holdings(self, most: int = 4) -> str:
+        """Such as "writing a.py (unsaved); reading b.py"."""
+        groups: dict[str, list[str]] = {"writing": [], "claims": [], "reading": []}
+        for claim in self.claims:
+            name = one_line(claim.path or ".", 120) + (" (unsaved)" if claim.unsaved else "")
+            groups["claims" if claim.announced else claim.mode].append(name)
+        return "; ".join(
+            f"{verb} {listing(names, most)}" for verb, names in groups.items() if names
+        )
+
+    def line(self, viewer_root: str) -> str:
+        peer = self.peer
+        place = "this worktree" if peer.worktree == viewer_root else os.path.basename(peer.worktree)
+        about = [peer.alias and f"as {peer.alias}", self.branch, place, self.status]
+        details = [self.holdings(), peer.doing and f"says {quoted(peer.doing, 120)}"]
+        said = "; ".join(filter(None, details))
+        heading = f"{peer.name} ({one_line(', '.join(filter(None, about)))})"
+        return f"{heading}: {said}" if said else heading
+
+
+def here(room: Room) -> list[Presence]:
+    """A space may serve several repositories; only this one's peers are here."""
+    worktrees = {worktree.root: worktree for worktree in room.worktrees()}
+    live = [peer for peer in peers.live(room.space) if peer.worktree in worktrees]
+    branches = {root: room.head(worktrees[root]).branch for root in {p.worktree for p in live}}
+    held: dict[str, list[Claim]] = {peer.id: [] for peer in live}
+    for claim in claims.held(room.space, live):
+        held[claim.peer.id].append(claim)
+    return [Presence(peer, branches[peer.worktree], held[peer.id]) for peer in live]

@@ -1,0 +1,97 @@
+"""A worktree, the repository around it, and the space that they share."""
+
+import os
+
+from elbowroom import limits, system
+from elbowroom.awareness import secrets
+from elbowroom.awareness.facts import Facts
+from elbowroom.errors import ElbowroomError, GitError
+from elbowroom.git import layout
+from elbowroom.git.layout import Head, Repository, Worktree
+from elbowroom.store.space import FILE_NAME, Space
+from elbowroom.text import one_line
+
+
+class Room:
+    def __init__(self, folder: str, *, read_only: bool = False, patience: float = 10.0) -> None:
+        self.folder = system.canonical(folder)
+        if not os.path.isdir(self.folder):
+            raise ElbowroomError(f"{one_line(folder)} is not a folder")
+        self.here = layout.find_worktree(self.folder) or _plain_folder(self.folder)
+        git_dir = self.here.git_dir
+        self.repository = Repository(layout.common_dir_of(git_dir)) if git_dir else None
+        self.space = Space(self._space_directory(), read_only=read_only, patience=patience)
+        self.facts = Facts(self.here.root, self.repository.common_dir if self.repository else "")
+
+    def _space_directory(self) -> str:
+        if chosen := os.environ.get("ELBOWROOM_DIR"):
+            return os.path.abspath(os.path.expanduser(chosen))
+        if self.repository:
+            return os.path.join(self.repository.common_dir, "elbowroom")
+        return _state_directory_of(self.here.root)
+
+    def worktrees(self) -> list[Worktree]:
+        listed = self.repository.worktrees() if self.repository else []
+        return [self.here, *(other for other in listed if other.git_dir != self.here.git_dir)]
+
+    def worktree_at(self, root: str) -> Worktree | None:
+        if root == self.here.root:
+            return self.here
+        return next((worktree for worktree in self.worktrees() if worktree.root == root), None)
+
+    def head(self, worktree: Worktree) -> Head:
+        return self.repository.head(worktree) if self.repository else Head(None, None)
+
+    def may_store(self, worktree: Worktree, path: str) -> bool:
+        """Whether this file's text may be kept: not if it is secret by name, or ignored."""
+        if secrets.is_secret_named(path):
+            return False
+        try:
+            return not (self.repository and self.facts.ignored(worktree, [path]))
+        except GitError:
+            return False
+
+    def locate(self, name: str, start: str | None = None) -> tuple[Worktree, str]:
+        """The worktree that holds a path, and git's spelling of it there.
+
+        A relative path starts at `start`, or else at this worktree's root.
+        """
+        if "\0" in name or len(name) > limits.PATH_CHARS:
+            raise ElbowroomError(f"a path has at most {limits.PATH_CHARS} characters, and no NUL")
+        full = system.canonical(os.path.join(start or self.here.root, name))
+        worktree = self.here if self.repository is None else self._own_worktree_of(full)
+        path = system.relative_to(worktree.root, full) if worktree else None
+        if worktree is None or path is None:
+            raise ElbowroomError(f"{one_line(name)} is outside the repository at {self.here.root}")
+        if ".git" in path.split("/"):
+            raise ElbowroomError(f"{one_line(name)} is one of git's own files")
+        return worktree, path
+
+    def _own_worktree_of(self, full: str) -> Worktree | None:
+        found = layout.find_worktree(full)
+        if found is None or found.git_dir is None or self.repository is None:
+            return None
+        if layout.common_dir_of(found.git_dir) == self.repository.common_dir:
+            return found
+        if system.relative_to(self.here.root, found.root) is None:
+            return None
+        if found.root == full:  # the submodule's own entry
+            return self.here
+        raise ElbowroomError(f"{one_line(full)} belongs to another repository, {found.root}")
+
+
+def _plain_folder(folder: str) -> Worktree:
+    """Outside git, the root is the nearest folder that already has a space, else this one."""
+    root = folder
+    while root not in (os.path.dirname(root), os.path.expanduser("~")):
+        if os.path.exists(os.path.join(_state_directory_of(root), FILE_NAME)):
+            return Worktree(root, None)
+        root = os.path.dirname(root)
+    return Worktree(folder, None)
+
+
+def _state_directory_of(root: str) -> str:
+    import hashlib
+
+    digest = hashlib.sha256(os.fsencode(root)).hexdigest()[:16]
+    return os.path.join(system.state_directory(), "spaces", digest)

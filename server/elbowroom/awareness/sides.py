@@ -1,0 +1,183 @@
+"""One side of a merge: a worktree with its drafts, or a branch with only its commits."""
+
+from collections.abc import Mapping, Sequence
+
+from elbowroom import limits
+from elbowroom.awareness import drafts, secrets
+from elbowroom.awareness.drafts import Version, id_of
+from elbowroom.awareness.room import Room
+from elbowroom.git import checkout, diff, layout, objects
+from elbowroom.git.layout import Head, Worktree
+from elbowroom.store import unsaved
+
+
+class Side:
+    """Lives for one check, and asks git each thing at most once."""
+
+    def __init__(
+        self,
+        room: Room,
+        head: Head,
+        worktree: Worktree | None = None,
+        *,
+        ref: str | None = None,
+        buffers: Mapping[str, str] | None = None,
+        pending: Mapping[str, bytes | None] | None = None,
+    ) -> None:
+        """`buffers` gives the window that holds each unsaved path. `pending` outranks both."""
+        self._room = room
+        self._facts = room.facts
+        self.head = head
+        self.tip = head.tip or ""
+        self.ref = ref or (layout.HEADS + head.branch if head.branch else None)
+        self.worktree = worktree
+        # In the middle of a rebase or a merge, the files are git's and not anybody's work.
+        self._files = None if head.operation else worktree
+        self._buffers = buffers or {}
+        self._pending = pending or {}
+        self.known_status: dict[str, str] | None = None
+
+    def uncommitted(self) -> dict[str, str]:
+        if self.known_status is None:
+            self.known_status = self._facts.status(self._files) if self._files else {}
+        return self.known_status
+
+    def touched(self, base: str) -> dict[str, str]:
+        """Every path that may differ from base, with D for those that are gone."""
+        found = self._facts.changed_paths(base, self.tip) | self.uncommitted()
+        if self._files:
+            found |= dict.fromkeys(self._buffers, "M")
+            found |= {path: "D" if text is None else "M" for path, text in self._pending.items()}
+        return found
+
+    def committed(self, commit: str, paths: Sequence[str]) -> dict[str, Version | None]:
+        entries = self._facts.entries(commit, paths)
+        return {path: drafts.committed(entries[path]) for path in paths}
+
+    def changes(self, originals: Mapping[str, Version | None]) -> dict[str, Version | None]:
+        """This side's version of each file that differs from the one given; None if deleted."""
+        if self._files is None:
+            current = self.committed(self.tip, list(originals))
+        else:
+            current = self._drafts(self._files, originals)
+        return {
+            p: version for p, version in current.items() if id_of(version) != id_of(originals[p])
+        }
+
+    def _drafts(
+        self, worktree: Worktree, originals: Mapping[str, Version | None]
+    ) -> dict[str, Version | None]:
+        found = {}
+        for path, original in originals.items():
+            draft = self._read(worktree, path)
+            if id_of(draft) != id_of(original):
+                found[path] = draft
+        tips = self.committed(self.tip, list(found))
+        self._convert_line_ends(worktree, found, tips)
+        edited = [path for path in found if id_of(found[path]) != id_of(tips[path])]
+        real = self._real_changes(worktree, {path: found[path] for path in edited}, tips)
+        attributes = self._facts.attributes(worktree, list(real))
+        for path in edited:
+            draft = found[path]
+            if path not in real:
+                found[path] = tips[path]
+            elif draft and (
+                draft.kind == objects.SUBMODULE or drafts.is_behind_link(worktree, path)
+            ):
+                found[path] = None
+            elif draft and attributes[path] and self._is_filtered(worktree, attributes[path]):
+                found[path] = draft._replace(opaque=drafts.FILTERED)
+        return found
+
+    def _is_filtered(self, worktree: Worktree, attributes: Mapping[str, str]) -> bool:
+        return drafts.is_filtered(attributes, self._facts.settings(worktree))
+
+    def _read(self, worktree: Worktree, path: str) -> Version | None:
+        if path in self._pending:
+            text = self._pending[path]
+            return None if text is None else drafts.of_text(text, self.tip)
+        if window := self._buffers.get(path):
+            text = unsaved.read(self._room.space, window, path)
+            if text is not None:
+                return drafts.of_text(text, self.tip, window)
+        return drafts.on_disk(worktree, path, self.tip)
+
+    def _convert_line_ends(
+        self,
+        worktree: Worktree,
+        found: dict[str, Version | None],
+        tips: Mapping[str, Version | None],
+    ) -> None:
+        with_crlf = {p: d for p, d in found.items() if d and d.data and b"\r\n" in d.data}
+        for path, attributes in self._facts.attributes(worktree, list(with_crlf)).items():
+            draft, tip = with_crlf[path], tips[path]
+            data = draft.data or b""
+            rule = drafts.line_end_rule(attributes, self._facts.settings(worktree))
+            if rule == "never" or draft.id == id_of(tip):
+                continue
+            converted = drafts.of_text(data.replace(b"\r\n", b"\n"), self.tip, draft.unsaved_by)
+            if rule == "always" or converted.id == id_of(tip) or not self._keeps_crlf(data, tip):
+                found[path] = converted
+
+    def _keeps_crlf(self, data: bytes, tip: Version | None) -> bool:
+        if secrets.is_binary(data):
+            return True
+        return bool(tip and tip.kind == objects.FILE and self._facts.has_crlf(tip.id))
+
+    def _real_changes(
+        self,
+        worktree: Worktree,
+        edited: Mapping[str, Version | None],
+        tips: Mapping[str, Version | None],
+    ) -> set[str]:
+        """A file may differ from its commit and be no change: ignored, sparse or filtered."""
+        typed, saved = set(), {}
+        for path, draft in edited.items():
+            tip = tips[path]
+            if path in self._pending or (draft and draft.unsaved_by):
+                typed.add(path)
+            elif not (tip and tip.kind == objects.SUBMODULE):  # only a committed pointer counts
+                saved[path] = id_of(draft)
+        typed -= self._facts.ignored(worktree, [path for path in typed if tips[path] is None])
+        if self.known_status is not None:
+            return typed | (saved.keys() & self.known_status.keys())
+        return typed | self._facts.uncommitted(worktree, self.tip, saved)
+
+    def renames(self, base: str, deleted: Sequence[str]) -> dict[str, tuple[str, Version]]:
+        """What became of deleted files that git would take for renamed, committed or not."""
+        if not deleted or not self._follows_renames():
+            return {}
+        touched = self.touched(base)
+        names = {path.rpartition("/")[2] for path in deleted}
+        kept = [path for path, change in touched.items() if change != "D"]
+        kept.sort(key=lambda path: (path.rpartition("/")[2] not in names, touched[path] != "A"))
+        originals = self.committed(base, kept[: limits.RENAME_CANDIDATES])
+        new = self.changes({path: None for path in originals if originals[path] is None})
+        added = {path: version for path, version in new.items() if version}
+        gone = self.committed(base, [path for path, change in touched.items() if change == "D"])
+        sources = {path: version for path, version in gone.items() if version}
+        key = ("renames", deleted, [(p, v.id) for p, v in (*sources.items(), *added.items())])
+        pairs = self._facts.memo.one(key, lambda: self._pair_up(sources, added, set(deleted)))
+        return {path: (pairs[path], added[pairs[path]]) for path in deleted if path in pairs}
+
+    def _follows_renames(self) -> bool:
+        settings = self._facts.settings(self._room.here)
+        return not checkout.is_off(settings.get("merge.renames", settings.get("diff.renames", "1")))
+
+    def _pair_up(
+        self, sources: Mapping[str, Version], added: Mapping[str, Version], wanted: set[str]
+    ) -> dict[str, str]:
+        """As in a merge, a file that another became exactly is no candidate for the wanted ones."""
+        moved_ids = {version.id for path, version in sources.items() if path not in wanted}
+        moved_ids -= {version.id for path, version in sources.items() if path in wanted}
+        old = self._texts({path: sources[path] for path in wanted & sources.keys()})
+        new = self._texts(
+            {p: version for p, version in added.items() if version.id not in moved_ids}
+        )
+        return diff.renames(old, new) if old and new else {}
+
+    def _texts(self, versions: Mapping[str, Version]) -> dict[str, bytes]:
+        usable = {p: v for p, v in versions.items() if v.kind != objects.SUBMODULE and not v.opaque}
+        blobs = self._facts.blobs([v.id for v in usable.values() if v.data is None])
+        texts = {path: blobs[v.id] if v.data is None else v.data for path, v in usable.items()}
+        return {path: text for path, text in texts.items() if text}  # empty files never pair up

@@ -1,0 +1,60 @@
+"""Keeps a check of the whole worktree fresh, on its own thread so that typing never waits."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+
+from elbowroom.awareness.collisions import Report
+from elbowroom.awareness.engine import Check
+from elbowroom.awareness.peers import Peer
+from elbowroom.awareness.room import Room
+
+log = logging.getLogger(__name__)
+
+# Pauses are multiples of a sweep's own cost, so a big repository takes no more of a core.
+_SHORTEST_PAUSE, _PAUSE_FACTOR = 0.25, 4
+_SHORTEST_IDLE, _IDLE_FACTOR, _LONGEST_IDLE = 3.0, 400, 120.0
+
+
+class Sweeper:
+    def __init__(
+        self, room: Room, asker: Callable[[], Peer | None], on_change: Callable[[], None]
+    ) -> None:
+        self.report = Report([], [], [], [])
+        self.uncommitted: dict[str, str] = {}
+        self._room, self._asker, self._on_change = room, asker, on_change
+        self._wanted, self._stopped = threading.Event(), threading.Event()
+        threading.Thread(target=self._run, name="sweeper", daemon=True).start()
+
+    def request(self) -> None:
+        self._wanted.set()
+
+    def stop(self) -> None:
+        self._stopped.set()
+        self._wanted.set()
+
+    def _run(self) -> None:
+        self._wanted.wait()
+        cheapest = float("inf")
+        while not self._stopped.is_set():
+            self._wanted.clear()
+            started = time.monotonic()
+            self._sweep()
+            cost = time.monotonic() - started
+            cheapest = min(cost, cheapest * 2)  # a sweep with cold caches says little of the next
+            self._stopped.wait(max(_SHORTEST_PAUSE, min(cost * _PAUSE_FACTOR, 5.0)))
+            self._wanted.wait(min(max(_SHORTEST_IDLE, cheapest * _IDLE_FACTOR), _LONGEST_IDLE))
+
+    def _sweep(self) -> None:
+        try:
+            check = Check(self._room, self._asker())
+            report, uncommitted = check.everything(), check.changed_here()
+        except Exception as error:
+            log.exception("the sweep failed")
+            report, uncommitted = Report([], [f"internal error: {error!r}"], [], []), {}
+        without_texts = [collision._replace(overlap=None) for collision in report.collisions]
+        report = report._replace(collisions=without_texts)
+        if (report, uncommitted) != (self.report, self.uncommitted):
+            self.report, self.uncommitted = report, uncommitted
+            self._on_change()

@@ -1,0 +1,174 @@
+"""Keeps one window's findings up to date.
+
+It polls file stamps instead of asking the system for watches: only a few files matter, and
+polling survives `npm install`, a huge checkout and a machine that has run out of watches.
+"""
+
+import time
+from collections.abc import Callable
+from itertools import islice
+
+from elbowroom import system
+from elbowroom.awareness import claims, presence
+from elbowroom.awareness.collisions import Collision
+from elbowroom.awareness.presence import Presence
+from elbowroom.awareness.sweeper import Sweeper
+from elbowroom.awareness.window import Window
+from elbowroom.errors import ElbowroomError
+from elbowroom.git import checkout, layout
+
+_DISK_SECONDS = 0.4
+_CLOSED_FILES_EVERY = 5  # looks at the disk
+_CLOSED_FILES = 100
+_GIT_GRACE_SECONDS = 3.0
+
+
+class Watch:
+    def __init__(self, window: Window, wake: Callable[[], None]) -> None:
+        self.window = window
+        self.present: list[Presence] = []
+        self.findings: dict[str, list[Collision]] = {}  # of each open document
+        self.document_problems: dict[str, list[str]] = {}
+        self._room = window.room
+        self._sweeper = Sweeper(window.room, lambda: window.peer, wake)
+        self._space_problem: str | None = None
+        self._space_version: object = None
+        self._swept: object = None
+        self._next_look = self._calm_at = 0.0
+        self._looks = 0
+        self._history: object = None
+        self._stamps: dict[str, object] = {}
+        self._closed_stamps: object = None
+        self._checked: dict[str, object] = {}
+        self._sweep_causes: object = None
+
+    @property
+    def problems(self) -> list[str]:
+        of_documents = (p for problems in self.document_problems.values() for p in problems)
+        found = (self.window.problem, self._space_problem, *self._sweeper.report.problems)
+        return list(dict.fromkeys(filter(None, (*found, *of_documents))))
+
+    @property
+    def collisions(self) -> list[Collision]:
+        """What is known of an open document is newer than the last sweep."""
+        closed = [c for c in self._sweeper.report.collisions if c.path not in self.findings]
+        return [c for found in self.findings.values() for c in found] + closed
+
+    def refresh(self, edited: bool) -> list[str] | None:
+        """Returns the documents that were checked again, or None if nothing at all has changed."""
+        due = time.monotonic() >= self._next_look
+        if edited or due:
+            self.window.share()
+        if due or self._stamps.keys() != self.window.documents.keys():
+            self._look_at_disk()
+        heard = self._read_space(force=due)
+        swept, self._swept = self._swept is not self._sweeper.report, self._sweeper.report
+        if not (edited or due or heard or swept):
+            return None
+        self._request_sweep_if_needed()
+        return self._check_documents()
+
+    def _look_at_disk(self) -> None:
+        now = time.monotonic()
+        self._next_look = now + _DISK_SECONDS
+        worktrees = self._room.worktrees()
+        repository = self._room.repository
+        complete = self._stamps.keys() == self.window.documents.keys()
+        if not any(map(layout.is_being_written, worktrees)):
+            self._calm_at = now
+        elif complete and now - self._calm_at < _GIT_GRACE_SECONDS:
+            return  # halfway through a checkout, files and HEAD disagree
+
+        def stamps_of(path: str) -> object:
+            return [system.stamp(worktree.file(path)) for worktree in worktrees]
+
+        self._history = (
+            [(worktree, self._room.head(worktree)) for worktree in worktrees],
+            repository and repository.default_branches(),
+            checkout.index_stamp(self._room.here),
+        )
+        self._stamps = {path: stamps_of(path) for path in self.window.documents}
+        self._looks += 1
+        if self._looks % _CLOSED_FILES_EVERY == 0:
+            colliding = (c.path for c in self._sweeper.report.collisions if c.path)
+            closed = dict.fromkeys((*colliding, *self._sweeper.uncommitted))
+            self._closed_stamps = [stamps_of(path) for path in islice(closed, _CLOSED_FILES)]
+
+    def _read_space(self, force: bool) -> bool:
+        """With `force` even if nobody wrote: turns lapse and processes die without a word."""
+        try:
+            version = self._room.space.version()
+            if version == self._space_version and not force:
+                return False
+            self._space_version = version
+            self.present = presence.here(self._room)
+            self._space_problem = None
+        except ElbowroomError as error:
+            if not force:
+                return False
+            self.present, self._space_problem = [], str(error)
+        return True
+
+    def _others_writing(self) -> list[claims.Claim]:
+        me = self.window.peer
+        return [
+            claim
+            for each in self.present
+            if me is None or each.peer.id != me.id
+            for claim in each.claims
+            if claim.mode == claims.WRITING
+        ]
+
+    def _company(self) -> object:
+        return [(each.peer.id, each.peer.worktree, each.peer.doing) for each in self.present]
+
+    def _request_sweep_if_needed(self) -> None:
+        root, mine = self._room.here.root, self._sweeper.uncommitted
+        relevant = [
+            (claim.peer.id, claim.path, claim.unsaved)
+            + ((claim.touched_at,) if claim.worktree == root or claim.path in mine else ())
+            for claim in self._others_writing()
+        ]
+        causes = (
+            self._history,
+            self._stamps,
+            self._closed_stamps,
+            self._company(),
+            sorted(relevant),
+        )
+        if causes != self._sweep_causes:
+            self._sweep_causes = causes
+            self._sweeper.request()
+
+    def _check_documents(self) -> list[str]:
+        writing = self._others_writing()
+        deleted = [path for path, change in self._sweeper.uncommitted.items() if change == "D"]
+        shared = (self._history, self._company(), deleted, self._space_problem)
+        swept: dict[str | None, list[Collision]] = {}
+        for collision in self._sweeper.report.collisions:  # it alone notices a renamed twin change
+            swept.setdefault(collision.path, []).append(collision)
+        inputs = {
+            path: (
+                shared,
+                self._stamps.get(path),
+                (document.data, document.unsaved),
+                [(c.peer.id, c.unsaved, c.touched_at) for c in writing if c.covers(path)],
+                swept.get(path),
+                self._looks // _CLOSED_FILES_EVERY if self.document_problems.get(path) else None,
+            )
+            for path, document in self.window.documents.items()
+        }
+        stale = [path for path in inputs if inputs[path] != self._checked.get(path)]
+        self._checked = dict(inputs)
+        for closed in self.findings.keys() - inputs.keys():
+            del self.findings[closed], self.document_problems[closed]
+        if stale:
+            report = self.window.check(stale, quick=not deleted)
+            for path in stale:
+                self.findings[path] = [c for c in report.collisions if c.path == path]
+                self.document_problems[path] = report.problems
+        return stale
+
+    def stop(self) -> None:
+        self._sweeper.stop()
+        self.window.leave()

@@ -1,0 +1,135 @@
+"""An editor window's presence in one worktree: its peer and its open documents."""
+
+import codecs
+import os
+import time
+from dataclasses import dataclass
+
+from elbowroom import limits, system
+from elbowroom.awareness import authorship, claims, drafts, peers, secrets
+from elbowroom.awareness.collisions import Report
+from elbowroom.awareness.engine import Check
+from elbowroom.awareness.peers import Peer
+from elbowroom.awareness.room import Room
+from elbowroom.errors import ElbowroomError
+
+
+@dataclass
+class Document:
+    data: bytes  # as a save would write it
+    before_typing: bytes
+    disk_stamp: object
+    unsaved: bool = False
+    unreadable: str | None = None  # why the buffer cannot be compared with files
+
+
+class Window:
+    """Keeps working without the space, and catches up when it is back."""
+
+    def __init__(self, room: Room, host: str) -> None:
+        self.room = room
+        self.peer: Peer | None = None
+        self.documents: dict[str, Document] = {}
+        self.problem: str | None = None
+        self._host = host
+        self._unshared: set[str] = set()
+        self._saves: list[tuple[str, bytes, bytes]] = []
+        self._last_heartbeat = 0.0
+
+    def update(self, path: str, text: str, *, saved: bool = False) -> None:
+        """LSP has no dirty flag: a text that matches the disk was loaded, and any other typed."""
+        disk, unreadable = self._read_disk(path)
+        stamp = (system.stamp(self.room.here.file(path)) or ())[:3]
+        data = text.encode(errors="replace")
+        if disk and disk.startswith(codecs.BOM_UTF8) and not data.startswith(codecs.BOM_UTF8):
+            data = codecs.BOM_UTF8 + data
+        if len(data) > limits.FILE_BYTES:
+            unreadable = drafts.TOO_BIG
+        previous = self.documents.get(path)
+        if saved:
+            typed = False
+        elif unreadable:
+            typed = previous is not None and previous.disk_stamp == stamp
+        else:
+            typed = bool(text.strip()) if disk is None else _plain(data) != _plain(disk)
+        before = (disk or b"") if typed else data
+        if previous and (previous.unsaved or saved):
+            before = previous.before_typing
+        if saved and before != data and not unreadable:
+            self._saves.append((path, before, data))
+        self.documents[path] = Document(data, data if saved else before, stamp, typed, unreadable)
+        self._unshared.add(path)
+
+    def _read_disk(self, path: str) -> tuple[bytes | None, str | None]:
+        try:
+            disk = drafts.saved_text(self.room.here, path)
+            (disk or b"").decode()
+        except UnicodeDecodeError:
+            return None, "is not UTF-8"
+        except ElbowroomError as error:
+            return None, str(error).removeprefix(f"{path} ")
+        return (None, "is binary") if secrets.is_binary(disk or b"") else (disk, None)
+
+    def close(self, path: str) -> None:
+        self.documents.pop(path, None)
+        self._unshared.add(path)
+
+    def share(self) -> None:
+        """Tells the space what it has not heard yet."""
+        try:
+            peer = self._seated()
+            while self._saves:
+                self._share_save(peer, *self._saves[0])
+                del self._saves[0]
+            for path in sorted(self._unshared):
+                self._share_document(peer, path)
+                self._unshared.remove(path)
+            self.problem = None
+        except ElbowroomError as error:
+            self._saves.clear()  # authorship is worth less than bounded memory
+            self.problem = str(error)
+
+    def _seated(self) -> Peer:
+        space, now = self.room.space, time.monotonic()
+        if self.peer and now - self._last_heartbeat > peers.HEARTBEAT_SECONDS:
+            self.peer = self.peer if peers.heartbeat(space, self.peer.id) else None
+            self._last_heartbeat = now
+        if self.peer is None:
+            self.peer = peers.join(
+                space, peers.WINDOW, self._host, self.room.here.root, os.getpid()
+            )
+            self._last_heartbeat = now
+            self._unshared.update(self.documents)
+        return self.peer
+
+    def _share_save(self, peer: Peer, path: str, before: bytes, after: bytes) -> None:
+        space = self.room.space
+        peers.act(space, peer)
+        claims.write(space, peer, peer.worktree, path)
+        authorship.record(space, peer.id, peer.worktree, path, before, after)
+
+    def _share_document(self, peer: Peer, path: str) -> None:
+        space, document = self.room.space, self.documents.get(path)
+        if document is None:
+            claims.close(space, peer, path)
+        elif document.unsaved:
+            private = document.unreadable or not self.room.may_store(self.room.here, path)
+            claims.share_unsaved(space, peer, path, None if private else document.data)
+        else:
+            claims.read(space, peer.id, peer.worktree, path)
+            claims.withdraw_unsaved(space, peer, path)
+
+    def check(self, paths: list[str], *, quick: bool) -> Report:
+        documents = {path: self.documents[path] for path in paths}
+        pending = {path: d.data for path, d in documents.items() if d.unsaved and not d.unreadable}
+        return Check(self.room, self.peer, pending=pending).files(paths, writing=False, quick=quick)
+
+    def leave(self) -> None:
+        if self.peer:
+            peers.leave(self.room.space, self.peer.id)
+            self.peer = None
+
+
+def _plain(data: bytes) -> bytes:
+    """Editors even out line endings as they load a file, and some add the last one."""
+    return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n").removesuffix(b"\n")
