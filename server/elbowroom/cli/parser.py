@@ -1,0 +1,79 @@
+"""Every command and flag."""
+
+import argparse
+import importlib
+import io
+import sys
+from collections.abc import Sequence
+
+from elbowroom import __version__
+from elbowroom.errors import ElbowroomError
+from elbowroom.text import printable
+
+ERROR = 2
+
+
+def build() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="elbowroom",
+        description="Collision warnings for people and agents who work on one repository.",
+    )
+    parser.add_argument("--version", action="version", version=f"elbowroom {__version__}")
+    _add_folder(parser, ".")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
+
+    def command(name: str, runs: str, about: str, reports: bool = False) -> argparse.ArgumentParser:
+        sub = commands.add_parser(name, help=about, description=about[0].upper() + about[1:] + ".")
+        sub.set_defaults(runs=runs)
+        _add_folder(sub, argparse.SUPPRESS)
+        if reports:
+            sub.add_argument("--json", action="store_true", help="print JSON")
+        return sub
+
+    command("status", "reports:status", "show who is here and what collides", reports=True)
+
+    check = command("check", "reports:check", "exit 1 on a conflict or an overwrite", reports=True)
+    check.add_argument("paths", nargs="*", metavar="PATH", help="files, folders or globs")
+
+    demo = command("demo", "demo:run", "show collisions in a scratch repository", reports=True)
+    demo.add_argument("--dir", help="build it in this new or empty folder, and keep it")
+    demo.add_argument(
+        "--open",
+        nargs=argparse.REMAINDER,
+        help="run the rest of the line, an editor, on the demo's folder and file",
+    )
+
+    lsp = command("lsp", "servers:lsp", "serve an editor on stdio, and its agent on loopback")
+    lsp.add_argument("--stdio", action="store_true", help="the default; some editors pass it")
+
+    mcp = command("mcp", "servers:mcp", "serve MCP tools on stdio")
+    mcp.add_argument("--tools", metavar="SETS", help="tool sets, comma-separated, or all")
+    return parser
+
+
+def _add_folder(parser: argparse.ArgumentParser, default: str) -> None:
+    parser.add_argument(
+        "-C", dest="folder", metavar="PATH", default=default, help="work as if started in PATH"
+    )
+
+
+def run(argv: Sequence[str]) -> int:
+    parser = build()
+    arguments = parser.parse_args(argv)
+    if "runs" not in arguments:
+        parser.print_help()
+        return 0
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
+    module, _, function = arguments.runs.partition(":")
+    try:
+        return int(getattr(importlib.import_module(f"elbowroom.cli.{module}"), function)(arguments))
+    except BrokenPipeError:
+        raise
+    except (ElbowroomError, OSError) as error:
+        print(f"elbowroom: {printable(str(error))}", file=sys.stderr)
+    except Exception:  # Python would exit with 1, which `check` keeps for a collision
+        import traceback
+
+        traceback.print_exc()
+    return ERROR

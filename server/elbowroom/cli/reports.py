@@ -1,0 +1,52 @@
+"""`status` and `check`. They only read, so they work where `.git` cannot be written."""
+
+import json
+import sys
+from argparse import Namespace
+from collections.abc import Sequence
+from typing import Any
+
+from elbowroom.awareness import inquiry, presence
+from elbowroom.awareness.collisions import Report
+from elbowroom.awareness.engine import Check
+from elbowroom.awareness.presence import Presence
+from elbowroom.awareness.room import Room
+from elbowroom.cli.parser import ERROR
+from elbowroom.errors import SpaceError
+
+
+def check(arguments: Namespace) -> int:
+    room = Room(arguments.folder, read_only=True)
+    if arguments.paths:
+        report = inquiry.about_paths(room, None, arguments.paths, start=room.folder)
+    else:
+        report = Check(room).everything()
+    show(room, report, None, as_json=arguments.json)
+    return 1 if report.warnings else ERROR if report.problems else 0
+
+
+def status(arguments: Namespace) -> int:
+    room = Room(arguments.folder, read_only=True)
+    report = Check(room).everything()
+    try:
+        present = presence.here(room)
+    except SpaceError:  # the report names it
+        present = []
+    show(room, report, present, as_json=arguments.json)
+    return ERROR if report.problems else 0
+
+
+def show(room: Room, report: Report, present: Sequence[Presence] | None, *, as_json: bool) -> None:
+    if as_json:
+        result: dict[str, Any] = (
+            {} if present is None else {"peers": [p.as_json() for p in present]}
+        )
+        result["collisions"] = [collision.as_json() for collision in report.collisions]
+        extras = {"problems": report.problems, "notices": report.notices}
+        print(json.dumps(result | {key: lines for key, lines in extras.items() if lines}, indent=2))
+    else:
+        from elbowroom.cli import terminal
+
+        terminal.show(room, report, present)
+    for problem in report.problems:
+        print(f"elbowroom: could not check: {problem}", file=sys.stderr)

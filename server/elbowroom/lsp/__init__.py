@@ -1,0 +1,1 @@
+"""The door for editors: the only code that knows LSP."""

@@ -1,0 +1,35 @@
+"""We count git's lines from 1. LSP counts its own from 0, in the client's code units."""
+
+import re
+
+from lsprotocol import types
+from pygls.workspace import PositionCodec
+
+from elbowroom.text import Range
+
+_AFTER_LINE_END = re.compile(r"(?<=\n)|(?<=\r)(?!\n)")
+
+
+def lsp_lines(text: str) -> list[str]:
+    """Split only where LSP does, and with the empty last line that a final line end opens."""
+    if "\r" in text:
+        return _AFTER_LINE_END.split(text)
+    *ended, last = text.split("\n")
+    return [*(f"{line}\n" for line in ended), last]
+
+
+class Positions:
+    def __init__(self, text: str, codec: PositionCodec) -> None:
+        self._lines = lsp_lines(text)
+        self._codec = codec
+        # A lone CR ends a line for the editor, but not for git.
+        self._starts = [0, *(n for n, line in enumerate(self._lines, 1) if line.endswith("\n"))]
+
+    def range_of(self, lines: Range) -> types.Range:
+        """From the first character that is not indentation to the end of the last line."""
+        first = self._starts[min(lines[0], len(self._starts)) - 1]
+        last = (self._starts[lines[1]] if lines[1] < len(self._starts) else len(self._lines)) - 1
+        opening, closing = self._lines[first], self._lines[last].rstrip("\r\n")
+        indent = len(opening) - len(opening.lstrip(" \t")) if opening.strip() else 0
+        end = self._codec.client_num_units(closing)
+        return types.Range(types.Position(first, indent), types.Position(last, end))

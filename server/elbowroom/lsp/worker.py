@@ -1,0 +1,219 @@
+"""The thread that does all the waiting on git and SQLite. Handlers only leave it messages."""
+
+import logging
+import os
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from lsprotocol import types
+from pygls import uris
+from pygls.workspace import PositionCodec
+
+from elbowroom import system
+from elbowroom.awareness.room import Room
+from elbowroom.awareness.watch import Watch
+from elbowroom.awareness.window import Window
+from elbowroom.errors import ElbowroomError
+from elbowroom.git import diff, layout
+from elbowroom.lsp import diagnostics
+from elbowroom.lsp.positions import Positions
+
+log = logging.getLogger(__name__)
+
+PEERS = "elbowroom/peers"
+_TICK_SECONDS = 0.025
+_SPACE_PATIENCE = 2.0
+
+
+class Update(NamedTuple):
+    text: str | None  # None once closed
+    version: int | None = None
+    saved: bool = False
+
+
+class Opened(NamedTuple):
+    watch: Watch
+    path: str
+    update: Update
+
+
+class Worker:
+    """Wakes for a message from a handler, a finished sweep, or the next tick."""
+
+    def __init__(self, host: str, codec: PositionCodec, send: Callable[[str, Any], None]) -> None:
+        self.watches: dict[str, Watch] = {}  # by worktree; replaced whole, so others may read it
+        self.folders: list[str] = []
+        self._host, self._codec, self._send = host, codec, send
+        self._lock = threading.Lock()
+        self._updates: dict[str, list[Update]] = {}
+        self._new_folders: list[str] | None = None
+        self._wake = threading.Event()
+        self._stopping = False
+        self._opened: dict[str, Opened] = {}
+        self._folder_roots: set[str] = set()
+        self._folder_problems: list[str] = []
+        self._failure: list[str] = []
+        self._published: dict[str, object] = {}
+        self._thread = threading.Thread(target=self._run, name="worker", daemon=True)
+        self._thread.start()
+
+    def set_folders(self, folders: list[str]) -> None:
+        with self._lock:
+            self.folders = self._new_folders = [system.canonical(folder) for folder in folders]
+        self._wake.set()
+
+    def post(self, uri: str, update: Update) -> None:
+        """A burst of keystrokes folds into its last. A save or a close is never skipped."""
+        with self._lock:
+            queue = self._updates.setdefault(uri, [])
+            if queue and not queue[-1].saved and None not in (queue[-1].text, update.text):
+                queue.pop()
+            queue.append(update)
+        self._wake.set()
+
+    def stop(self) -> None:
+        self._stopping = True
+        self._wake.set()
+        self._thread.join(1.0)
+        for watch in self.watches.values():
+            with suppress(ElbowroomError):
+                watch.stop()
+
+    def _run(self) -> None:
+        with suppress(OSError):
+            diff.remove_leftovers()
+        while not self._stopping:
+            try:
+                self._turn()
+            except Exception as error:
+                if (failure := [f"internal error: {error!r}"]) != self._failure:
+                    log.exception("could not refresh")
+                    self._failure = failure
+                    self._publish_peers()
+            self._wake.wait(_TICK_SECONDS)
+            self._wake.clear()
+
+    def _turn(self) -> None:
+        with self._lock:
+            updates, self._updates = self._updates, {}
+            folders, self._new_folders = self._new_folders, None
+        if folders is not None:
+            self._open_folders(folders)
+        edited = {self._apply(uri, update) for uri, queue in updates.items() for update in queue}
+        changed = folders is not None
+        if changed or updates:
+            self._drop_unused_watches()
+        for watch in self.watches.values():
+            checked = watch.refresh(edited=watch in edited)
+            if checked is not None:
+                changed = True
+                for uri, opened in self._opened.items():
+                    if opened.watch is watch and (opened.path in checked or uri in updates):
+                        self._publish_diagnostics(uri, opened)
+                self._failure = [] if checked else self._failure
+        if changed or updates:
+            self._publish_peers()
+
+    def _open_folders(self, folders: list[str]) -> None:
+        self._folder_roots, self._folder_problems = set(), []
+        for folder in folders:
+            try:
+                self._folder_roots.add(self._watch_of(folder).window.room.here.root)
+            except ElbowroomError as error:
+                self._folder_problems.append(str(error))
+
+    def _watch_of(self, folder: str) -> Watch:
+        room = Room(folder, patience=_SPACE_PATIENCE)
+        if room.here.root not in self.watches:
+            watch = Watch(Window(room, self._host), self._wake.set)
+            self.watches = {**self.watches, room.here.root: watch}
+        return self.watches[room.here.root]
+
+    def _drop_unused_watches(self) -> None:
+        in_use = {opened.watch for opened in self._opened.values()}
+        for root, watch in self.watches.items():
+            if root not in self._folder_roots and watch not in in_use:
+                self.watches = {key: kept for key, kept in self.watches.items() if key != root}
+                watch.stop()
+
+    def _apply(self, uri: str, update: Update) -> Watch | None:
+        place = self._opened[uri][:2] if uri in self._opened else self._place(uri)
+        if place is None:
+            return None
+        watch, path = place
+        if update.text is None:
+            self._opened.pop(uri, None)
+            watch.window.close(path)
+            if self._published.pop(uri, None):
+                self._send(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS, _diagnostics(uri, [], None))
+        else:
+            self._opened[uri] = Opened(watch, path, update)
+            watch.window.update(path, update.text, saved=update.saved)
+        return watch
+
+    def _place(self, uri: str) -> tuple[Watch, str] | None:
+        """A file from elsewhere, such as a library's, leaves no trace in its repository."""
+        name = uris.to_fs_path(uri)
+        if name is None:
+            return None
+        try:
+            file = system.canonical(name)
+            worktree = layout.find_worktree(os.path.dirname(file))
+            around = [root for root in self.watches if system.relative_to(root, file)]
+            if worktree and (around or not self.folders or self._is_known(worktree)):
+                watch = self._watch_of(worktree.root)
+            elif around:
+                watch = self.watches[max(around, key=len)]
+            else:
+                return None
+            return watch, watch.window.room.locate(file)[1]
+        except (ElbowroomError, ValueError) as error:
+            log.debug("not watching %s: %s", uri, error)
+            return None
+
+    def _is_known(self, worktree: layout.Worktree) -> bool:
+        return any(w.window.room.worktree_at(worktree.root) for w in self.watches.values())
+
+    def _publish_diagnostics(self, uri: str, opened: Opened) -> None:
+        watch, path, update = opened
+        if (document := watch.window.documents.get(path)) is None:  # closed under another name
+            return
+        positions = Positions(update.text or "", self._codec)
+        found = diagnostics.of_document(document, watch.findings[path], watch.problems, positions)
+        # An editor moves old diagnostics as it sees fit, so each version gets them afresh.
+        if self._published.get(uri) != (found, update.version):
+            self._published[uri] = (found, update.version)
+            params = _diagnostics(uri, found, update.version)
+            self._send(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS, params)
+
+    def _publish_peers(self) -> None:
+        watches = self.watches.values()
+        own = [peer for watch in watches if (peer := watch.window.peer)]
+        own_ids = {peer.id for peer in own}
+        others = {p.peer.id: p for w in watches for p in w.present if p.peer.id not in own_ids}
+        problems = [
+            *self._folder_problems,
+            *self._failure,
+            *(p for w in watches for p in w.problems),
+        ]
+        payload = {
+            "peers": [each.as_json() for each in others.values()],
+            "collisions": [
+                c.as_json() | {"uri": c.path and uris.from_fs_path(os.path.join(root, c.path))}
+                for root, watch in self.watches.items()
+                for c in watch.collisions
+            ],
+            "problems": list(dict.fromkeys(problems)),
+            "windows": [{"id": p.id, "name": p.name, "worktree": p.worktree} for p in own],
+        }
+        if payload != self._published.get(PEERS):
+            self._published[PEERS] = payload
+            self._send(PEERS, payload)
+
+
+def _diagnostics(
+    uri: str, found: list[types.Diagnostic], version: int | None
+) -> types.PublishDiagnosticsParams:
+    return types.PublishDiagnosticsParams(uri, found, version)

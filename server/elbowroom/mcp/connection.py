@@ -1,0 +1,103 @@
+"""Who is calling. A connection becomes a peer at its first tool call, and ends with its process."""
+
+import os
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from elbowroom import system
+from elbowroom.awareness import peers
+from elbowroom.awareness.notes import Reader
+from elbowroom.awareness.peers import Peer
+from elbowroom.awareness.room import Room
+from elbowroom.errors import ElbowroomError
+
+
+class Caller(NamedTuple):
+    room: Room
+    peer: Peer
+    name: str  # what its notes and events are signed with
+
+    @property
+    def reader(self) -> Reader:
+        reader = Reader.of(self.peer, self.room.head(self.room.here).branch)
+        return Reader(self.name, (self.peer.name, *reader.addresses))
+
+
+class Connection:
+    def __init__(
+        self, folders: Callable[[], Sequence[str]], window_of: Callable[[str], str | None]
+    ) -> None:
+        """`window_of` gives the editor window, if any, whose agent this is in a worktree."""
+        self._folders, self._window_of = folders, window_of
+        self._lock = threading.Lock()
+        self._rooms: dict[str, Room] = {}
+        self._peers: dict[tuple[str, str | None], Peer] = {}  # by worktree and given name
+
+    def caller(
+        self, client: str | None, where: str | None, who: str | None, paths: Sequence[str]
+    ) -> Caller:
+        with self._lock:
+            room = self._room(self._folder(where, paths))
+            peer = peers.act(room.space, self._peer(room, client, who))
+        return Caller(room, peer, peer.name if who in (None, peer.id) else who or peer.name)
+
+    def _folder(self, where: str | None, paths: Sequence[str]) -> str:
+        """Of a window's several folders, the first that holds the first path."""
+        folders = self._folders()
+        if where:
+            return os.path.join(folders[0] if folders else "", os.path.expanduser(where))
+        if not folders:
+            raise ElbowroomError("no folder is open; open one, or give `project_path`")
+        for folder in folders if paths and len(folders) > 1 else ():
+            file = os.path.normpath(os.path.join(folder, paths[0]))
+            if system.relative_to(folder, file) and (
+                os.path.isabs(paths[0]) or os.path.exists(file)
+            ):
+                return folder
+        return folders[0]
+
+    def _room(self, folder: str) -> Room:
+        if "\0" in folder:
+            raise ElbowroomError("`project_path` holds a NUL character")
+        if folder not in self._rooms or not os.path.isdir(folder):
+            room = Room(folder)
+            twins = (known for known in self._rooms.values() if known.folder == room.folder)
+            self._rooms[folder] = next(twins, room)
+        return self._rooms[folder]
+
+    def _peer(self, room: Room, client: str | None, who: str | None) -> Peer:
+        """The first name given is this connection's own. A second one is another worker."""
+        root = room.here.root
+        mine = {name: peer for (where, name), peer in self._peers.items() if where == root}
+        known = mine.get(who) or next((p for p in mine.values() if who in (p.id, p.name)), None)
+        if known and peers.get(room.space, known.id):
+            return known
+        if who and list(mine) == [None]:
+            peer = mine[None]
+            peers.set_alias(room.space, peer.id, who)
+        else:
+            window = self._window_of(root)
+            host = peers.host_name(client, "agent").replace("vscode", "copilot")
+            peer = peers.join(
+                room.space, peers.AGENT, host, root, os.getpid(), parent_id=window, wanted_name=who
+            )
+        self._peers[root, who] = peer
+        self._peers.setdefault((root, None), peer)
+        return peer
+
+    def _seats(self) -> list[tuple[Room, str]]:
+        with self._lock:
+            rooms = {room.here.root: room for room in self._rooms.values()}
+            return list({(rooms[root], peer.id) for (root, _), peer in self._peers.items()})
+
+    def heartbeat(self) -> None:
+        for room, peer_id in self._seats():
+            with suppress(ElbowroomError):  # the next tool call will say what is wrong
+                peers.heartbeat(room.space, peer_id)
+
+    def close(self) -> None:
+        for room, peer_id in self._seats():
+            with suppress(ElbowroomError):  # others will see that our process has gone
+                peers.leave(room.space, peer_id)

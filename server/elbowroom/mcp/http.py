@@ -1,0 +1,43 @@
+"""MCP on loopback, inside the language server's event loop, for the window's own agent."""
+
+import asyncio
+import secrets
+from collections.abc import Callable, Sequence
+
+from starlette.datastructures import Headers
+from starlette.responses import JSONResponse
+from starlette.types import Receive, Scope, Send
+
+from elbowroom import limits, loopback
+from elbowroom.mcp import server
+from elbowroom.mcp.connection import Connection
+
+
+class Endpoint:
+    def __init__(
+        self, folders: Callable[[], Sequence[str]], window_of: Callable[[str], str | None]
+    ) -> None:
+        self._connection = Connection(folders, window_of)
+        self._app = server.build(self._connection, server.chosen_tools(None)).streamable_http_app(
+            json_response=True, max_request_body_size=2 * limits.DIFF_BYTES
+        )
+        listener = loopback.listen()
+        self.token = secrets.token_urlsafe(32)
+        self.url = f"http://{loopback.ADDRESS}:{listener.getsockname()[1]}/mcp"
+        self._tasks = (
+            asyncio.create_task(loopback.Guest(self).serve([listener])),
+            asyncio.create_task(server.keep_alive(self._connection)),
+        )
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "http":
+            headers = Headers(scope=scope)
+            refusal = loopback.refusal(headers)
+            if not refusal and not loopback.is_token(loopback.bearer(headers), self.token):
+                refusal = 401, "a bearer token is required"
+            if refusal:
+                return await JSONResponse({"error": refusal[1]}, refusal[0])(scope, receive, send)
+        return await self._app(scope, receive, send)
+
+    def close(self) -> None:
+        self._connection.close()

@@ -1,0 +1,5 @@
+"""Importing this registers every tool."""
+
+from elbowroom.mcp.tools import awareness
+
+__all__ = ["awareness"]

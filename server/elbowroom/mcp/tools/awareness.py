@@ -1,0 +1,145 @@
+"""Tools about who is where, what collides, and notes."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from elbowroom import limits
+from elbowroom.awareness import answers, claims, inquiry, notes, peers, presence
+from elbowroom.awareness.engine import Check
+from elbowroom.mcp.connection import Caller
+from elbowroom.mcp.registry import Name, Paths, tool
+from elbowroom.text import listing, one_line, quoted
+
+_HANDOVER_CHARS = 2000
+_PEERS_LISTED = 40
+_NOTES_LISTED = 20
+
+
+def _you(caller: Caller) -> str:
+    branch = caller.room.head(caller.room.here).branch
+    return f"You are {caller.peer.name}" + (f" on {one_line(branch)}." if branch else ".")
+
+
+def _others(caller: Caller) -> list[str]:
+    present = [each for each in presence.here(caller.room) if each.peer.id != caller.peer.id]
+    present.sort(key=lambda each: not each.peer.active)
+    return [each.line(caller.room.here.root) for each in present]
+
+
+@tool("core", "reads")
+def resume_project(caller: Caller) -> str:
+    """Call first: who is here, open collisions and unread notes."""
+    report = Check(caller.room, caller.peer).everything()
+    unread = notes.unread(caller.room.space, caller.reader, _NOTES_LISTED)
+    note_lines = [note.line(300) for note in unread]
+    others = _others(caller)
+    heading = _you(caller) + ("" if others else " Nobody else is here.")
+    heading += " No collisions." if report.clear else ""
+    sections = [
+        ("Could not check:", report.problems + report.notices),
+        ("Collisions:", [answers.headline(c) for c in report.collisions if c.is_news]),
+        ("Unread notes:", note_lines),
+        ("Here:", others),
+    ]
+    body = answers.within(_HANDOVER_CHARS - len(heading) - 1, sections)
+    shown = [note for note, line in zip(unread, note_lines, strict=True) if line in body]
+    notes.mark_read(caller.room.space, caller.reader, shown)
+    return f"{heading}\n{body}".strip()
+
+
+@tool("core", "reads")
+def who_is_here(caller: Caller) -> str:
+    """The people and agents now in this repository, with their branches and files."""
+    others = _others(caller)
+    more = [f"… and {len(others) - _PEERS_LISTED} more"] if len(others) > _PEERS_LISTED else []
+    return "\n".join([_you(caller), *(others[:_PEERS_LISTED] or ["Nobody else is here."]), *more])
+
+
+@tool("core", "reads", "sessionId")
+def check_collision(
+    caller: Caller,
+    paths: Paths | None = None,
+    branch: str | None = None,
+    diff: Annotated[str | None, Field(description="Unified diff of an edit not yet made")] = None,
+) -> str:
+    """Before editing: would these files, or this diff, clash with anyone's work? Git is the judge,
+    unsaved edits included. With neither, checks all your changes."""
+    room = caller.room
+    if paths or diff is not None:
+        report = inquiry.about_paths(
+            room, caller.peer, paths or [], diff=diff, branch=branch, theirs_only=True
+        )
+    else:
+        report = Check(room, caller.peer).everything()
+    verdict = ["Clear: nothing collides."] if report.clear else []
+    lines = answers.report_lines(report, caller.peer)
+    return "\n".join([*verdict, *lines, *_announced_elsewhere(caller, paths or [])])
+
+
+def _announced_elsewhere(caller: Caller, paths: list[str]) -> list[str]:
+    space = caller.room.space
+    held = claims.held(space, peers.live(space), [])
+    located = inquiry.locate_all(caller.room, paths) if held else {}
+    return [
+        f"{claim.peer.name} has claimed {one_line(claim.path or '.')} in another worktree"
+        + (f": {quoted(claim.reason)}" if claim.reason else ".")
+        for claim in inquiry.announced_elsewhere(held, caller.peer, located)[:5]
+    ]
+
+
+@tool("core", "adds")
+def claim_files(
+    caller: Caller,
+    paths: Annotated[Paths, Field(min_length=1)],
+    reason: Annotated[str, Field(max_length=limits.REASON_CHARS)] = "",
+    minutes: Annotated[float, Field(gt=0, le=limits.CLAIM_MINUTES)] = 30,
+) -> str:
+    """Announce files, folders or globs that you are about to change. Others are warned off them."""
+    room, claimed = caller.room, []
+    report = inquiry.about_paths(room, caller.peer, paths)
+    for worktree, patterns in inquiry.locate_all(room, paths).items():
+        claims.announce(room.space, caller.peer.id, worktree.root, patterns, reason, minutes)
+        claimed += [one_line(pattern or ".") for pattern in patterns]
+    lines = answers.report_lines(report._replace(collisions=report.warnings), caller.peer)
+    heading = f"Claimed {listing(claimed)} for {minutes:g} minutes."
+    return "\n".join([heading, *lines, *_announced_elsewhere(caller, paths)])
+
+
+@tool("core", "adds")
+def release_files(caller: Caller, paths: Paths | None = None) -> str:
+    """End your claims on these paths, or on all."""
+    located = inquiry.locate_all(caller.room, paths or [])
+    patterns = [path for each in located.values() for path in each] or None
+    released = claims.release(caller.room.space, caller.peer, patterns)
+    names = [one_line(path or ".") for path in released]
+    return f"Released {listing(names)}." if names else "You held no such claim."
+
+
+@tool("core", "adds", "fromSession")
+def leave_note(caller: Caller, body: str, to: Name | None = None) -> str:
+    """Leave a note for one peer or branch by name, or for everyone. It waits until they read it."""
+    note = notes.leave(caller.room.space, caller.name, to, body)
+    if note.recipient is None:
+        return f"Note left for everyone ({note.id})."
+    present = presence.here(caller.room)
+    names = {n.lower() for p in present for n in (p.peer.name, p.peer.alias, p.branch) if n}
+    absent = " Nobody of that name is here now; it will wait." * (
+        note.recipient.lower() not in names
+    )
+    return f"Note left for {note.recipient} ({note.id}).{absent}"
+
+
+@tool("core", "adds", "forSession")
+def read_notes(caller: Caller, unreadOnly: bool = False) -> str:
+    """Read your notes, oldest first, and mark them read."""
+    space, reader = caller.room.space, caller.reader
+    unread = notes.unread(space, reader, _NOTES_LISTED + 1)
+    unread, waiting = unread[:_NOTES_LISTED], len(unread) > _NOTES_LISTED
+    earlier = [] if unreadOnly else notes.already_read(space, reader, _NOTES_LISTED - len(unread))
+    notes.mark_read(space, reader, unread)
+    lines = [f"(read) {note.line(limits.NOTE_CHARS)}" for note in earlier]
+    lines += [note.line(limits.NOTE_CHARS) for note in unread]
+    if waiting:
+        lines.append("More are waiting; call again.")
+    return "\n".join(lines) or f"No {'unread ' * unreadOnly}notes."

@@ -1,0 +1,68 @@
+import os
+import sqlite3
+import subprocess
+
+import pytest
+
+from support.editor import Editor
+from support.repos import Repo, numbered
+
+
+def pytest_report_header():
+    git = subprocess.run(["git", "--version"], capture_output=True, text=True).stdout.strip()
+    return f"{git}, SQLite {sqlite3.sqlite_version}"
+
+
+@pytest.fixture(autouse=True)
+def isolated_user(tmp_path_factory, monkeypatch):
+    """No test reads the developer's git settings or writes to their state directory."""
+    home = tmp_path_factory.mktemp("user")
+    (home / "gitconfig").write_text("[user]\nname = Test\nemail = test@example.com\n")
+    for name in list(os.environ):
+        if name.startswith(("ELBOWROOM_", "CLAUDE", "COPILOT_", "CODEX_", "GEMINI_", "CURSOR_")):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(home / "gitconfig"))
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    monkeypatch.setenv("XDG_STATE_HOME", str(home / "state"))
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(home / "config"))
+    return home
+
+
+@pytest.fixture
+def app(tmp_path):
+    """A repository on main whose a.txt and b.txt have 300 numbered lines."""
+    return Repo.create(tmp_path / "app", {"a.txt": numbered(), "b.txt": numbered(_1="b")})
+
+
+@pytest.fixture
+def other(app):
+    return app.worktree("fix-login")
+
+
+@pytest.fixture
+def editor(request):
+    """Opens windows on folders, and closes them afterwards."""
+
+    def start(*folders, **options):
+        window = Editor(*folders, **options)
+        request.addfinalizer(window.quit)
+        return window
+
+    return start
+
+
+@pytest.fixture
+def agent(request):
+    """Connects agents to `elbowroom mcp` in a worktree, or to an editor window's endpoint."""
+    from support.agent import Agent
+
+    def start(where, *arguments, **options):
+        if isinstance(where, Editor):
+            connected = Agent.of_window(where, **options)
+        else:
+            folder = where.root if isinstance(where, Repo) else where
+            connected = Agent.on_stdio(folder, *arguments, **options)
+        request.addfinalizer(connected.quit)
+        return connected
+
+    return start
