@@ -47,11 +47,11 @@ export class Server {
     }
   });
 
-  async request<Answer>(method: string): Promise<Answer> {
+  async request<Answer>(method: string, params: object = {}): Promise<Answer> {
     if (!this.connection) {
       throw new Error("Elbowroom is not running.");
     }
-    return this.connection.client.sendRequest<Answer>(method);
+    return this.connection.client.sendRequest<Answer>(method, params);
   }
 
   async close(): Promise<void> {

@@ -1,0 +1,109 @@
+import json
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from editors.story import FILE, THEIR_LINE
+from editors.vscode import eventually
+
+pytestmark = [pytest.mark.heavy, pytest.mark.timeout(400), pytest.mark.xdist_group("vscode")]
+
+
+def test_from_installing_the_vsix_to_a_warning_that_clears(vscode, story):
+    story.agent_arrives()
+    story.they_change_lines_12_to_14()
+    window = vscode.open(story.mine)
+    expect(window.notifications).to_contain_text("Installing Elbowroom")
+    expect(window.status).to_contain_text("1 peer", timeout=240_000)
+    [server] = vscode.servers()
+    assert "globalStorage" in server.cmdline()[-2]
+
+    # The quiet "shared-file" row proves that the edit was judged, and found harmless.
+    window.type(FILE, 200, "  # far away")
+
+    def is_listed_as_shared():
+        window.status.click()
+        expect(window.pick_list).to_contain_text("Show log")
+        rows = window.pick_list.inner_text()
+        window.page.keyboard.press("Escape")
+        return "shared-file" in rows
+
+    eventually(is_listed_as_shared, "the edit to be judged")
+    assert window.warnings() == []
+    window.expect_status("1 peer")
+
+    window.type(FILE, 13, "  # too close")
+    window.point_at(window.squiggles.first)
+    expect(window.hover).to_contain_text(re.compile(r"claude.*fix-login"))
+    assert [warning[:2] for warning in window.warnings()] == [["conflict", 13]]
+    assert "too close" not in (story.mine / FILE).read_text()
+    window.expect_status("1 peer 1 collision", "warning")
+
+    window.go_to(FILE, 200)
+    window.status.click()
+    expect(window.pick_list).to_contain_text("Fixing the login limits")
+    window.pick(f"{FILE}:13")
+    eventually(lambda: window.caret() == [FILE, 13], "the jump to the collision")
+
+    answer = window.call_tool("check_collision", paths=[FILE])
+    assert "fix-login" in answer
+    assert THEIR_LINE in answer
+
+    expect(window.squiggles.first).to_be_visible()
+    story.they_undo()
+    expect(window.squiggles).to_have_count(0)
+    window.expect_status("1 peer")
+
+
+def test_a_broken_server_is_shown_and_recovered_from(vscode, story, tmp_path):
+    broken = tmp_path / "broken"
+    broken.write_text("#!/bin/sh\necho 'No module named elbowroom' >&2\nexit 3\n")
+    broken.chmod(0o755)
+    vscode.use_program(broken)
+    window = vscode.open(story.mine)
+    window.expect_status("Elbowroom: not running", "error")
+    window.status.click()
+    window.pick("Show log")
+    expect(window.page.locator(".output-view")).to_contain_text(re.compile(r"did\snot\sstart"))
+    eventually(lambda: "No module named elbowroom" in vscode.log(), "the cause in the log")
+
+    vscode.use_program()
+    window.expect_status("0 peers")
+    story.they_change_lines_12_to_14()
+    window.type(FILE, 13, "  # unsaved")
+    assert THEIR_LINE in window.call_tool("check_collision", paths=[FILE])
+
+    # After a crash, the new server has the unsaved text, and the agent has the new server.
+    [first] = vscode.servers()
+    first.kill()
+    [second] = eventually(lambda: [s for s in vscode.servers() if s != first], "a new server")
+    window.expect_status("0 peers 1 collision", "warning")
+    assert THEIR_LINE in window.call_tool("check_collision", paths=[FILE])
+
+    second.kill()
+    window.expect_status("Elbowroom: not running", "error")
+    window.status.click()
+    window.pick("Restart server")
+    window.expect_status("0 peers 1 collision", "warning")
+
+
+def test_neither_a_workspace_nor_a_peer_steers_the_editor(vscode, story):
+    planted = story.mine / "elbowroom"
+    planted.write_text('#!/bin/sh\ntouch "$0.ran"\n')
+    planted.chmod(0o755)
+    (story.mine / ".vscode").mkdir()
+    (story.mine / ".vscode/settings.json").write_text(json.dumps({"elbowroom.path": str(planted)}))
+    markup = "$(zap) <b>bold</b> [run](command:elbowroom.restart)"
+    story.agent_arrives(reason=markup)
+    vscode.use_program()
+    window = vscode.open(story.mine)
+    window.expect_status("1 peer")
+    assert not planted.with_suffix(".ran").exists()
+
+    window.point_at(window.status)
+    expect(window.hover).to_contain_text(markup)
+    expect(window.hover.locator("a, b, .codicon-zap")).to_have_count(0)
+    window.status.click()
+    expect(window.pick_list).to_contain_text(markup)
+    expect(window.pick_list.locator("b, .codicon-zap")).to_have_count(0)

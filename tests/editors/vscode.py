@@ -1,0 +1,243 @@
+"""Drives a real VS Code (code-server, in Chromium) that has the packaged extension installed."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import time
+import uuid
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from urllib.parse import urlencode
+
+import psutil
+from playwright.sync_api import expect, sync_playwright
+
+from editors import programs
+
+PATIENCE_SECONDS = 60
+USER_SETTINGS = {
+    "editor.minimap.enabled": False,
+    "editor.quickSuggestions": {"other": "off"},
+    "files.autoSave": "off",
+    "git.blame.statusBarItem.enabled": False,
+    "git.openRepositoryInParentFolders": "never",
+    "workbench.colorTheme": "Default Dark Modern",
+    "workbench.secondarySideBar.defaultVisibility": "hidden",
+    "workbench.startupEditor": "none",
+}
+
+expect.set_options(timeout=PATIENCE_SECONDS * 1000)
+
+
+def eventually(probe, what):
+    """Return the first true answer of `probe`."""
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not (answer := probe()):
+        assert time.monotonic() < deadline, f"Gave up waiting for {what}"
+        time.sleep(0.05)
+    return answer
+
+
+@contextmanager
+def chromium():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(
+            executable_path=programs.chromium(),
+            args=["--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
+        )
+
+
+class VSCode:
+    """One installation with its own profile. No `elbowroom` is on its PATH."""
+
+    def __init__(self, browser, home, *, scale=1):
+        self.home = home
+        self._profile = home / "profile"
+        self._pages = browser.new_context(
+            viewport={"width": 1200, "height": 680}, device_scale_factor=scale
+        )
+        self._pages.set_default_timeout(PATIENCE_SECONDS * 1000)
+        self._process = None
+        _write_json(self._profile / "User" / "settings.json", USER_SETTINGS)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self._pages.close()
+        if self._process:
+            # Extension hosts and their servers outlive a closed tab.
+            for process in [*self._process.children(recursive=True), self._process]:
+                with suppress(psutil.NoSuchProcess):
+                    process.kill()
+            self._process.wait()
+
+    def use_program(self, program=programs.ELBOWROOM):
+        """Set `elbowroom.path` as the user would. It spares a test the private install."""
+        _write_json(self._profile / "Machine" / "settings.json", {"elbowroom.path": str(program)})
+
+    def open(self, folder, **query):
+        if not self._process:
+            self._start()
+        mailbox = self.home / "mailboxes" / folder.name
+        mailbox.mkdir(parents=True)
+        page = self._pages.new_page()
+        page.goto(f"{self._url}?{urlencode({'folder': folder, **query})}")
+        return Window(page, folder, mailbox)
+
+    def servers(self):
+        """The `elbowroom lsp` processes that this editor is running."""
+        found = []
+        for process in self._process.children(recursive=True):
+            with suppress(psutil.NoSuchProcess):
+                if process.cmdline()[-1:] == ["lsp"]:
+                    found.append(process)
+        return found
+
+    def log(self):
+        return "".join(log.read_text() for log in self._profile.rglob("Elbowroom.log"))
+
+    def _start(self):
+        extensions = self.home / "extensions"
+        shutil.copytree(Path(__file__).with_name("driver"), extensions / "driver")
+        command = [
+            programs.tool("code-server"),
+            f"--config={self.home / 'config.yaml'}",
+            f"--user-data-dir={self._profile}",
+            f"--extensions-dir={extensions}",
+        ]
+        environment = self._environment()
+        subprocess.run(
+            [*command, "--install-extension", programs.vsix()], env=environment, check=True
+        )
+        off = ["telemetry", "update-check", "workspace-trust", "proxy"]
+        command += ["--auth=none", "--bind-addr=127.0.0.1:0", *(f"--disable-{x}" for x in off)]
+        output = self.home / "code-server.log"
+        with output.open("w") as sink:
+            self._process = psutil.Popen(
+                command, env=environment, stdin=subprocess.DEVNULL, stdout=sink, stderr=sink
+            )
+        self._url = eventually(
+            lambda: re.search(r"http://127\.0\.0\.1:\d+/", output.read_text()), "code-server"
+        )[0]
+
+    def _environment(self):
+        python = self.home / "bin" / "python3"
+        python.parent.mkdir()
+        python.symlink_to(Path(sys.executable).resolve())
+        folders = [programs.tool("code-server").parent, python.parent]
+        folders += [f for f in os.get_exec_path() if not shutil.which("elbowroom", path=f)]
+        return os.environ | {
+            "PATH": os.pathsep.join(map(str, folders)),
+            "VSCODE_CLI": "1",  # Or it would take PATH from a login shell.
+            "EXTENSIONS_GALLERY": "{}",
+            "XDG_DATA_HOME": str(self.home / "data"),
+            "DRIVER_MAILBOXES": str(self.home / "mailboxes"),
+        }
+
+
+class Window:
+    """What a person sees and does goes through `page`; the rest through the driver extension."""
+
+    def __init__(self, page, folder, mailbox):
+        self.page = page
+        self.folder = folder
+        self._mailbox = mailbox
+        self.status = page.locator('[id="elbowroom.elbowroom.status"]')
+        self.squiggles = page.locator(".squiggly-warning")
+        self.hover = page.locator(".monaco-hover:visible")
+        self.pick_list = page.locator(".quick-input-widget")
+        self.notifications = page.locator(".notifications-toasts")
+
+    def evaluate(self, body):
+        """Run the body of an async function of `vscode` in the extension host."""
+        script = self._mailbox / f"{uuid.uuid4().hex}.js"
+        script.with_suffix(".part").write_text(body)
+        script.with_suffix(".part").rename(script)
+        reply = script.with_suffix(".json")
+        confirm = self.page.locator(".monaco-dialog-box").get_by_role("button", name="Yes")
+
+        def answered():
+            if confirm.is_visible():  # VS Code asks before it runs a tool that writes.
+                confirm.click()
+            return reply.exists()
+
+        eventually(answered, body)
+        result = json.loads(reply.read_text())
+        assert "error" not in result, result["error"]
+        return result["value"]
+
+    def command(self, *command_and_arguments):
+        self.evaluate(
+            f"await vscode.commands.executeCommand(...{json.dumps(command_and_arguments)})"
+        )
+
+    def go_to(self, path, line):
+        """Put the caret at the end of a line, counted from 1."""
+        self.evaluate(f"""
+            const file = vscode.Uri.file({json.dumps(str(self.folder / path))});
+            const document = await vscode.workspace.openTextDocument(file);
+            const {{ end }} = document.lineAt({line - 1}).range;
+            await vscode.window.showTextDocument(file, {{ selection: new vscode.Range(end, end) }});
+        """)
+
+    def type(self, path, line, text):
+        self.go_to(path, line)
+        self.page.keyboard.type(text)
+        expect(self.page.locator(".view-line", has_text=text.strip()).first).to_be_visible()
+
+    def caret(self):
+        return self.evaluate("""
+            const editor = vscode.window.activeTextEditor;
+            const path = editor && vscode.workspace.asRelativePath(editor.document.uri);
+            return editor && [path, editor.selection.start.line + 1];
+        """)
+
+    def warnings(self):
+        """Elbowroom's diagnostics, as [code, first line, message]."""
+        return self.evaluate("""
+            return vscode.languages.getDiagnostics().flatMap(([, found]) => found)
+                .filter(({ source }) => source === "elbowroom")
+                .map(({ code, range, message }) => [code, range.start.line + 1, message]);
+        """)
+
+    def call_tool(self, name, **arguments):
+        """Call a tool through VS Code's own MCP client, as Copilot does."""
+        tool = json.dumps(f"mcp_elbowroom_{name}")
+        start = f"""
+            await vscode.commands.executeCommand(
+                "workbench.mcp.startServer", "*", {{ waitForLiveTools: true }});
+            return vscode.lm.tools.some(({{ name }}) => name === {tool});
+        """
+        eventually(lambda: self.evaluate(start), f"the tool {name}")
+        return self.evaluate(f"""
+            const input = {json.dumps(arguments)};
+            const result = await vscode.lm.invokeTool({tool}, {{ input }});
+            return result.content.map((part) => part.value).join("");
+        """)
+
+    def expect_status(self, text, colour=None):
+        """Wait for the status bar's text, and its colour: "warning", "error" or none."""
+        expect(self.status).to_have_text(re.compile(rf"^\s*{text}\s*$".replace(" ", r"\s+")))
+        if colour:
+            expect(self.status).to_have_class(re.compile(f"{colour}-kind"))
+        else:
+            expect(self.status).not_to_have_class(re.compile("(warning|error)-kind"))
+
+    def point_at(self, locator):
+        """Rest the mouse on something until its hover shows. Squiggles lie under the text."""
+        expect(locator).to_be_visible()
+        box = eventually(locator.bounding_box, "something to point at")
+        self.page.mouse.move(box["x"] + min(box["width"] / 2, 120), box["y"] + 8, steps=3)
+        expect(self.hover).to_be_visible()
+
+    def pick(self, text):
+        self.pick_list.locator(".monaco-list-row", has_text=text).first.click()
+
+
+def _write_json(file, value):
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_text(json.dumps(value))
