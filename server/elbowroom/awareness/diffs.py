@@ -82,7 +82,9 @@ def _recounted(lines: list[str]) -> list[str]:
             named, at = True, at + 2
         elif line.startswith("@@") or (line.startswith(("+", "-")) and line.strip() != "---"):
             header, at = (line, at + 1) if line.startswith("@@") else ("", at)
-            body = []
+            body: list[str] = []
+            while not header and not named and result and result[-1].startswith(" "):
+                body.insert(0, result.pop())
             while at < len(lines) and lines[at][:1] in " +-\\" and not _is_file_header(lines, at):
                 body += [] if lines[at].startswith("\\") else [lines[at] or " "]
                 at += 1

@@ -1,4 +1,4 @@
-"""Mends two habits of pygls."""
+"""Mends some habits of pygls."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -22,10 +22,13 @@ class AnsweringProtocol(LanguageServerProtocol):
     """pygls drops a request that it cannot read, and leaves the client waiting for ever."""
 
     def structure_message(self, data: dict[str, Any]) -> Any:
+        method = data.get("method") if "jsonrpc" in data else None
+        if isinstance(method, str) and self.get_message_type(method) is None:
+            data.setdefault("params", None)  # optional in JSON-RPC, but not to pygls
         try:
             return super().structure_message(data)
         except JsonRpcException:
-            if "id" in data and "method" in data:
-                error = JsonRpcInvalidParams(f"the parameters of {data['method']} are malformed")
+            if method and "id" in data:
+                error = JsonRpcInvalidParams(f"the parameters of {method} are malformed")
                 self._send_response(data["id"], None, error.to_response_error())
             raise
