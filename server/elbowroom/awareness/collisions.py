@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from elbowroom.awareness import merging, secrets, verdict
+from elbowroom.awareness import folders, merging, secrets, verdict
 from elbowroom.awareness.merging import Overlap
 from elbowroom.awareness.peers import Peer
 from elbowroom.git.diff import Hunk
@@ -140,7 +140,9 @@ def _predicate(overlap: Overlap, mine: list[Range], theirs: list[Range]) -> str:
         did = {
             "": "added a different file of this name",
             "renamed": renamed,
-            "folder": "has a folder where you have a file, or a file where you have a folder",
+            folders.FILE_OR_FOLDER: "has a folder where you have a file, or the reverse",
+            folders.THEY_MOVED: "renamed the folder that you added this file to",
+            folders.I_MOVED: "added this file to a folder that you renamed",
         }.get(overlap.cause, f"{changed} this {overlap.cause.replace('binary', 'binary file')} too")
         return f"{did}; git will not merge the two"
     same = any(a <= last and first <= b for a, b in mine for first, last in theirs)

@@ -1,9 +1,8 @@
 """Compares my worktree with one other side, counting only work that is still their own."""
 
-import os
 from collections.abc import Sequence
 
-from elbowroom.awareness import merging
+from elbowroom.awareness import folders, merging
 from elbowroom.awareness.drafts import Version, id_of
 from elbowroom.awareness.merging import CONFLICT, MERGES, THEIRS_ONLY, Overlap
 from elbowroom.awareness.room import Room
@@ -28,37 +27,51 @@ class Comparison:
     def whole_worktree(self) -> list[Overlap]:
         if not self._bases:  # git refuses to merge unrelated histories
             return []
-        mine = self._me.touched(self._bases[0])
-        return self._overlaps(self._narrowed(list(mine)), False) + self._folder_clashes(mine)
+        mine = self._touched(self._me)
+        found = self._overlaps(self._narrowed(list(mine)), False)
+        added = [path for path, change in mine.items() if change == "A"]
+        deleted = [path for path, change in mine.items() if change == "D"]
+        if folders.may_clash(self._other, added, False) or folders.lost_a_folder(self._me, deleted):
+            found += self._folder_clashes(found)
+        return found
 
     def files(self, paths: Sequence[str], theirs_only: bool, quick: bool) -> list[Overlap]:
-        """With `quick`, a rename of mine is followed only once it is committed."""
+        """With `quick`, only my committed renames are followed, and no renamed folders."""
         if not self._bases:
             return []
         base = self._bases[0]
         sources: list[str] = []
-        if None in self._facts.entries(base, paths).values():
+        new = [path for path, entry in self._facts.entries(base, paths).items() if entry is None]
+        if new:
             mine = (
                 self._facts.changed_paths(base, self._me.tip) if quick else self._me.touched(base)
             )
             sources = self._narrowed([path for path in mine if mine[path] == "D"])
         asked = set(paths)
         found = self._overlaps(self._narrowed(list(dict.fromkeys([*paths, *sources]))), theirs_only)
+        if folders.may_clash(self._other, new, quick) or (
+            not quick and folders.lost_a_folder(self._me, new)
+        ):
+            found += self._folder_clashes(found)
         return [
             overlap for overlap in found if not asked.isdisjoint((overlap.path, overlap.origin))
         ]
 
+    def _touched(self, side: Side) -> dict[str, str]:
+        bases = reversed(self._bases)
+        return {path: change for base in bases for path, change in side.touched(base).items()}
+
     def _narrowed(self, paths: list[str]) -> list[str]:
         if len(paths) <= READ_RATHER_THAN_ASK:
             return paths
-        theirs = self._other.touched(self._bases[0])
+        theirs = self._touched(self._other)
         return [path for path in paths if path in theirs]
 
     def _overlaps(self, paths: list[str], theirs_only: bool) -> list[Overlap]:
         """Where several bases could be the right one, the mildest outcome stands."""
-        found = self._from_base(self._bases[0], paths, theirs_only)
-        for base in [*self._bases[1:], *self._later_bases()] if found else []:
-            again = self._from_base(base, [o.origin for o in found], theirs_only)
+        found = self._from_bases(self._bases, paths, theirs_only)
+        for base in self._later_bases() if found else []:
+            again = self._from_bases([base], [o.origin for o in found], theirs_only)
             earlier = {overlap.origin: overlap for overlap in found}
             found = [min(o, earlier[o.origin], key=lambda each: each.outcome) for o in again]
         return found
@@ -76,23 +89,23 @@ class Comparison:
             found.append(self._facts.last_absorbed(base, side.tip, into.tip) or base)
         return [commit for commit in dict.fromkeys(found) if commit not in self._bases]
 
-    def _from_base(self, base: str, paths: list[str], theirs_only: bool) -> list[Overlap]:
+    def _from_bases(self, bases: list[str], paths: list[str], theirs_only: bool) -> list[Overlap]:
         found: list[Overlap] = []
         for start in range(0, len(paths), _FILES_AT_ONCE):
             some = paths[start : start + _FILES_AT_ONCE]
-            found += merging.merge(self._room, base, self._me, self._other, some, theirs_only)
-        if found and (their_start := self._own_start(self._other, self._their_mainline, base)):
+            found += merging.merge(self._room, bases, self._me, self._other, some, theirs_only)
+        if found and (their_start := self._own_start(self._other, self._their_mainline, bases)):
             found = self._own_work(found, their_start, mine=False)
-        if found and (my_start := self._own_start(self._me, self._my_mainline, base)):
+        if found and (my_start := self._own_start(self._me, self._my_mainline, bases)):
             found = self._own_work(found, my_start, mine=True)
         return [overlap for overlap in found if theirs_only or overlap.outcome != THEIRS_ONLY]
 
-    def _own_start(self, side: Side, mainline: str | None, base: str) -> str | None:
-        """The commit after which a side's work is its own, if the base does not hold it."""
+    def _own_start(self, side: Side, mainline: str | None, bases: list[str]) -> str | None:
+        """The commit after which a side's work is its own, if no base holds it."""
         if mainline is None or not (forks := self._facts.merge_bases(side.tip, mainline)):
             return None
         start = self._facts.last_absorbed(forks[0], side.tip, mainline) or forks[0]
-        return None if self._facts.is_ancestor(start, base) else start
+        return None if any(self._facts.is_ancestor(start, base) for base in bases) else start
 
     def _own_work(self, overlaps: list[Overlap], start: str, *, mine: bool) -> list[Overlap]:
         """Takes out what one side only inherited from the default branch."""
@@ -121,26 +134,13 @@ class Comparison:
         texts = merging.with_texts(self._room, (version for pair in pairs for version in pair))
         return self._facts.hunks([(a.id, b.id) for a, b in pairs], texts)
 
-    def _folder_clashes(self, mine: dict[str, str]) -> list[Overlap]:
-        """A file on one side where the other has put a folder."""
-        added = [path for path, change in mine.items() if change == "A"]
-        if worktree := self._other.worktree:
-            files = {f for f in _folders_of(added) if os.path.isfile(worktree.file(f))}
-            added = [
-                path
-                for path in added
-                if (files and files & _folders_of([path])) or os.path.isdir(worktree.file(path))
-            ]
-        if not added:
-            return []
-        touched = self._other.touched(self._bases[0])
-        theirs = {path for path, change in touched.items() if change != "D"}
-        folders = _folders_of(list(theirs))
-        return [
-            Overlap(path, path, path, None, None, None, CONFLICT, "folder")
-            for path in added
-            if path in folders or theirs & _folders_of([path])
-        ]
+    def _folder_clashes(self, known: list[Overlap]) -> list[Overlap]:
+        base = [*self._bases[:1], *self._later_bases()][-1]
+        mine = self._own_start(self._me, self._my_mainline, [base]) or base
+        theirs = self._own_start(self._other, self._their_mainline, [base]) or base
+        told = {overlap.path for overlap in known if overlap.outcome == CONFLICT}
+        found = folders.clashes(self._facts, base, self._me, self._other, mine, theirs)
+        return [overlap for overlap in found if overlap.path not in told]
 
 
 def _limited(overlap: Overlap, own: list[Hunk], mine: bool) -> Overlap:
@@ -155,11 +155,3 @@ def _limited(overlap: Overlap, own: list[Hunk], mine: bool) -> Overlap:
         clash for clash in overlap.clashes if any(map(is_own, clash.mine if mine else clash.theirs))
     ]
     return overlap._replace(clashes=clashes, outcome=CONFLICT if clashes else MERGES)
-
-
-def _folders_of(paths: Sequence[str]) -> set[str]:
-    folders = set()
-    for path in paths:
-        while (path := path.rpartition("/")[0]) and path not in folders:
-            folders.add(path)
-    return folders

@@ -51,6 +51,10 @@ class Facts:
 
         return self.memo.many(paths, lambda path: (commit, path), read)
 
+    def files_in(self, commit: str, folder: str) -> list[str]:
+        key = ("files", commit, folder)
+        return self.memo.one(key, lambda: objects.files_in(self._root, commit, folder))
+
     def blobs(self, ids: Sequence[str]) -> dict[str, bytes]:
         return self._texts.many(ids, str, lambda missing: objects.blobs(self._root, missing))
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from elbowroom.awareness import secrets, verdict
-from elbowroom.awareness.drafts import Version, id_of
+from elbowroom.awareness.drafts import Version, id_of, of_text
 from elbowroom.awareness.room import Room
 from elbowroom.awareness.sides import Side
 from elbowroom.awareness.verdict import Clash
@@ -36,9 +36,10 @@ class Overlap(NamedTuple):
 
 
 def merge(
-    room: Room, base: str, me: Side, other: Side, paths: Sequence[str], theirs_only: bool
+    room: Room, bases: list[str], me: Side, other: Side, paths: Sequence[str], theirs_only: bool
 ) -> list[Overlap]:
-    originals = me.committed(base, paths)
+    base = bases[0]
+    originals = _originals(room, me, bases, paths)
     theirs = other.changes(originals)
     mine = me.changes({path: originals[path] for path in theirs})
     shared = [path for path in theirs if path in mine]
@@ -49,7 +50,7 @@ def merge(
     for path in shared:
         my_path, my_version = my_renames.get(path, (path, mine[path]))
         their_path, their_version = their_renames.get(path, (path, theirs[path]))
-        same = id_of(my_version) == id_of(their_version) and path in (my_path, their_path)
+        same = _identity(my_version) == _identity(their_version) and path in (my_path, their_path)
         if path not in agreed and not same:
             overlap = Overlap(path, my_path, their_path, originals[path], my_version, their_version)
             overlaps.append(_decide_whole_file(room, me, overlap))
@@ -62,12 +63,53 @@ def merge(
     return _compare_lines(room, me, overlaps)
 
 
+def _identity(version: Version | None) -> tuple[str, str] | None:
+    return (version.id, version.kind) if version else None
+
+
+def _originals(
+    room: Room, me: Side, bases: list[str], paths: Sequence[str]
+) -> dict[str, Version | None]:
+    """After criss-cross merges there are several bases, and git starts from their merge."""
+    found = me.committed(bases[0], paths) if bases else dict.fromkeys(paths)
+    for base in bases[1:]:
+        others = me.committed(base, paths)
+        if differing := [path for path in paths if id_of(found[path]) != id_of(others[path])]:
+            older = _originals(room, me, room.facts.merge_bases(bases[0], base), differing)
+            for path in differing:
+                found[path] = _merged(room, older[path], found[path], others[path], like=base)
+    return found
+
+
+def _merged(
+    room: Room, older: Version | None, one: Version | None, other: Version | None, like: str
+) -> Version | None:
+    if id_of(older) in (id_of(one), id_of(other)):
+        return other if id_of(older) == id_of(one) else one
+    if one is None or other is None or not all(map(has_lines, (older, one, other))):
+        return older
+    texts = with_texts(room, (older, one, other))
+    if any(map(secrets.is_binary, texts.values())):
+        return older
+    start = id_of(older) or ""
+    hunks = room.facts.hunks([(start, one.id), (start, other.id)], texts)
+    lines = verdict.merged(
+        hunks[start, one.id],
+        hunks[start, other.id],
+        split_lines(texts[one.id]),
+        split_lines(texts[other.id]),
+    )
+    return of_text(b"".join(lines), like)
+
+
 def _decide_whole_file(room: Room, me: Side, overlap: Overlap) -> Overlap:
     mine, theirs = overlap.mine, overlap.theirs
     if mine is None or theirs is None:
         return overlap._replace(outcome=CONFLICT, cause="deleted")
     if len({overlap.origin, overlap.path, overlap.their_path}) == 3:
         return overlap._replace(outcome=CONFLICT, cause="renamed")
+    if mine.id == theirs.id and mine.kind != theirs.kind:
+        return overlap._replace(outcome=CONFLICT, cause="link")
     if not _needs_merging(overlap):
         return overlap
     if mine.kind == theirs.kind == objects.SUBMODULE:

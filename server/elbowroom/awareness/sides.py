@@ -1,5 +1,6 @@
 """One side of a merge: a worktree with its drafts, or a branch with only its commits."""
 
+import os
 from collections.abc import Mapping, Sequence
 
 from elbowroom import limits
@@ -43,11 +44,18 @@ class Side:
         return self.known_status
 
     def touched(self, base: str) -> dict[str, str]:
-        """Every path that may differ from base, with D for those that are gone."""
-        found = self._facts.changed_paths(base, self.tip) | self.uncommitted()
+        """Every path that may differ from base, with A for new ones and D for those gone."""
+        found = dict(self._facts.changed_paths(base, self.tip))
+        for path, change in self.uncommitted().items():
+            if (found.get(path), change) != ("A", "M"):
+                found[path] = change
         if self._files:
-            found |= dict.fromkeys(self._buffers, "M")
-            found |= {path: "D" if text is None else "M" for path, text in self._pending.items()}
+            for path in (*self._buffers, *self._pending):
+                if self._pending.get(path, b"") is None:
+                    found[path] = "D"
+                elif found.get(path) != "A":
+                    known = path in found or os.path.isfile(self._files.file(path))
+                    found[path] = "M" if known else "A"
         return found
 
     def committed(self, commit: str, paths: Sequence[str]) -> dict[str, Version | None]:
@@ -75,6 +83,10 @@ class Side:
         tips = self.committed(self.tip, list(found))
         self._convert_line_ends(worktree, found, tips)
         edited = [path for path in found if id_of(found[path]) != id_of(tips[path])]
+        for path, draft in found.items():
+            tip = tips[path]
+            if draft and tip and draft.id == tip.id:  # without core.symlinks, a link is a file
+                found[path] = draft._replace(kind=tip.kind)
         real = self._real_changes(worktree, {path: found[path] for path in edited}, tips)
         attributes = self._facts.attributes(worktree, list(real))
         for path in edited:

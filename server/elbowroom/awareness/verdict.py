@@ -30,6 +30,29 @@ def clashes(
     ]
 
 
+def merged(
+    mine: Sequence[Hunk],
+    theirs: Sequence[Hunk],
+    my_lines: Sequence[bytes],
+    their_lines: Sequence[bytes],
+) -> list[bytes]:
+    """My lines with their changes, and conflict markers where the two clash."""
+    lines: list[bytes] = []
+    copied = shift = 0  # how many of my lines are done; how far they lie from the base's
+    for region in _touching(mine, theirs):
+        start = min(hunks[0].start for hunks in region if hunks) + shift
+        shift = region.mine[-1].new_end - region.mine[-1].end if region.mine else shift
+        if not region.theirs:
+            continue
+        end = max(hunks[-1].end for hunks in region if hunks) + shift
+        own, other = my_lines[start:end], _outcome(region, region.theirs, their_lines)
+        if region.mine and own != other:
+            other = [b"<<<<<<<<<\n", *own, b"=========\n", *other, b">>>>>>>>>\n"]
+        lines += [*my_lines[copied:start], *other]
+        copied = end
+    return [*lines, *my_lines[copied:]]
+
+
 def _touching(mine: Sequence[Hunk], theirs: Sequence[Hunk]) -> list[Clash]:
     regions: list[Clash] = []
     reach = -1
@@ -42,8 +65,8 @@ def _touching(mine: Sequence[Hunk], theirs: Sequence[Hunk]) -> list[Clash]:
 
 
 def _outcome(region: Clash, own: list[Hunk], lines: Sequence[bytes]) -> Sequence[bytes]:
-    before = own[0].start - min(region.mine[0].start, region.theirs[0].start)
-    after = max(region.mine[-1].end, region.theirs[-1].end) - own[-1].end
+    before = own[0].start - min(hunks[0].start for hunks in region if hunks)
+    after = max(hunks[-1].end for hunks in region if hunks) - own[-1].end
     return lines[own[0].new_start - before : own[-1].new_end + after]
 
 

@@ -8,7 +8,10 @@ from elbowroom.git.layout import Worktree
 from elbowroom.git.run import batches, fields, git
 
 _ATTRIBUTES = ("text", "eol", "merge", "filter", "ident", "working-tree-encoding")
-_SETTINGS = r"^(core\.autocrlf|(merge|diff)\.renames|merge\.default|merge\..*\.driver|filter\..*)$"
+_SETTINGS = (
+    r"^(core\.autocrlf|diff\.renames|merge\.(renames|directoryrenames|default|.*\.driver)"
+    r"|filter\..*)$"
+)
 
 
 def settings(root: str) -> dict[str, str]:

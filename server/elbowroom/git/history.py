@@ -25,13 +25,16 @@ def last_absorbed(root: str, base: str, tip: str, into: str) -> str | None:
     most = f"--max-count={limits.COMMITS_COMPARED}"
     own = git(root, "rev-list", "--first-parent", "--reverse", f"{base}..{tip}").decode().split()
     own = own[: limits.COMMITS_COMPARED]
-    groups = list(batches(list(objects.changed_paths(root, base, tip))))
+    changes = objects.changed_paths(root, base, tip)
+    groups = list(batches(list(changes)))
     if not groups:
         return None
     scope = groups[0] if len(groups) == 1 else []
     listed = git(
         root, "--literal-pathspecs", "rev-list", "--no-merges", most, into, f"^{tip}", "--", *scope
     )
+    if "D" in changes.values():  # seen through these paths alone, a rename passes for a delete
+        scope = []
     copies = set(_patch_ids(root, listed.decode().split(), scope).values())
     if not copies:
         return None

@@ -190,13 +190,20 @@ class Repository:
 
 def last_used(worktree: Worktree) -> float:
     """When git last moved this worktree's HEAD. The index is no sign: any `status` rewrites it."""
-    times = [0.0]
-    for name in ("HEAD", "logs/HEAD", "reftable/tables.list"):
-        try:
-            times.append(os.stat(f"{worktree.git_dir}/{name}").st_mtime)
-        except OSError:
-            continue
-    return max(times)
+    log = f"{worktree.git_dir}/logs/HEAD"
+    # `git gc` rewrites every reflog, so the time of its last entry counts too.
+    entry = (_read_bytes(log) or b"").rstrip(b"\n").rpartition(b"\n")[2]
+    seconds = entry.partition(b"\t")[0].rpartition(b"> ")[2].partition(b" ")[0]
+    logged = min(_modified(log), int(seconds) if seconds.isdigit() else 0)
+    others = (_modified(f"{worktree.git_dir}/{name}") for name in ("HEAD", "reftable/tables.list"))
+    return max(logged, *others)
+
+
+def _modified(path: str) -> float:
+    try:
+        return os.stat(path).st_mtime
+    except OSError:
+        return 0.0
 
 
 def is_being_written(worktree: Worktree) -> bool:

@@ -34,6 +34,11 @@ def entries(root: str, commit: str, paths: Sequence[str]) -> dict[str, Entry]:
     return found
 
 
+def files_in(root: str, commit: str, folder: str) -> list[str]:
+    options = ("-r", "-z", "--name-only")
+    return fields(git(root, "--literal-pathspecs", "ls-tree", *options, commit, "--", f"{folder}/"))
+
+
 def blobs(root: str, ids: Sequence[str]) -> dict[str, bytes]:
     output = git(root, "cat-file", "--batch", stdin="".join(f"{i}\n" for i in ids).encode())
     found, at = {}, 0

@@ -1,0 +1,78 @@
+"""Conflicts over where a new file lies, which no comparison of one path's versions can find."""
+
+import os
+from collections.abc import Iterable, Sequence
+
+from elbowroom.awareness.facts import Facts
+from elbowroom.awareness.merging import CONFLICT, Overlap
+from elbowroom.awareness.sides import Side
+
+FILE_OR_FOLDER, THEY_MOVED, I_MOVED = "folder", "they moved its folder", "I moved its folder"
+
+
+def may_clash(other: Side, paths: Sequence[str], quick: bool) -> bool:
+    """Whether these new files need a closer look. Reads the disk, and never starts git."""
+    worktree = other.worktree
+    if worktree is None or other.head.operation:
+        return bool(paths) and not quick
+    folders = [worktree.file(folder) for folder in _folders_of(paths)]
+    return (
+        any(os.path.isdir(worktree.file(path)) for path in paths)
+        or any(os.path.isfile(folder) or os.path.islink(folder) for folder in folders)
+        or (not quick and not all(map(os.path.isdir, folders)))
+    )
+
+
+def lost_a_folder(me: Side, paths: Iterable[str]) -> bool:
+    worktree = me.worktree
+    return bool(worktree and not all(os.path.isdir(worktree.file(f)) for f in _folders_of(paths)))
+
+
+def clashes(
+    facts: Facts, base: str, me: Side, other: Side, my_start: str, their_start: str
+) -> list[Overlap]:
+    """Each side's work is what it did after its start."""
+    mine, theirs = me.touched(my_start), other.touched(their_start)
+    my_new, their_new = _added(me, base, mine), _added(other, base, theirs)
+    their_files = {path for path, change in theirs.items() if change != "D"}
+    their_folders = _folders_of(their_files)
+    causes = {
+        path: FILE_OR_FOLDER
+        for path in my_new
+        if path in their_folders or not their_files.isdisjoint(_folders_of([path]))
+    }
+    setting = facts.settings(me.worktree).get("merge.directoryrenames") if me.worktree else None
+    if setting in (None, "conflict"):
+        causes |= dict.fromkeys(_left_behind(facts, base, my_new, other, theirs), THEY_MOVED)
+        causes |= dict.fromkeys(_left_behind(facts, base, their_new, me, mine), I_MOVED)
+    return [Overlap(p, p, p, None, None, None, CONFLICT, cause) for p, cause in causes.items()]
+
+
+def _added(side: Side, base: str, touched: dict[str, str]) -> list[str]:
+    originals = side.committed(base, [path for path, change in touched.items() if change == "A"])
+    return [path for path, original in originals.items() if original is None]
+
+
+def _left_behind(
+    facts: Facts, base: str, new: list[str], mover: Side, moves: dict[str, str]
+) -> list[str]:
+    """New files in folders that the other side renamed whole: git asks where they belong."""
+    deleted = [path for path, change in moves.items() if change == "D"]
+    suspects = _folders_of(deleted) & {path.rpartition("/")[0] for path in new}
+    if not suspects:
+        return []
+    touched = mover.touched(base)
+    moved = set()
+    for folder in suspects - _folders_of(p for p, change in touched.items() if change != "D"):
+        files = facts.files_in(base, folder)
+        if files and all(touched.get(path) == "D" for path in files) and mover.renames(base, files):
+            moved.add(folder)
+    return [path for path in new if path.rpartition("/")[0] in moved]
+
+
+def _folders_of(paths: Iterable[str]) -> set[str]:
+    folders = set()
+    for path in paths:
+        while (path := path.rpartition("/")[0]) and path not in folders:
+            folders.add(path)
+    return folders
