@@ -1,12 +1,13 @@
 """The package as users get it: installed into a new environment, far from the checkout."""
 
 import json
-import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+
+from support.repos import Repo
 
 ROOT = Path(__file__).resolve().parents[1]
 
@@ -29,16 +30,13 @@ def wheel(folder):
 
 def git_url(folder):
     """A repository of what a commit would hold now, so that uncommitted work is tested too."""
-    source = folder / "source"
+    repository = Repo.create(folder / "source")
     listing = run("git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", cwd=ROOT)
     for name in listing.split("\0"):
         if (ROOT / name).is_file():
-            (source / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(ROOT / name, source / name)
-    author = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
-    for command in (["init"], ["add", "."], [*author, "commit", "-m", "Snapshot"]):
-        run("git", *command, cwd=source)
-    return f"git+{source.as_uri()}"
+            repository.write(name, (ROOT / name).read_bytes())
+    repository.commit()
+    return f"git+{repository.root.as_uri()}"
 
 
 @pytest.mark.parametrize("source", [wheel, git_url])

@@ -1,7 +1,6 @@
 import pytest
 
 from editors import vscode as harness
-from editors.story import Story
 
 
 @pytest.fixture
@@ -14,9 +13,3 @@ def vscode(tmp_path_factory):
         for number, page in enumerate(browser.contexts[0].pages):
             page.screenshot(path=home / f"window-{number}.png")
             print(home / f"window-{number}.png")
-
-
-@pytest.fixture
-def story(tmp_path):
-    with Story(tmp_path) as scene:
-        yield scene

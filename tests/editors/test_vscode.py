@@ -4,16 +4,18 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from editors.story import FILE, THEIR_LINE
 from editors.vscode import eventually
+
+FILE = "a.txt"
+THEIR_LINE = "changed 13"
 
 pytestmark = [pytest.mark.heavy, pytest.mark.timeout(400), pytest.mark.xdist_group("vscode")]
 
 
-def test_from_installing_the_vsix_to_a_warning_that_clears(vscode, story):
-    story.agent_arrives()
-    story.they_change_lines_12_to_14()
-    window = vscode.open(story.mine)
+def test_from_installing_the_vsix_to_a_warning_that_clears(vscode, app, other, agent):
+    agent(other).call("claim_files", paths=[FILE], reason="Fixing the login limits")
+    other.change(FILE, 12, 13, 14)
+    window = vscode.open(app.root)
     expect(window.notifications).to_contain_text("Installing Elbowroom")
     expect(window.status).to_contain_text("1 peer", timeout=240_000)
     [server] = vscode.servers()
@@ -37,7 +39,7 @@ def test_from_installing_the_vsix_to_a_warning_that_clears(vscode, story):
     window.point_at(window.squiggles.first)
     expect(window.hover).to_contain_text(re.compile(r"claude.*fix-login"))
     assert [warning[:2] for warning in window.warnings()] == [["conflict", 13]]
-    assert "too close" not in (story.mine / FILE).read_text()
+    assert "too close" not in app.read(FILE)
     window.expect_status("1 peer 1 collision", "warning")
 
     window.go_to(FILE, 200)
@@ -51,17 +53,17 @@ def test_from_installing_the_vsix_to_a_warning_that_clears(vscode, story):
     assert THEIR_LINE in answer
 
     expect(window.squiggles.first).to_be_visible()
-    story.they_undo()
+    other.git("restore", FILE)
     expect(window.squiggles).to_have_count(0)
-    window.expect_status("1 peer")
+    window.expect_status("2 peers")  # The window's own agent joined with its first tool call.
 
 
-def test_a_broken_server_is_shown_and_recovered_from(vscode, story, tmp_path):
+def test_a_broken_server_is_shown_and_recovered_from(vscode, app, other, tmp_path):
     broken = tmp_path / "broken"
     broken.write_text("#!/bin/sh\necho 'No module named elbowroom' >&2\nexit 3\n")
     broken.chmod(0o755)
     vscode.use_program(broken)
-    window = vscode.open(story.mine)
+    window = vscode.open(app.root)
     window.expect_status("Elbowroom: not running", "error")
     window.status.click()
     window.pick("Show log")
@@ -70,7 +72,7 @@ def test_a_broken_server_is_shown_and_recovered_from(vscode, story, tmp_path):
 
     vscode.use_program()
     window.expect_status("0 peers")
-    story.they_change_lines_12_to_14()
+    other.change(FILE, 12, 13, 14)
     window.type(FILE, 13, "  # unsaved")
     assert THEIR_LINE in window.call_tool("check_collision", paths=[FILE])
 
@@ -88,16 +90,16 @@ def test_a_broken_server_is_shown_and_recovered_from(vscode, story, tmp_path):
     window.expect_status("0 peers 1 collision", "warning")
 
 
-def test_neither_a_workspace_nor_a_peer_steers_the_editor(vscode, story):
-    planted = story.mine / "elbowroom"
+def test_neither_a_workspace_nor_a_peer_steers_the_editor(vscode, app, other, agent):
+    planted = app / "elbowroom"
     planted.write_text('#!/bin/sh\ntouch "$0.ran"\n')
     planted.chmod(0o755)
-    (story.mine / ".vscode").mkdir()
-    (story.mine / ".vscode/settings.json").write_text(json.dumps({"elbowroom.path": str(planted)}))
+    (app / ".vscode").mkdir()
+    (app / ".vscode/settings.json").write_text(json.dumps({"elbowroom.path": str(planted)}))
     markup = "$(zap) <b>bold</b> [run](command:elbowroom.restart)"
-    story.agent_arrives(reason=markup)
+    agent(other).call("claim_files", paths=[FILE], reason=markup)
     vscode.use_program()
-    window = vscode.open(story.mine)
+    window = vscode.open(app.root)
     window.expect_status("1 peer")
     assert not planted.with_suffix(".ran").exists()
 

@@ -240,4 +240,6 @@ class Window:
 
 def _write_json(file, value):
     file.parent.mkdir(parents=True, exist_ok=True)
-    file.write_text(json.dumps(value))
+    draft = file.with_suffix(".part")  # The editor must never read half a file.
+    draft.write_text(json.dumps(value))
+    draft.replace(file)
