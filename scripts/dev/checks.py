@@ -1,6 +1,7 @@
 """Runs the linters, type checkers and tests, and installs what they need."""
 
 import argparse
+import os
 import subprocess
 import time
 from pathlib import Path
@@ -22,6 +23,7 @@ def _checks(everything: bool) -> dict[str, list[str | Path]]:
         "mypy": [VENV_BIN / "mypy"],
         "mypy (scripts)": [VENV_BIN / "mypy", "scripts/dev"],
         "import-linter": [VENV_BIN / "lint-imports"],
+        "reference docs": [VENV_BIN / "python", "scripts/reference.py", "--check"],
         "tsc": [*extension, "typecheck"],
         "ESLint": [*extension, "lint"],
         "extension unit tests": [*extension, "test"],
@@ -33,6 +35,8 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--all", action="store_true", help="install and run the heavy parts too")
     everything: bool = parser.parse_args().all
+    # The tests start hundreds of processes, and each would compile every library again.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     packages.install_python()
     packages.install_node()
     if everything:

@@ -180,3 +180,13 @@ def test_a_file_of_an_unrelated_repository_leaves_no_trace_there(app, editor, tm
     window.open(library / "a.txt", wait=False)
     window.open(app / "a.txt")
     assert not (library / ".git/elbowroom").exists()
+
+
+def test_a_new_file_in_a_folder_that_they_renamed_is_a_conflict(app, editor):
+    app.write("src/old.txt", numbered())
+    app.commit()
+    app.worktree("theirs").git("mv", "src", "lib")
+    app.write("src/new.txt", "new\n")
+    window = editor(app)
+    window.open(app / "src/new.txt")
+    window.wait(lambda: lines_of(window.shown(app / "src/new.txt")) == [("conflict", 1, 1)])

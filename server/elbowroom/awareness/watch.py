@@ -163,7 +163,9 @@ class Watch:
         for closed in self.findings.keys() - inputs.keys():
             del self.findings[closed], self.document_problems[closed]
         if stale:
-            report = self.window.check(stale, quick=not deleted)
+            # A quick check misses what lies in no line, such as a renamed folder.
+            lineless = any(not c.ranges for path in stale for c in swept.get(path, ()))
+            report = self.window.check(stale, quick=not (deleted or lineless))
             for path in stale:
                 self.findings[path] = [c for c in report.collisions if c.path == path]
                 self.document_problems[path] = report.problems
