@@ -3,10 +3,15 @@
 import os
 import sys
 import time
+from collections.abc import Iterator
 
 Stamp = tuple[int, int, int, bool] | None
 
 _SETTLE_NANOSECONDS = 100_000_000
+_GO_BETWEENS = (
+    *("sh", "bash", "dash", "zsh", "fish", "cmd", "powershell", "pwsh"),
+    *("env", "timeout", "uv", "uvx", "elbowroom"),
+)
 
 
 def state_directory() -> str:
@@ -18,6 +23,12 @@ def state_directory() -> str:
     if sys.platform == "darwin":
         return os.path.join(home, "Library", "Application Support", "elbowroom")
     return os.path.join(home, ".local", "state", "elbowroom")
+
+
+def config_directory() -> str:
+    default = os.environ.get("APPDATA") if sys.platform == "win32" else None
+    base = os.environ.get("XDG_CONFIG_HOME") or default or os.path.expanduser("~/.config")
+    return os.path.join(base, "elbowroom")
 
 
 def canonical(path: str) -> str:
@@ -64,7 +75,7 @@ def process_start(pid: int) -> str | None:
     """Tells a process from a later one with the same pid. None once it has ended."""
     if sys.platform == "linux":
         fields = _proc_stat(pid)
-        return fields[19] if fields and fields[0] not in "ZX" else None
+        return fields[20] if fields and fields[1] not in "ZX" else None
     import psutil
 
     try:
@@ -74,10 +85,35 @@ def process_start(pid: int) -> str | None:
         return None
 
 
+def ancestors() -> Iterator[int]:
+    """The programs that started this one, nearest first, without the shells in between."""
+    pid = os.getppid()
+    while pid > 1 and (found := _name_and_parent(pid)):
+        if found[0].lower().removesuffix(".exe") not in _GO_BETWEENS:
+            yield pid
+        pid = found[1]
+
+
+def _name_and_parent(pid: int) -> tuple[str, int] | None:
+    if sys.platform == "linux":
+        fields = _proc_stat(pid)
+        return (fields[0], int(fields[2])) if fields else None
+    import psutil
+
+    try:
+        process = psutil.Process(pid)
+        # On Windows a virtual environment's python.exe is only a launcher for the real one.
+        launcher = sys.platform == "win32" and process.exe() == sys.executable
+        return "env" if launcher else process.name(), process.ppid()
+    except psutil.Error:
+        return None
+
+
 def _proc_stat(pid: int) -> list[str] | None:
-    """The fields after the command name. psutil would double a hook's start-up time."""
+    """The command's name, then the other fields. psutil would double a hook's start-up time."""
     try:
         with open(f"/proc/{pid}/stat", "rb") as file:
-            return file.read().rpartition(b") ")[2].decode().split()
+            name, _, rest = file.read().partition(b" (")[2].rpartition(b") ")
+        return [name.decode(errors="replace"), *rest.decode().split()] if rest else None
     except OSError:
         return None

@@ -6,7 +6,7 @@ reported (a formatter, git, a shell command) leave none.
 
 import json
 import time
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import NamedTuple
 from zlib import crc32
 
@@ -27,6 +27,11 @@ class Mark(NamedTuple):
     revision: int
     at: float
     removed: list[int]
+
+    def meets(self, start: int, end: int) -> bool:
+        if self.start == self.end or start == end:
+            return self.start <= end and start <= self.end
+        return self.start < end and start < self.end
 
 
 def fingerprints(text: bytes) -> list[int]:
@@ -58,6 +63,20 @@ def record(
 
 def marks_in(space: Space, worktree: str, path: str, text: bytes) -> list[Mark]:
     return _load(space, worktree, path, fingerprints(text))[1]
+
+
+def files_by(space: Space, worktree: str, authors: Container[str]) -> list[str]:
+    """The files that these peers wrote lines in, which may have gone since."""
+    rows = space.query("SELECT path, marks FROM authorship WHERE worktree = ?", (worktree,))
+    return [path for path, marks in rows if any(m[2] in authors for m in json.loads(marks))]
+
+
+def last_written(space: Space, peer_id: str, worktree: str, path: str) -> float:
+    row = space.one(
+        "SELECT marks FROM authorship WHERE (worktree, path) = (?, ?)", (worktree, path)
+    )
+    marks = [Mark(*mark) for mark in json.loads(row[0])] if row else []
+    return max((mark.at for mark in marks if mark.peer_id == peer_id), default=0.0)
 
 
 def saw(space: Space, peer_id: str, worktree: str, path: str) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from elbowroom import limits
-from elbowroom.awareness import peers
+from elbowroom.awareness import peers, recollections
 from elbowroom.awareness.peers import Peer
 from elbowroom.store import unsaved
 from elbowroom.store.space import Space
@@ -26,6 +26,7 @@ class Claim(NamedTuple):
     touched_at: float
     until: float
     unsaved: bool
+    typist: str | None  # the agent that typed all of a window's unsaved text
 
     def covers(self, path: str) -> bool:
         return matches(self.path, path) if self.announced else self.path == path
@@ -61,7 +62,7 @@ def _in_force(claim: Claim, now: float) -> Claim | None:
 def read(space: Space, peer_id: str, worktree: str, path: str) -> None:
     now = time.time()
     space.execute(
-        "INSERT OR IGNORE INTO claims VALUES (?, ?, ?, 0, 'reading', '', ?, ?, 0, 0)",
+        "INSERT OR IGNORE INTO claims VALUES (?, ?, ?, 0, 'reading', '', ?, ?, 0, 0, NULL)",
         (peer_id, worktree, path, now, now),
     )
 
@@ -71,35 +72,48 @@ def write(space: Space, peer: Peer, worktree: str, path: str) -> None:
     now = time.time()
     until = now + peers.PERSON_TURN_SECONDS if peer.kind == peers.WINDOW else float("inf")
     space.execute(
-        "INSERT INTO claims VALUES (?1, ?2, ?3, 0, 'writing', '', ?4, ?4, ?5, 0) "
+        "INSERT INTO claims VALUES (?1, ?2, ?3, 0, 'writing', '', ?4, ?4, ?5, 0, NULL) "
         "ON CONFLICT DO UPDATE SET since = iif(until > ?4 OR unsaved, since, ?4), "
         "mode = 'writing', touched_at = ?4, until = ?5",
         (peer.id, worktree, path, now, until),
     )
 
 
-def share_unsaved(space: Space, peer: Peer, path: str, text: bytes | None) -> None:
+def share_unsaved(
+    space: Space, peer: Peer, path: str, text: bytes | None, typist: str | None
+) -> None:
     """Without text, others learn only that there is some."""
     if text is None:
         unsaved.remove(space, peer.id, path)
     else:
         unsaved.write(space, peer.id, path, text)
     with space.transaction():
-        peers.act(space, peer)
+        if typist is None:
+            peers.act(space, peer)
         write(space, peer, peer.worktree, path)
-        _set_unsaved(space, peer, path, True)
+        _set_unsaved(space, peer, path, True, typist)
 
 
 def withdraw_unsaved(space: Space, peer: Peer, path: str) -> None:
     unsaved.remove(space, peer.id, path)
-    _set_unsaved(space, peer, path, False)
+    _set_unsaved(space, peer, path, False, None)
 
 
-def _set_unsaved(space: Space, peer: Peer, path: str, value: bool) -> None:
+def _set_unsaved(space: Space, peer: Peer, path: str, value: bool, typist: str | None) -> None:
     space.execute(
-        "UPDATE claims SET unsaved = ? WHERE peer_id = ? AND path = ? AND NOT announced",
-        (value, peer.id, path),
+        "UPDATE claims SET unsaved = ?, typist = ? WHERE (peer_id, path, announced) = (?, ?, 0)",
+        (value, typist, peer.id, path),
     )
+
+
+def expect_typing(space: Space, agent_id: str, file: str, seconds: float) -> None:
+    """An editor's own agent edits through the buffer, which LSP cannot tell from a person."""
+    recollections.keep(space, agent_id, f"typing {file!a}", time.time() + seconds)
+
+
+def expected_typist(space: Space, file: str) -> str | None:
+    expected = recollections.of_everyone(space, f"typing {file!a}")
+    return next((agent for agent, until in expected.items() if until > time.time()), None)
 
 
 def close(space: Space, peer: Peer, path: str) -> None:
@@ -117,11 +131,16 @@ def announce(
         space.execute("DELETE FROM claims WHERE announced AND until < ?", (now,))
         for pattern in patterns:
             space.execute(
-                "INSERT OR REPLACE INTO claims VALUES (?, ?, ?, 1, 'writing', ?, ?, ?, ?, 0)",
+                "INSERT OR REPLACE INTO claims VALUES (?, ?, ?, 1, 'writing', ?, ?, ?, ?, 0, NULL)",
                 (peer_id, worktree, pattern, reason, now, now, now + minutes * 60),
             )
         if reason:
             peers.set_doing(space, peer_id, reason)
+
+
+def hand_over(space: Space, old_peer_id: str, new_peer_id: str) -> None:
+    sql = "UPDATE OR REPLACE claims SET peer_id = ? WHERE peer_id = ?"
+    space.execute(sql, (new_peer_id, old_peer_id))
 
 
 def release(space: Space, peer: Peer, patterns: Sequence[str] | None) -> list[str]:

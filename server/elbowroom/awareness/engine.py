@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from functools import cached_property
 
 from elbowroom import limits
@@ -33,8 +33,13 @@ class Check:
         *,
         worktree: Worktree | None = None,
         pending: Mapping[str, bytes | None] | None = None,
+        blind: Container[str] | None = None,
     ) -> None:
-        """`pending` holds the text that each file is about to have; None deletes it."""
+        """`pending` holds the text that each file is about to have; None deletes it.
+
+        `blind` are those of them that an agent writes without quoting what is there.
+        """
+        self._blind = blind
         self._room, self._asker = room, asker
         self._here = worktree or room.here
         self._pending = pending or {}
@@ -223,12 +228,14 @@ class Check:
         live = {peer.id: peer for peer in self._live}
         theirs, path = overlap.theirs, overlap.their_path
         if theirs and theirs.unsaved_by:
-            return live.get(theirs.unsaved_by)
+            held = (c for c in self._held if (c.peer.id, c.path) == (theirs.unsaved_by, path))
+            typist = next((claim.typist for claim in held if claim.typist in live), None)
+            return live.get(typist or theirs.unsaved_by)
         text = (theirs.data if theirs else None) or b""
         hunks = collisions.their_hunks(overlap)
         marks = authorship.marks_in(self._room.space, worktree.root, path, text)
         for mark in sorted(marks, key=lambda mark: -mark.revision):
-            if any(_covers(mark, hunk.new_start, hunk.new_end) for hunk in hunks):
+            if any(mark.meets(hunk.new_start, hunk.new_end) for hunk in hunks):
                 return live.get(mark.peer_id)
         announcers = {
             claim.peer
@@ -240,7 +247,8 @@ class Check:
     def _overwrites(self, path: str, writer: Peer | None, begun: bool = False) -> list[Collision]:
         """With `begun`, the write is the writer's unsaved buffer, or else is on disk already."""
         rivals = overwrites.rivals(self._held, writer, self._here.root, path)
-        if not rivals:
+        blind = self._blind is not None and path in self._blind
+        if not rivals and not blind:
             return []
         text = (self._pending[path] or b"") if path in self._pending else None
         if begun and writer:
@@ -249,7 +257,10 @@ class Check:
                 rivals = [claim for claim in rivals if claim.unsaved and writer.kind == peers.AGENT]
         try:
             write = overwrites.Write(self._room.space, writer, self._here, path, text)
-            return write.overwrites(rivals, self._me.head.branch)
+            quotes = self._blind is not None and path in self._pending and not blind
+            found = write.overwrites(rivals, self._me.head.branch, quotes)
+            stale = write.stale_reads(self._me.head.branch) if blind else []
+            return found + [each for each in stale if each.peer not in [c.peer for c in found]]
         except ElbowroomError as error:
             self._problems.append(str(error))
             return []
@@ -269,12 +280,6 @@ class Check:
                 message += "in one will look like a revert in the other."
                 found.append(Collision(collisions.BRANCH, None, [], party, message))
         return found
-
-
-def _covers(mark: authorship.Mark, start: int, end: int) -> bool:
-    if mark.start == mark.end or start == end:
-        return mark.start <= end and start <= mark.end
-    return mark.start < end and start < mark.end
 
 
 def _last_change(file: str) -> float:

@@ -2,21 +2,22 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
-from elbowroom.awareness.memo import Memo
+from elbowroom.awareness.memo import Memo, StoredMemo
 from elbowroom.git import checkout, diff, history, objects
 from elbowroom.git.diff import Hunk
 from elbowroom.git.layout import Worktree
 from elbowroom.git.objects import Entry
 from elbowroom.limits import MEGABYTE
+from elbowroom.store.space import Space
 
 _STATUS_BY_PATH = 50  # past this many paths, one status of the whole worktree is quicker
 
 
 class Facts:
-    def __init__(self, root: str, common_dir: str) -> None:
+    def __init__(self, root: str, common_dir: str, keep_in: Space | None) -> None:
         self._root = root
         self._common_dir = common_dir
-        self.memo = Memo(8 * MEGABYTE)
+        self.memo = StoredMemo(8 * MEGABYTE, keep_in) if keep_in else Memo(8 * MEGABYTE)
         self._texts = Memo(6 * MEGABYTE)
 
     def merge_bases(self, one: str, other: str) -> list[str]:

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 
 from elbowroom import limits
 from elbowroom.awareness import claims, drafts, patches
-from elbowroom.awareness.collisions import Report
+from elbowroom.awareness.collisions import OVERWRITE, Report
 from elbowroom.awareness.engine import Check
 from elbowroom.awareness.peers import Peer
 from elbowroom.awareness.room import Room
 from elbowroom.errors import ElbowroomError
+from elbowroom.git import checkout
 from elbowroom.git.layout import Worktree
 from elbowroom.store import unsaved
 
@@ -57,6 +58,20 @@ def about_paths(
         total.notices.extend(report.notices)
         total.changes.extend(report.changes)
     return total
+
+
+def about_staged(room: Room, names: Sequence[str]) -> Report:
+    """Whether the commit being made would merge. Committing overwrites nobody."""
+    tip = room.head(room.here).tip
+    staged = checkout.staged(room.here.root, tip) if tip else {}
+    if wanted := locate_all(room, names, room.folder).get(room.here):
+        staged = {
+            p: blob for p, blob in staged.items() if any(claims.matches(w, p) for w in wanted)
+        }
+    blobs = room.facts.blobs([blob for blob in staged.values() if blob])
+    pending = {path: blobs[blob] if blob else None for path, blob in staged.items()}
+    report = Check(room, pending=pending).files(list(pending))
+    return report._replace(collisions=[c for c in report.collisions if c.kind != OVERWRITE])
 
 
 def _outcome_of(

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from elbowroom.awareness import authorship, claims, drafts, linediff, peers, verdict
 from elbowroom.awareness.authorship import Mark
 from elbowroom.awareness.claims import Claim
-from elbowroom.awareness.collisions import OVERWRITE, Collision, Party
+from elbowroom.awareness.collisions import OVERWRITE, STALE_READ, Collision, Party
 from elbowroom.awareness.peers import Peer
 from elbowroom.errors import ElbowroomError
 from elbowroom.git.layout import Worktree
@@ -31,17 +31,40 @@ class Write:
         self._new = self._old if text is None else authorship.fingerprints(text)
         self._hunks = None if text is None else linediff.between(self._old, self._new)
 
-    def overwrites(self, rivals: Sequence[Claim], branch: str | None) -> list[Collision]:
-        """At most one for each rival peer."""
+    def overwrites(
+        self, rivals: Sequence[Claim], branch: str | None, quotes: bool
+    ) -> list[Collision]:
+        """At most one for each rival. A write that `quotes` its old text has read those lines."""
         found: dict[str, Collision] = {}
         for claim in sorted(rivals, key=lambda claim: (not claim.unsaved, claim.announced)):
-            if claim.peer.id not in found and (loss := self._loss(claim)):
+            if claim.peer.id not in found and (loss := self._loss(claim, quotes)):
                 party = Party.of_peer(claim.peer, branch)
                 message = f"{party.label} {loss[1]}."
                 found[party.id] = Collision(OVERWRITE, self._path, loss[0], party, message)
         return list(found.values())
 
-    def _loss(self, claim: Claim) -> tuple[list[Range], str] | None:
+    def stale_reads(self, branch: str | None) -> list[Collision]:
+        """Lines that others wrote since the writer last saw the file, or since it began."""
+        writer, place = self._writer, (self._worktree.root, self._path)
+        if writer is None:
+            return []
+        seen = authorship.revision_seen(self._space, writer.id, *place)
+        unseen: dict[str, list[Mark]] = {}
+        for mark in authorship.marks_in(self._space, *place, self._saved):
+            if mark.at > writer.started_at if seen is None else mark.revision > seen:
+                unseen.setdefault(mark.peer_id, []).append(mark)
+        found = []
+        for author_id, marks in unseen.items():
+            author = peers.get(self._space, author_id)
+            if author and not writer.is_with(author) and (lines := self._undone(marks)):
+                party = Party.of_peer(author, branch)
+                since = "that you have not read" if seen is None else "since you last read it"
+                message = f"{party.label} made changes to this file {since}; "
+                message += f"your {line_numbers(lines)} would undo them."
+                found.append(Collision(STALE_READ, self._path, lines, party, message))
+        return found
+
+    def _loss(self, claim: Claim, quotes: bool) -> tuple[list[Range], str] | None:
         buffer = unsaved.read(self._space, claim.peer.id, self._path) if claim.unsaved else None
         if claim.unsaved and buffer != self._saved:  # a save is on disk before we hear of it
             theirs = self._lines_changed_in(buffer)
@@ -52,6 +75,8 @@ class Write:
             why = f": {quoted(claim.reason)}" if claim.reason else ""
             left = age(claim.until - time.time() + 59)
             return self._my_lines(), f"has claimed this file for {left} more{why}"
+        if quotes and claim.peer.kind == peers.WINDOW:
+            return None
         if lines := self._undone(self._written_this_turn(claim)):
             return lines, f"has just written {line_numbers(lines)} and is still at work"
         return None
@@ -90,11 +115,14 @@ class Write:
 
 def rivals(held: Sequence[Claim], writer: Peer | None, root: str, path: str) -> list[Claim]:
     """Other workers' writing claims on a file of one worktree."""
+    # A buffer that holds only an agent's edits is that agent's, on both sides of the question.
+    typists = {c.typist for c in held if writer and (c.peer.id, c.path) == (writer.id, path)}
     return [
         claim
         for claim in held
         if claim.worktree == root
         and claim.mode == claims.WRITING
         and claim.covers(path)
-        and not (writer and writer.is_with(claim.peer))
+        and claim.peer.id not in typists
+        and not (writer and (writer.is_with(claim.peer) or claim.typist == writer.id))
     ]

@@ -26,6 +26,13 @@ class FilePatch(NamedTuple):
     new_path: str | None  # None for a deleted one
     blocks: list[Block]
 
+    def reversed(self) -> "FilePatch":
+        signs = {"+": "-", "-": "+", " ": " "}
+        blocks = [
+            b._replace(lines=[signs[line[0]] + line[1:] for line in b.lines]) for b in self.blocks
+        ]
+        return FilePatch(self.new_path, self.old_path, blocks)
+
 
 def parse_envelope(text: str) -> list[FilePatch]:
     """The `*** Begin Patch` format of OpenAI's models, which has no line numbers."""

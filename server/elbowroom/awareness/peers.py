@@ -14,6 +14,8 @@ PERSON_TURN_SECONDS = 30.0
 AGENT_TURN_SECONDS = 600.0
 HEARTBEAT_SECONDS = 30.0
 _LEASE_SECONDS = 3 * HEARTBEAT_SECONDS
+# One process may hold many chats, and some hosts never say that one has ended.
+_SESSION_IDLE_SECONDS = 8 * 3600
 
 
 class Peer(NamedTuple):
@@ -105,6 +107,37 @@ def get(space: Space, peer_id: str) -> Peer | None:
     return Peer(*row) if row else None
 
 
+def of_session(space: Space, session: str) -> Peer | None:
+    row = space.one(f"SELECT {_COLUMNS} FROM peers WHERE session = ?", (session,))
+    return Peer(*row) if row else None
+
+
+def resume(space: Space, peer: Peer, worktree: str, pid: int | None) -> Peer:
+    """A known session speaks again: perhaps after its end, or in another process or place."""
+    started = system.process_start(pid) if pid else None
+    name, now = peer.name, time.time()
+    with space.transaction():
+        [(ended,)] = space.query("SELECT ended_at FROM peers WHERE id = ?", (peer.id,))
+        if ended:
+            taken = {each.name.lower() for each in live(space)}
+            name = _free_name(space, peer.host, worktree, taken) if name.lower() in taken else name
+        space.execute(
+            "UPDATE peers SET name = ?, worktree = ?, pid = ?, pid_start = ?, pid_namespace = ?, "
+            "seen_at = ?, lease_until = ?, ended_at = NULL WHERE id = ?",
+            (
+                name,
+                worktree,
+                pid,
+                started,
+                system.pid_namespace(),
+                now,
+                now + _LEASE_SECONDS,
+                peer.id,
+            ),
+        )
+        return get(space, peer.id) or peer
+
+
 def live(space: Space) -> list[Peer]:
     """Those still here, oldest first. Whoever notices that one has died cleans up after it."""
     rows = space.query(f"SELECT {_COLUMNS} FROM peers WHERE ended_at IS NULL ORDER BY started_at")
@@ -119,6 +152,8 @@ def live(space: Space) -> list[Peer]:
 
 
 def _is_alive(peer: Peer, namespace: str, now: float) -> bool:
+    if peer.session and now - peer.seen_at > _SESSION_IDLE_SECONDS:
+        return False
     if peer.pid and peer.pid_start and peer.pid_namespace == namespace:
         return system.process_start(peer.pid) == peer.pid_start
     return max(peer.lease_until, peer.active_until) > now
@@ -140,6 +175,7 @@ def act(space: Space, peer: Peer) -> Peer:
 
 
 def end_turn(space: Space, peer_id: str) -> None:
+    unsaved.remove_all(space, peer_id)  # kept for edits that never happened
     with space.transaction():
         space.execute("UPDATE peers SET active_until = 0 WHERE id = ?", (peer_id,))
         _release_turn_claims(space, peer_id)

@@ -63,6 +63,18 @@ class Presence(NamedTuple):
         return f"{heading}: {said}" if said else heading
 
 
+def introduction(room: Room, peer: Peer) -> str:
+    branch = room.head(room.here).branch
+    return f"You are {peer.name}" + (f" on {one_line(branch)}." if branch else ".")
+
+
+def others(room: Room, peer: Peer) -> list[str]:
+    """A line for each other peer, the active ones first."""
+    present = [each for each in here(room) if each.peer.id != peer.id]
+    present.sort(key=lambda each: not each.peer.active)
+    return [each.line(room.here.root) for each in present]
+
+
 def here(room: Room) -> list[Presence]:
     """A space may serve several repositories; only this one's peers are here."""
     worktrees = {worktree.root: worktree for worktree in room.worktrees()}

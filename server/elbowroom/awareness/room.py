@@ -13,7 +13,15 @@ from elbowroom.text import one_line
 
 
 class Room:
-    def __init__(self, folder: str, *, read_only: bool = False, patience: float = 10.0) -> None:
+    def __init__(
+        self,
+        folder: str,
+        *,
+        read_only: bool = False,
+        patience: float = 10.0,
+        short_lived: bool = False,
+    ) -> None:
+        """A `short_lived` process keeps what git tells it in the space, for the next one."""
         self.folder = system.canonical(folder)
         if not os.path.isdir(self.folder):
             raise ElbowroomError(f"{one_line(folder)} is not a folder")
@@ -21,7 +29,8 @@ class Room:
         git_dir = self.here.git_dir
         self.repository = Repository(layout.common_dir_of(git_dir)) if git_dir else None
         self.space = Space(self._space_directory(), read_only=read_only, patience=patience)
-        self.facts = Facts(self.here.root, self.repository.common_dir if self.repository else "")
+        common_dir = self.repository.common_dir if self.repository else ""
+        self.facts = Facts(self.here.root, common_dir, self.space if short_lived else None)
 
     def _space_directory(self) -> str:
         if chosen := os.environ.get("ELBOWROOM_DIR"):

@@ -21,6 +21,7 @@ class Document:
     disk_stamp: object
     unsaved: bool = False
     unreadable: str | None = None  # why the buffer cannot be compared with files
+    typist: str | None = None  # the agent that typed all of the unsaved text
 
 
 class Window:
@@ -33,7 +34,7 @@ class Window:
         self.problem: str | None = None
         self._host = host
         self._unshared: set[str] = set()
-        self._saves: list[tuple[str, bytes, bytes]] = []
+        self._saves: list[tuple[str, bytes, bytes, str | None]] = []
         self._last_heartbeat = 0.0
 
     def update(self, path: str, text: str, *, saved: bool = False) -> None:
@@ -55,10 +56,20 @@ class Window:
         before = (disk or b"") if typed else data
         if previous and (previous.unsaved or saved):
             before = previous.before_typing
+        typist = self._typist(path, previous, data) if typed or saved else None
         if saved and before != data and not unreadable:
-            self._saves.append((path, before, data))
-        self.documents[path] = Document(data, data if saved else before, stamp, typed, unreadable)
+            self._saves.append((path, before, data, typist))
+        before, typist = (data, None) if saved else (before, typist)
+        self.documents[path] = Document(data, before, stamp, typed, unreadable, typist)
         self._unshared.add(path)
+
+    def _typist(self, path: str, previous: Document | None, data: bytes) -> str | None:
+        if previous and previous.unsaved and (previous.typist is None or previous.data == data):
+            return previous.typist
+        try:
+            return claims.expected_typist(self.room.space, self.room.here.file(path))
+        except ElbowroomError:
+            return None
 
     def _read_disk(self, path: str) -> tuple[bytes | None, str | None]:
         try:
@@ -102,11 +113,14 @@ class Window:
             self._unshared.update(self.documents)
         return self.peer
 
-    def _share_save(self, peer: Peer, path: str, before: bytes, after: bytes) -> None:
+    def _share_save(
+        self, peer: Peer, path: str, before: bytes, after: bytes, typist: str | None
+    ) -> None:
         space = self.room.space
-        peers.act(space, peer)
-        claims.write(space, peer, peer.worktree, path)
-        authorship.record(space, peer.id, peer.worktree, path, before, after)
+        if typist is None:
+            peers.act(space, peer)
+            claims.write(space, peer, peer.worktree, path)
+        authorship.record(space, typist or peer.id, peer.worktree, path, before, after)
 
     def _share_document(self, peer: Peer, path: str) -> None:
         space, document = self.room.space, self.documents.get(path)
@@ -114,7 +128,8 @@ class Window:
             claims.close(space, peer, path)
         elif document.unsaved:
             private = document.unreadable or not self.room.may_store(self.room.here, path)
-            claims.share_unsaved(space, peer, path, None if private else document.data)
+            text = None if private else document.data
+            claims.share_unsaved(space, peer, path, text, document.typist)
         else:
             claims.read(space, peer.id, peer.worktree, path)
             claims.withdraw_unsaved(space, peer, path)

@@ -5,6 +5,10 @@ import sys
 
 
 def main() -> None:
+    if sys.argv[1:2] == ["hook"] and not {"-h", "--help", "-C"} & {*sys.argv}:
+        from elbowroom.hooks import process  # argparse is slow, and its exit status blocks edits
+
+        process.run(sys.argv[2:])
     from elbowroom.cli.parser import run
 
     try:

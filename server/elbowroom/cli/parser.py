@@ -6,7 +6,7 @@ import io
 import sys
 from collections.abc import Sequence
 
-from elbowroom import __version__
+from elbowroom import __version__, hosts
 from elbowroom.errors import ElbowroomError
 from elbowroom.text import printable
 
@@ -34,6 +34,17 @@ def build() -> argparse.ArgumentParser:
 
     check = command("check", "reports:check", "exit 1 on a conflict or an overwrite", reports=True)
     check.add_argument("paths", nargs="*", metavar="PATH", help="files, folders or globs")
+    check.add_argument("--staged", action="store_true", help="judge what a commit would hold")
+
+    rescue = command(
+        "rescue", "rescue:run", "list or print text that a guarded write replaced", reports=True
+    )
+    rescue.add_argument("which", nargs="?", metavar="ID", help="an id from the list, or a path")
+    rescue.add_argument("--restore", action="store_true", help="write it back to its file")
+
+    hook = command("hook", "servers:hook", "answer one event of an agent's host, read from stdin")
+    hook.add_argument("host", metavar="HOST", help=", ".join(hosts.NAMES))
+    hook.add_argument("event", nargs="?", metavar="EVENT", help="if the payload does not name it")
 
     demo = command("demo", "demo:run", "show collisions in a scratch repository", reports=True)
     demo.add_argument("--dir", help="build it in this new or empty folder, and keep it")

@@ -6,9 +6,11 @@ from argparse import Namespace
 from collections.abc import Sequence
 from typing import Any
 
-from elbowroom.awareness import inquiry, presence
+from elbowroom import hosts
+from elbowroom.awareness import inquiry, peers, presence
 from elbowroom.awareness.collisions import Report
 from elbowroom.awareness.engine import Check
+from elbowroom.awareness.peers import Peer
 from elbowroom.awareness.presence import Presence
 from elbowroom.awareness.room import Room
 from elbowroom.cli.parser import ERROR
@@ -17,12 +19,23 @@ from elbowroom.errors import SpaceError
 
 def check(arguments: Namespace) -> int:
     room = Room(arguments.folder, read_only=True)
-    if arguments.paths:
-        report = inquiry.about_paths(room, None, arguments.paths, start=room.folder)
+    if arguments.staged:
+        report = inquiry.about_staged(room, arguments.paths)
+    elif arguments.paths:
+        report = inquiry.about_paths(room, _calling_agent(room), arguments.paths, start=room.folder)
     else:
         report = Check(room).everything()
     show(room, report, None, as_json=arguments.json)
     return 1 if report.warnings else ERROR if report.problems else 0
+
+
+def _calling_agent(room: Room) -> Peer | None:
+    """An agent that runs `check` in its shell must not be warned about its own work."""
+    sessions = [f"{host}:{session}" for host, session in hosts.sessions_in_environment().items()]
+    try:
+        return next((peer for peer in peers.live(room.space) if peer.session in sessions), None)
+    except SpaceError:  # the report names it
+        return None
 
 
 def status(arguments: Namespace) -> int:

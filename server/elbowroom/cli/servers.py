@@ -1,4 +1,4 @@
-"""Commands that start a server."""
+"""Commands that another program starts, and talks to on stdio."""
 
 import os
 from argparse import Namespace
@@ -18,3 +18,9 @@ def mcp(arguments: Namespace) -> int:
 
     logs.configure()
     serve(os.path.abspath(arguments.folder), arguments.tools)
+
+
+def hook(arguments: Namespace) -> int:
+    from elbowroom.hooks import process
+
+    process.run([arguments.host, arguments.event or ""], os.path.abspath(arguments.folder))

@@ -50,6 +50,25 @@ def status(root: str, config: Mapping[str, str], paths: Sequence[str] = ()) -> d
     return found
 
 
+def untracked(root: str, *, in_new_folders: bool) -> set[str]:
+    collapsed = () if in_new_folders else ("--directory",)
+    return set(fields(git(root, "ls-files", "-z", "--others", "--exclude-standard", *collapsed)))
+
+
+def staged(root: str, tip: str) -> dict[str, str | None]:
+    """The blob that a commit would store for each changed file, or None where it deletes one."""
+    # During `git commit -a`, a pre-commit hook is pointed at a temporary index.
+    index = os.environ.get("GIT_INDEX_FILE")
+    env = {"GIT_INDEX_FILE": os.path.abspath(index)} if index else {}
+    parts = fields(git(root, "diff-index", "--cached", "-z", "--no-renames", tip, env=env))
+    found: dict[str, str | None] = {}
+    for about, path in zip(parts[0::2], parts[1::2], strict=True):
+        _, mode, _, blob, change = about.split()
+        if change == "D" or mode.startswith("100"):
+            found[path] = None if change == "D" else blob
+    return found
+
+
 def ignored(root: str, paths: Sequence[str]) -> set[str]:
     # "./" keeps a leading colon from being read as pathspec magic.
     names = b"".join(b"./" + os.fsencode(path) + b"\0" for path in paths)

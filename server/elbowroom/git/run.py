@@ -1,6 +1,7 @@
 """Runs git so that it takes no lock, writes nothing, fetches nothing and starts no helper."""
 
 import os
+import time
 from collections.abc import Iterator, Mapping, Sequence
 
 from elbowroom import limits
@@ -19,6 +20,7 @@ _INHERITED = (
 _PASSIVE_ENV = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "LC_ALL": "C"}
 _PASSIVE_CONFIG = ("-c", "core.fsmonitor=false", "-c", "protocol.allow=never")
 _COMMAND_LINE_CHARS = 24_000  # Windows allows 32,767
+_TOO_SLOW = "git did not answer in time"
 
 NO_USER_CONFIG = {
     "GIT_CONFIG_GLOBAL": os.devnull,
@@ -27,6 +29,14 @@ NO_USER_CONFIG = {
     "GIT_CONFIG_PARAMETERS": "",
     "GIT_ATTR_NOSYSTEM": "1",
 }
+
+_deadline = float("inf")
+
+
+def stop_after(seconds: float) -> None:
+    """For a process with an answer due: past this time from now, every git command fails."""
+    global _deadline
+    _deadline = time.monotonic() + seconds
 
 
 def git(
@@ -38,6 +48,9 @@ def git(
 ) -> bytes:
     import subprocess  # a hook with nothing to say never gets here
 
+    seconds = min(limits.GIT_SECONDS, _deadline - time.monotonic())
+    if seconds <= 0:
+        raise GitError(_TOO_SLOW)
     inherited = {name: value for name, value in os.environ.items() if name not in _INHERITED}
     try:
         done = subprocess.run(
@@ -45,12 +58,12 @@ def git(
             input=stdin,
             capture_output=True,
             env={**inherited, **_PASSIVE_ENV, **(env or {})},
-            timeout=limits.GIT_SECONDS,
+            timeout=seconds,
         )
     except FileNotFoundError:
         raise GitError("git was not found on PATH; install git 2.31 or later") from None
     except subprocess.TimeoutExpired:
-        raise GitError(f"git did not answer within {limits.GIT_SECONDS:.0f} seconds") from None
+        raise GitError(_TOO_SLOW) from None
     except OSError as error:
         raise GitError(f"git could not be started: {error.strerror}") from None
     if done.returncode not in accept:

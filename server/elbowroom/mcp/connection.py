@@ -7,11 +7,13 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from elbowroom import system
-from elbowroom.awareness import peers
+from elbowroom.awareness import claims, peers
 from elbowroom.awareness.notes import Reader
 from elbowroom.awareness.peers import Peer
 from elbowroom.awareness.room import Room
 from elbowroom.errors import ElbowroomError
+from elbowroom.mcp import identity
+from elbowroom.mcp.identity import Call
 
 
 class Caller(NamedTuple):
@@ -36,12 +38,32 @@ class Connection:
         self._peers: dict[tuple[str, str | None], Peer] = {}  # by worktree and given name
 
     def caller(
-        self, client: str | None, where: str | None, who: str | None, paths: Sequence[str]
+        self, call: Call, where: str | None, who: str | None, paths: Sequence[str]
     ) -> Caller:
         with self._lock:
             room = self._room(self._folder(where, paths))
-            peer = peers.act(room.space, self._peer(room, client, who))
+            window = self._window_of(room.here.root)
+            if peer := identity.session_peer(room, call, in_window=window is not None):
+                self._adopt(room, peer, who)
+                if (
+                    not where
+                    and peer.worktree != room.here.root
+                    and room.worktree_at(peer.worktree)
+                ):
+                    room = self._room(peer.worktree)  # its hooks saw it move
+            peer = peers.act(room.space, peer or self._peer(room, call.host, who))
+        # Only for this call: the same session's hooks may guard writes that go straight to disk.
+        peer = peer._replace(parent_id=peer.parent_id or window)
         return Caller(room, peer, peer.name if who in (None, peer.id) else who or peer.name)
+
+    def _adopt(self, room: Room, peer: Peer, who: str | None) -> None:
+        """A peer that this connection made before the hooks were heard from was the same one."""
+        if stand_in := self._peers.get((room.here.root, None)):
+            self._peers = {key: each for key, each in self._peers.items() if each != stand_in}
+            claims.hand_over(room.space, stand_in.id, peer.id)
+            peers.leave(room.space, stand_in.id)
+        if who and who != peer.id and peer.alias is None:
+            peers.set_alias(room.space, peer.id, who)
 
     def _folder(self, where: str | None, paths: Sequence[str]) -> str:
         """Of a window's several folders, the first that holds the first path."""
@@ -67,7 +89,7 @@ class Connection:
             self._rooms[folder] = next(twins, room)
         return self._rooms[folder]
 
-    def _peer(self, room: Room, client: str | None, who: str | None) -> Peer:
+    def _peer(self, room: Room, host: str, who: str | None) -> Peer:
         """The first name given is this connection's own. A second one is another worker."""
         root = room.here.root
         mine = {name: peer for (where, name), peer in self._peers.items() if where == root}
@@ -79,7 +101,6 @@ class Connection:
             peers.set_alias(room.space, peer.id, who)
         else:
             window = self._window_of(root)
-            host = peers.host_name(client, "agent").replace("vscode", "copilot")
             peer = peers.join(
                 room.space, peers.AGENT, host, root, os.getpid(), parent_id=window, wanted_name=who
             )

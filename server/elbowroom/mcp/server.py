@@ -14,6 +14,7 @@ from elbowroom.awareness import notes, peers
 from elbowroom.errors import ElbowroomError
 from elbowroom.mcp import tools as _registered  # noqa: F401
 from elbowroom.mcp.connection import Caller, Connection
+from elbowroom.mcp.identity import Call
 from elbowroom.mcp.registry import TOOLS, Tool
 from elbowroom.text import one_line
 
@@ -57,7 +58,8 @@ def build(connection: Connection, offered: Mapping[str, Tool]) -> Server[Any]:
         client = opening.client_info.name if opening else None
         try:
             tool = offered.get(params.name) or _refuse(params.name)
-            texts = await asyncio.to_thread(_call, connection, tool, params.arguments or {}, client)
+            call = Call(tool.name, params.arguments or {}, client, context.meta or {})
+            texts = await asyncio.to_thread(_answer, connection, tool, call)
         except ElbowroomError as error:
             return _result([f"error: {error}"], failed=True)
         except Exception as error:
@@ -83,11 +85,9 @@ def _refuse(name: str) -> Tool:
     raise ElbowroomError(f"there is no tool named {one_line(name, 80)}")
 
 
-def _call(
-    connection: Connection, tool: Tool, arguments: Mapping[str, Any], client: str | None
-) -> list[str]:
-    own, where, who = tool.parse(arguments)
-    caller = connection.caller(client, where, who, own.get("paths") or ())
+def _answer(connection: Connection, tool: Tool, call: Call) -> list[str]:
+    own, where, who = tool.parse(call.arguments)
+    caller = connection.caller(call, where, who, own.get("paths") or ())
     answer = tool.function(caller, **own)
     return [answer, *([] if tool.name in _SHOW_NOTES_THEMSELVES else _waiting_notes(caller))]
 

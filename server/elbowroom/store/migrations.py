@@ -72,4 +72,35 @@ PEERS_AND_CLAIMS = (
     ) WITHOUT ROWID""",
 )
 
-MIGRATIONS: tuple[tuple[str, ...], ...] = (PEERS_AND_CLAIMS,)
+HOOKS = (
+    "ALTER TABLE claims ADD COLUMN typist TEXT",
+    """CREATE TABLE recollections (
+        subject TEXT NOT NULL,
+        peer_id TEXT NOT NULL,
+        value TEXT NOT NULL,
+        PRIMARY KEY (subject, peer_id)
+    ) WITHOUT ROWID""",
+    "CREATE TABLE facts (key TEXT NOT NULL UNIQUE, value TEXT NOT NULL)",
+    """CREATE TABLE rescues (
+        id TEXT PRIMARY KEY,
+        worktree TEXT NOT NULL,
+        path TEXT NOT NULL,
+        written_by TEXT NOT NULL,
+        reason TEXT NOT NULL,
+        created_at REAL NOT NULL,
+        content BLOB NOT NULL
+    )""",
+    """CREATE TABLE events (
+        seq INTEGER PRIMARY KEY AUTOINCREMENT,
+        id TEXT NOT NULL UNIQUE,
+        agent TEXT NOT NULL,
+        peer_id TEXT,
+        worktree TEXT,
+        action TEXT NOT NULL,
+        content TEXT NOT NULL,
+        tags TEXT NOT NULL,
+        created_at REAL NOT NULL
+    )""",
+)
+
+MIGRATIONS: tuple[tuple[str, ...], ...] = (PEERS_AND_CLAIMS, HOOKS)

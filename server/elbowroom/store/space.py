@@ -79,6 +79,15 @@ class Space:
             others = self.query("PRAGMA data_version")[0][0]
             return others, self._connected().total_changes
 
+    def tidy(self) -> None:
+        """For a process that exits without closing, which spares it two waits for the disk.
+
+        A log that is only ever written by such processes never starts over by itself.
+        """
+        if (system.stamp(f"{self.path}-wal") or (0, 0))[1] > _WAL_BYTES // 2:
+            self.query("PRAGMA busy_timeout = 0")
+            self.query("PRAGMA wal_checkpoint(TRUNCATE)")
+
     def close(self) -> None:
         with self._lock:
             if self._connection:

@@ -9,6 +9,7 @@ from elbowroom.awareness import answers, claims, inquiry, notes, peers, presence
 from elbowroom.awareness.engine import Check
 from elbowroom.mcp.connection import Caller
 from elbowroom.mcp.registry import Name, Paths, tool
+from elbowroom.memory import briefing
 from elbowroom.text import listing, one_line, quoted
 
 _HANDOVER_CHARS = 2000
@@ -16,44 +17,26 @@ _PEERS_LISTED = 40
 _NOTES_LISTED = 20
 
 
-def _you(caller: Caller) -> str:
-    branch = caller.room.head(caller.room.here).branch
-    return f"You are {caller.peer.name}" + (f" on {one_line(branch)}." if branch else ".")
-
-
-def _others(caller: Caller) -> list[str]:
-    present = [each for each in presence.here(caller.room) if each.peer.id != caller.peer.id]
-    present.sort(key=lambda each: not each.peer.active)
-    return [each.line(caller.room.here.root) for each in present]
-
-
 @tool("core", "reads")
 def resume_project(caller: Caller) -> str:
     """Call first: who is here, open collisions and unread notes."""
-    report = Check(caller.room, caller.peer).everything()
-    unread = notes.unread(caller.room.space, caller.reader, _NOTES_LISTED)
-    note_lines = [note.line(300) for note in unread]
-    others = _others(caller)
-    heading = _you(caller) + ("" if others else " Nobody else is here.")
-    heading += " No collisions." if report.clear else ""
-    sections = [
-        ("Could not check:", report.problems + report.notices),
-        ("Collisions:", [answers.headline(c) for c in report.collisions if c.is_news]),
-        ("Unread notes:", note_lines),
-        ("Here:", others),
-    ]
-    body = answers.within(_HANDOVER_CHARS - len(heading) - 1, sections)
-    shown = [note for note, line in zip(unread, note_lines, strict=True) if line in body]
-    notes.mark_read(caller.room.space, caller.reader, shown)
-    return f"{heading}\n{body}".strip()
+    brief = briefing.compose(caller.room, caller.peer, caller.reader, _HANDOVER_CHARS)
+    notes.mark_read(caller.room.space, caller.reader, brief.notes)
+    return brief.text
 
 
 @tool("core", "reads")
 def who_is_here(caller: Caller) -> str:
     """The people and agents now in this repository, with their branches and files."""
-    others = _others(caller)
+    others = presence.others(caller.room, caller.peer)
     more = [f"… and {len(others) - _PEERS_LISTED} more"] if len(others) > _PEERS_LISTED else []
-    return "\n".join([_you(caller), *(others[:_PEERS_LISTED] or ["Nobody else is here."]), *more])
+    return "\n".join(
+        [
+            presence.introduction(caller.room, caller.peer),
+            *(others[:_PEERS_LISTED] or ["Nobody else is here."]),
+            *more,
+        ]
+    )
 
 
 @tool("core", "reads", "sessionId")

@@ -1,0 +1,113 @@
+"""Decides what happens to an agent's write: told of conflicts, and refused once for a loss.
+
+A plain warning reaches the model only after the write, so a write that would lose work is denied
+with the reason, and passes when it is tried again.
+"""
+
+import time
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from elbowroom import config
+from elbowroom.awareness import answers, authorship, claims, collisions, peers, recollections
+from elbowroom.awareness.collisions import Collision
+from elbowroom.awareness.engine import Check
+from elbowroom.awareness.sessions import Seat
+from elbowroom.errors import ElbowroomError
+from elbowroom.git.layout import Worktree
+
+if TYPE_CHECKING:
+    from elbowroom.awareness.writing import Plan
+
+Loss = tuple[Worktree, Collision]
+
+_TOLD_IN_DETAIL, _QUOTED_LINES, _LOSSES_LISTED = 2, 8, 6
+
+
+def judge_write(seat: Seat, plans: Mapping[Worktree, "Plan"]) -> str | None:
+    losses: list[Loss] = []
+    conflicts: list[Collision] = []
+    for worktree, plan in plans.items():
+        check = Check(seat.room, seat.peer, worktree=worktree, pending=plan.texts, blind=plan.blind)
+        report = check.files(list(dict.fromkeys(plan.paths)), quick=True)
+        seat.problems.extend(report.problems)
+        conflicts += [found for found in report.warnings if found.kind == collisions.CONFLICT]
+        losses += [(worktree, found) for found in report.warnings if found not in conflicts]
+    refusal = judge_losses(seat, losses)
+    if refusal is None:
+        _tell_conflicts(seat, conflicts)
+    return refusal
+
+
+def _tell_conflicts(seat: Seat, conflicts: Sequence[Collision]) -> None:
+    news = [conflict for conflict in conflicts if _is_new_region(seat, conflict)]
+    for number, conflict in enumerate(news[:_LOSSES_LISTED]):
+        lines = answers.in_detail(conflict, seat.peer, _QUOTED_LINES)
+        seat.lines.extend(lines if number < _TOLD_IN_DETAIL else lines[:1])
+    if len(news) > _LOSSES_LISTED:
+        seat.lines.append(f"… and {len(news) - _LOSSES_LISTED} more; see check_collision.")
+    seat.lines.extend(answers.advice(news))
+
+
+def _is_new_region(seat: Seat, conflict: Collision) -> bool:
+    """A region is known by their lines in the base, and stays the same one as it grows."""
+    place = conflict.peer.worktree or conflict.peer.id
+    subject = f"conflict {conflict.path!a} {place!a}"
+    hunks = collisions.their_hunks(conflict.overlap) if conflict.overlap else ()
+    regions = [[hunk.start, hunk.end] for hunk in hunks] or [[-1, -1]]
+    told = recollections.recall(seat.room.space, seat.peer.id, subject) or []
+    new = [[a, b] for a, b in regions if not any(a <= end and start <= b for start, end in told)]
+    if new:
+        recollections.keep(seat.room.space, seat.peer.id, subject, [*told, *new])
+    return bool(new)
+
+
+def judge_losses(
+    seat: Seat, losses: Sequence[Loss], *, destroys: bool = True, advice: str = ""
+) -> str | None:
+    if not losses:
+        return None
+    try:
+        mode = config.load().guard
+    except ElbowroomError as error:
+        seat.problems.append(str(error))
+        mode = config.Config().guard
+    with seat.room.space.transaction():
+        fresh = [loss for loss in losses if _is_first_attempt(seat, *loss) or mode == "block"]
+    lines = [answers.headline(collision) for _, collision in fresh[:_LOSSES_LISTED]]
+    if len(fresh) > _LOSSES_LISTED:
+        lines.append(f"… and {len(fresh) - _LOSSES_LISTED} more files.")
+    if fresh and mode != "warn":
+        lines += [advice] if advice else answers.advice(collision for _, collision in fresh)
+        if mode == "once":
+            lines.append("If it must be done all the same, repeat the call and it will pass.")
+        return "\n".join(lines)
+    seat.lines.extend(lines)
+    if destroys:
+        from elbowroom.awareness import rescues
+
+        rescues.keep_before_loss(seat.room, seat.peer, losses)
+    return None
+
+
+def _is_first_attempt(seat: Seat, worktree: Worktree, loss: Collision) -> bool:
+    """Once per agent, file and peer, and afresh when that peer next changes the file."""
+    space, (call_id, source) = seat.room.space, seat.attempt
+    subject = f"refused {worktree.file(loss.path or '')!a} {loss.peer.id}"
+    last = recollections.recall(space, seat.peer.id, subject)
+    if last is None or _last_change(seat, worktree, loss) > last["at"]:
+        record = {"at": time.time(), "call": call_id, "source": source}
+        recollections.keep(space, seat.peer.id, subject, record)
+        return True
+    if "source" in last and (source != last["source"] or (call_id and call_id == last["call"])):
+        return True  # the same attempt, through a second hook
+    recollections.keep(space, seat.peer.id, subject, {"at": last["at"]})
+    return False
+
+
+def _last_change(seat: Seat, worktree: Worktree, loss: Collision) -> float:
+    space, path = seat.room.space, loss.path or ""
+    rival = peers.get(space, loss.peer.id)
+    held = claims.held(space, [rival] if rival else [], [path])
+    times = [c.touched_at for c in held if c.unsaved or (c.announced and c.covers(path))]
+    return max([authorship.last_written(space, loss.peer.id, worktree.root, path), *times])

@@ -1,0 +1,134 @@
+"""An agent writes files: judged before, and claimed and attributed after."""
+
+import time
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+from zlib import crc32
+
+from elbowroom.awareness import authorship, claims, drafts, peers, recollections
+from elbowroom.awareness.edits import Edit
+from elbowroom.awareness.sessions import Seat
+from elbowroom.errors import ElbowroomError
+from elbowroom.git.layout import Worktree
+from elbowroom.store import unsaved
+
+# How long changes to a window's buffer count as the agent's, from the start and end of its edit.
+_TYPING_SECONDS, _TYPING_AFTERWARDS = 30.0, 1.0
+
+
+class Written(NamedTuple):
+    worktree: Worktree
+    path: str
+    before: bytes | None  # None where it is not known; a new file was empty
+    after: bytes | None  # None once deleted
+
+
+class Plan(NamedTuple):
+    """What a call would do to one worktree. A path missing from `texts` has no known outcome."""
+
+    paths: list[str]
+    texts: dict[str, bytes | None]
+    blind: set[str]  # written without quoting what is there
+    current: dict[str, bytes]
+
+
+def before(seat: Seat, edits: Sequence[Edit], in_editor: bool) -> str | None:
+    """Returns the reason to refuse the write, if there is one."""
+    from elbowroom.awareness import guard
+
+    plans = _plan(seat, edits, in_editor)
+    if refusal := guard.judge_write(seat, plans):
+        return refusal
+    for worktree, plan in plans.items():
+        for path, text in plan.current.items():
+            if seat.room.may_store(worktree, path):
+                unsaved.write(seat.room.space, seat.peer.id, worktree.file(path), text)
+            if in_editor:
+                claims.expect_typing(
+                    seat.room.space, seat.peer.id, worktree.file(path), _TYPING_SECONDS
+                )
+    return None
+
+
+def _plan(seat: Seat, edits: Sequence[Edit], in_editor: bool) -> dict[Worktree, Plan]:
+    plans: dict[Worktree, Plan] = {}
+    for edit in edits:
+        if (place := seat.locate(edit.path)) is None:
+            continue
+        worktree, path = place
+        plan = plans.setdefault(worktree, Plan([], {}, set(), {}))
+        plan.paths.append(path)
+        try:
+            if path in plan.texts:
+                current = plan.texts[path]
+            else:
+                current = _current_text(seat, worktree, path, in_editor)
+                plan.current[path] = current or b""
+            plan.texts[path] = edit.applied_to(current)
+        except ElbowroomError:  # the tool may match more loosely than we do, and still write
+            continue
+        plan.blind.update(() if edit.quotes else [path])
+        if edit.moves_to and (target := seat.locate(edit.moves_to)) and target[0] == worktree:
+            plan.paths.append(target[1])
+            plan.blind.add(target[1])
+            plan.texts[target[1]], plan.texts[path] = plan.texts[path], None
+    return plans
+
+
+def _current_text(seat: Seat, worktree: Worktree, path: str, in_editor: bool) -> bytes | None:
+    space = seat.room.space
+    for claim in claims.held(space, peers.live(space), [path]) if in_editor else ():
+        if claim.unsaved and claim.typist == seat.peer.id and claim.worktree == worktree.root:
+            return unsaved.read(space, claim.peer.id, path) or drafts.saved_text(worktree, path)
+    return drafts.saved_text(worktree, path)
+
+
+def after(seat: Seat, edits: Sequence[Edit], in_editor: bool) -> Iterator[Written]:
+    space, me = seat.room.space, seat.peer
+    for edit in edits:
+        source, target = seat.locate(edit.path), seat.locate(edit.moves_to or edit.path)
+        if source is None or target is None:
+            continue
+        worktree, path = target
+        kept = unsaved.take(space, me.id, source[0].file(source[1]))
+        if in_editor:
+            claims.expect_typing(space, me.id, worktree.file(path), _TYPING_AFTERWARDS)
+        earlier, now = _both_texts(edit, kept, worktree, path, in_editor)
+        if earlier is not None and earlier == now and source == target:
+            continue
+        with space.transaction():
+            if _is_repeat(seat, worktree.file(path), now):
+                continue
+            peers.resume(space, me, worktree.root, me.pid)
+            claims.write(space, me, worktree.root, path)
+            if earlier is not None or not (edit.quotes or edit == Edit(edit.path)):
+                authorship.record(space, me.id, worktree.root, path, earlier or b"", now or b"")
+        if source != target:
+            yield Written(*source, earlier, None)
+        yield Written(worktree, path, earlier if source == target else b"", now)
+
+
+def _both_texts(
+    edit: Edit, kept: bytes | None, worktree: Worktree, path: str, in_editor: bool
+) -> tuple[bytes | None, bytes | None]:
+    """`kept` is from before the user was asked, so somebody else may have saved since."""
+    try:
+        now = drafts.saved_text(worktree, path)
+    except ElbowroomError:
+        return None, b""
+    try:
+        expected = now if kept is None else edit.applied_to(kept)
+    except ElbowroomError:
+        return kept, now
+    if kept is not None and (expected == now or in_editor):  # an editor may not have saved yet
+        return kept, expected
+    undone = edit.undone_in(now)
+    return kept if undone is None else undone, now
+
+
+def _is_repeat(seat: Seat, file: str, text: bytes | None) -> bool:
+    """The same outcome again, a moment later: the hook has fired twice."""
+    subject, outcome, now = f"wrote {file!a}", crc32(text or b""), time.time()
+    last = recollections.recall(seat.room.space, seat.peer.id, subject)
+    recollections.keep(seat.room.space, seat.peer.id, subject, [outcome, now])
+    return bool(last and last[0] == outcome and now - last[1] < _TYPING_SECONDS)

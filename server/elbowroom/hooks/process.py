@@ -1,0 +1,88 @@
+"""`elbowroom hook HOST [EVENT]`. Whatever happens, it answers in time and exits 0.
+
+Any other exit status, or a broken answer, would make some hosts block the edit.
+"""
+
+import _thread
+import json
+import os
+import sys
+import time
+from collections.abc import Sequence
+from typing import Any, NoReturn
+
+from elbowroom import hosts, limits
+from elbowroom.errors import ElbowroomError
+
+_GIVE_UP_SECONDS = 1.5
+
+
+class Invocation:
+    def __init__(self, host: str, folder: str | None) -> None:
+        self.host = host
+        self.folder = folder or ""
+        self._answering = _thread.allocate_lock()
+
+    def answer(self, output: dict[str, Any]) -> bool:
+        """Only the first answer is printed. Silence is `{}`, as Cursor blocks on anything less."""
+        if not self._answering.acquire(blocking=False):
+            return False
+        sys.stdout.write(json.dumps(output) + "\n")
+        sys.stdout.flush()
+        return True
+
+    def log(self, cause: str) -> None:
+        from elbowroom.hooks import failures
+
+        failures.record(self.host, self.folder, cause)
+
+    def end(self, cause: str | None = None) -> NoReturn:
+        try:
+            if cause:
+                self.log(cause)
+            self.answer({})
+        finally:
+            os._exit(0)
+
+    def end_when_late(self) -> None:
+        time.sleep(_GIVE_UP_SECONDS)
+        self.end(f"gave up after {_GIVE_UP_SECONDS} seconds, and let the edit through")
+
+
+def run(arguments: Sequence[str], folder: str | None = None) -> NoReturn:
+    invocation = Invocation(arguments[0] if arguments else "", folder)
+    _thread.start_new_thread(invocation.end_when_late, ())
+    try:
+        if invocation.host not in hosts.NAMES:
+            message = f"usage: elbowroom hook {'|'.join(hosts.NAMES)} [EVENT]"
+            print(message, file=sys.stderr, flush=True)
+            raise ElbowroomError(message)
+        from elbowroom.hooks import dispatch
+
+        dispatch.handle(invocation, _read_payload(), arguments[1] if len(arguments) > 1 else "")
+    except BaseException as error:
+        invocation.end(str(error) if isinstance(error, ElbowroomError) else repr(error))
+    invocation.end()
+
+
+def _read_payload() -> dict[str, Any]:
+    """Stops at the end of the JSON, as a host may leave stdin open."""
+    received = bytearray()
+    next_attempt = 0
+    while True:
+        chunk = os.read(0, 1 << 20)
+        received += chunk
+        if len(received) > limits.HOOK_PAYLOAD_BYTES:
+            raise ElbowroomError(f"the payload is over {limits.HOOK_PAYLOAD_BYTES >> 20} MB")
+        if chunk and not (chunk.rstrip().endswith(b"}") and len(received) >= next_attempt):
+            continue
+        try:
+            payload = json.loads(received.decode("utf-8-sig"))
+        except ValueError as error:
+            if not chunk:
+                raise ElbowroomError(f"stdin is not JSON: {error}") from None
+            next_attempt = len(received) * 9 // 8  # keeps the total work linear
+            continue
+        if not isinstance(payload, dict):
+            raise ElbowroomError("stdin is not a JSON object")
+        return payload

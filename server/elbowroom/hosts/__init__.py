@@ -1,0 +1,38 @@
+"""One module for each agent host: what its hooks send and accept, and where it is set up."""
+
+import os
+from collections.abc import Mapping
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, cast
+
+if TYPE_CHECKING:
+    from elbowroom.hosts.contract import Host
+
+NAMES = ("claude", "copilot", "vscode", "cursor", "codex", "gemini")
+
+_SESSION_VARIABLES = {
+    "claude": "CLAUDE_CODE_SESSION_ID",
+    "codex": "CODEX_THREAD_ID",
+    "copilot": "COPILOT_AGENT_SESSION_ID",
+}
+
+
+def load(name: str) -> "Host":
+    return cast("Host", import_module(f"elbowroom.hosts.{name}"))
+
+
+def sender_of(payload: Mapping[str, Any], configured: str) -> str:
+    """Hosts run each other's hook files, so the payload says more than the command line."""
+    if configured in ("codex", "gemini"):
+        return configured
+    if configured == "cursor" or "cursor_version" in payload or "conversation_id" in payload:
+        return "cursor"
+    if configured == "claude" and "timestamp" not in payload:
+        return "claude"
+    return "vscode" if configured == "vscode" or "tool_use_id" in payload else "copilot"
+
+
+def sessions_in_environment() -> dict[str, str]:
+    """The sessions that started this process, by host. One that was cleared may still be named."""
+    found = {host: os.environ.get(variable) for host, variable in _SESSION_VARIABLES.items()}
+    return {host: session for host, session in found.items() if session}

@@ -1,0 +1,33 @@
+"""Claude Code."""
+
+from typing import Any
+
+from elbowroom.hosts import events
+from elbowroom.hosts.events import AFTER, BEFORE, PROMPT, START, Arguments, Event, Tools
+
+HEARS = (START, PROMPT, BEFORE, AFTER)
+
+TOOLS: Tools = {
+    "Read": events.read,
+    **dict.fromkeys(("Edit", "MultiEdit", "Write", "NotebookEdit"), events.edit),
+    "Bash": events.shell,
+}
+
+
+def parse(payload: Arguments, event_name: str) -> Event | None:
+    kind = events.COMMON_EVENTS.get(event_name.lower())
+    if kind is None:
+        return None
+    event = events.common_event(payload, kind, event_name, "claude", TOOLS)
+    original = events.text(events.part(payload, "tool_response"), "originalFile")
+    if original is not None and isinstance(event.action, list):
+        return event._replace(action=[edit._replace(original=original) for edit in event.action])
+    return event
+
+
+def tell(event: Event, text: str) -> dict[str, Any]:
+    return events.nested(event, additionalContext=text)
+
+
+def deny(event: Event, reason: str) -> dict[str, Any]:
+    return events.nested(event, permissionDecision="deny", permissionDecisionReason=reason)

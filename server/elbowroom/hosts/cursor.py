@@ -1,0 +1,42 @@
+"""Cursor. Written from its documentation; it also runs Claude's hook files."""
+
+from typing import Any
+
+from elbowroom.hosts import events
+from elbowroom.hosts.events import AFTER, PROMPT, START, Arguments, Event, Tools
+
+HEARS = (START, AFTER)
+
+EVENTS = {**events.COMMON_EVENTS, "beforesubmitprompt": PROMPT, "afterfileedit": AFTER}
+
+TOOLS: Tools = {
+    "Read": events.read,
+    **dict.fromkeys(("Write", "Edit", "StrReplace"), events.edit),
+    "Delete": events.delete,
+    **dict.fromkeys(("Shell", "Bash"), events.shell),
+}
+
+
+def parse(payload: Arguments, event_name: str) -> Event | None:
+    kind = EVENTS.get(event_name.lower())
+    if kind is None:
+        return None
+    # User hooks run in ~/.cursor, and `cwd` may be empty.
+    [root, *_] = payload.get("workspace_roots") or [None]
+    event = events.common_event(payload, kind, event_name, "cursor", TOOLS)
+    if event_name == "afterFileEdit":
+        event = event._replace(action=events.edit(payload), mute=True)
+    return event._replace(
+        session=events.text(payload, "parent_conversation_id", "conversation_id") or event.session,
+        folder=event.folder or root,
+        in_editor=True,
+    )
+
+
+def tell(event: Event, text: str) -> dict[str, Any]:
+    return {"additional_context": text}
+
+
+def deny(event: Event, reason: str) -> dict[str, Any]:
+    # Some versions show the model only the user's message.
+    return {"permission": "deny", "user_message": reason, "agent_message": reason}

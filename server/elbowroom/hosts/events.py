@@ -1,0 +1,171 @@
+"""The few events that all hosts' payloads become, and the parts of a payload that they share."""
+
+import json
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+from elbowroom.awareness.edits import Edit, Replacement
+from elbowroom.errors import ElbowroomError
+
+START, PROMPT, BEFORE, AFTER, STOP, END, COMPACT = (
+    "start",
+    "prompt",
+    "before",
+    "after",
+    "stop",
+    "end",
+    "compact",
+)
+
+# Claude Code's names, which most hosts have taken up, in lower case.
+COMMON_EVENTS = {
+    "sessionstart": START,
+    "subagentstart": PROMPT,
+    "userpromptsubmit": PROMPT,
+    "pretooluse": BEFORE,
+    "posttooluse": AFTER,
+    "stop": STOP,
+    "subagentstop": END,
+    "sessionend": END,
+    "precompact": COMPACT,
+}
+
+
+class Read(NamedTuple):
+    path: str
+    first: int = 1
+    last: int | None = None
+
+
+class Shell(NamedTuple):
+    command: str
+    folder: str | None = None
+
+
+class OwnTool(NamedTuple):
+    """A call to one of our MCP tools."""
+
+    name: str
+    arguments: object
+
+
+Action = Read | list[Edit] | Shell | OwnTool | None
+
+
+class Event(NamedTuple):
+    kind: str
+    name: str  # as the host spells it
+    host: str  # the first part of its peers' names
+    session: str
+    subagent: str | None = None
+    folder: str | None = None
+    start_cause: str = ""  # such as "resume"
+    prompt: str = ""
+    action: Action = None
+    call_id: str | None = None  # the same when one call fires a hook twice
+    failed: bool = False
+    in_editor: bool = False  # its edits may be typed into the window's buffers
+    mute: bool = False  # nothing that we print reaches the model, whatever the kind
+
+
+Arguments = Mapping[str, Any]
+Tools = Mapping[str, Callable[[Arguments], Action]]
+
+
+def text(fields: Arguments, *keys: str) -> str | None:
+    """The first of these fields that holds a string."""
+    return next((fields[key] for key in keys if isinstance(fields.get(key), str)), None)
+
+
+def needed(fields: Arguments, *keys: str) -> str:
+    if not (found := text(fields, *keys)):
+        raise ElbowroomError(f"the payload has no `{keys[0]}`")
+    return found
+
+
+def part(fields: Arguments, *keys: str) -> Arguments:
+    return next((fields[key] for key in keys if isinstance(fields.get(key), dict)), {})
+
+
+def common_event(payload: Arguments, kind: str, name: str, host: str, tools: Tools) -> Event:
+    of_subagent = name.lower().startswith("subagent")
+    subagent = text(payload, "agent_id", "agentId", "subagent_id") or None
+    return Event(
+        # A subagent's end that does not say whose must not end its parent.
+        AFTER if of_subagent and not subagent else kind,
+        name,
+        host,
+        session=needed(payload, "session_id", "sessionId", "conversation_id"),
+        subagent=subagent,
+        folder=text(payload, "cwd") or None,
+        start_cause=text(payload, "source") or "",
+        prompt=text(payload, "prompt") or "",
+        action=_action(payload, tools) if kind in (BEFORE, AFTER) else None,
+        call_id=text(payload, "tool_use_id") or str(payload.get("timestamp") or "") or None,
+        mute=of_subagent,
+    )
+
+
+def _action(payload: Arguments, tools: Tools) -> Action:
+    name = text(payload, "tool_name", "toolName") or ""
+    arguments = payload.get("tool_input", payload.get("toolArgs"))
+    if isinstance(arguments, str):  # JSON as text, or a bare patch
+        arguments = json.loads(arguments) if arguments.startswith("{") else {"input": arguments}
+    arguments = arguments if isinstance(arguments, dict) else {}
+    if name in tools:
+        return tools[name](arguments)
+    if "elbowroom" in name or name.startswith("MCP:"):
+        return OwnTool(name.removeprefix("MCP:").rpartition("elbowroom")[2].strip("_-/"), arguments)
+    return None
+
+
+def _number(fields: Arguments, *keys: str) -> int | None:
+    return next((fields[key] for key in keys if isinstance(fields.get(key), int)), None)
+
+
+def _path(arguments: Arguments) -> str:
+    return needed(arguments, "file_path", "path", "filePath", "notebook_path", "absolute_path")
+
+
+def read(arguments: Arguments) -> Read:
+    bounds = arguments.get("view_range")
+    if isinstance(bounds, list):
+        arguments = {**arguments, **dict(zip(("start_line", "end_line"), bounds, strict=False))}
+    first = max(_number(arguments, "offset", "start_line", "startLine") or 1, 1)
+    last, limit = _number(arguments, "end_line", "endLine"), _number(arguments, "limit")
+    return Read(_path(arguments), first, first + limit - 1 if limit else max(last or 0, 0) or None)
+
+
+def edit(arguments: Arguments) -> list[Edit]:
+    """A patch, a whole text, or replacements. Of anything else, only the path is known."""
+    from elbowroom.awareness import patches
+
+    patch = text(arguments, "command", "input", "patch")
+    if patch and patches.ENVELOPE in patch:
+        found = patches.parse_envelope(patch)
+        return [Edit(each.old_path or each.new_path or "", patch=each) for each in found]
+    listed = arguments.get("edits") or arguments.get("replacements")
+    by_path: dict[str, list[Replacement]] = {}
+    for step in listed if isinstance(listed, list) else [arguments]:
+        old = text(step, "old_string", "old_str", "oldString")
+        if old is not None:
+            new = text(step, "new_string", "new_str", "newString") or ""
+            everywhere = bool(step.get("replace_all") or step.get("allow_multiple"))
+            path = _path({**arguments, **step})
+            by_path.setdefault(path, []).append(Replacement(old, new, everywhere))
+    if by_path:
+        return [Edit(path, replacements=steps) for path, steps in by_path.items()]
+    return [Edit(_path(arguments), content=text(arguments, "content", "file_text", "contents"))]
+
+
+def delete(arguments: Arguments) -> list[Edit]:
+    return [Edit(_path(arguments), deletes=True)]
+
+
+def shell(arguments: Arguments) -> Shell:
+    folder = text(arguments, "workdir", "dir_path", "working_directory", "cwd")
+    return Shell(text(arguments, "command", "cmd") or "", folder)
+
+
+def nested(event: Event, **fields: str) -> dict[str, Any]:
+    return {"hookSpecificOutput": {"hookEventName": event.name, **fields}}

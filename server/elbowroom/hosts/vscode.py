@@ -1,0 +1,28 @@
+"""VS Code's local agent, which edits in the window's buffers. Written from its documentation."""
+
+from elbowroom.hosts import copilot, events
+from elbowroom.hosts.events import AFTER, BEFORE, START, Arguments, Event, Tools
+
+HEARS = (START, BEFORE, AFTER)
+tell, deny = copilot.tell, copilot.deny
+
+_EDITING = (
+    "replace_string_in_file",
+    "multi_replace_string_in_file",
+    "create_file",
+    "apply_patch",
+    "insert_edit_into_file",
+    "edit_notebook_file",
+)
+TOOLS: Tools = {
+    "read_file": events.read,
+    **dict.fromkeys(_EDITING, events.edit),
+    "run_in_terminal": events.shell,
+}
+
+
+def parse(payload: Arguments, event_name: str) -> Event | None:
+    kind = copilot.EVENTS.get(event_name.lower())
+    if kind is None:
+        return None
+    return events.common_event(payload, kind, event_name, "copilot", TOOLS)._replace(in_editor=True)

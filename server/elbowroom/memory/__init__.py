@@ -1,0 +1,1 @@
+"""What a space remembers: its timeline, knowledge and shared memory."""
