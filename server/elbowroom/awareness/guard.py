@@ -21,6 +21,9 @@ if TYPE_CHECKING:
 
 Loss = tuple[Worktree, Collision]
 
+WRITE, DISCARD, COMMIT = "write", "discard", "commit"
+
+_SHELL_ADVICE = "Name only your own files, or use a worktree of your own."
 _TOLD_IN_DETAIL, _QUOTED_LINES, _LOSSES_LISTED = 2, 8, 6
 
 
@@ -33,7 +36,7 @@ def judge_write(seat: Seat, plans: Mapping[Worktree, "Plan"]) -> str | None:
         seat.problems.extend(report.problems)
         conflicts += [found for found in report.warnings if found.kind == collisions.CONFLICT]
         losses += [(worktree, found) for found in report.warnings if found not in conflicts]
-    refusal = judge_losses(seat, losses)
+    refusal = judge_losses(seat, losses, WRITE)
     if refusal is None:
         _tell_conflicts(seat, conflicts)
     return refusal
@@ -62,9 +65,8 @@ def _is_new_region(seat: Seat, conflict: Collision) -> bool:
     return bool(new)
 
 
-def judge_losses(
-    seat: Seat, losses: Sequence[Loss], *, destroys: bool = True, advice: str = ""
-) -> str | None:
+def judge_losses(seat: Seat, losses: Sequence[Loss], act: str) -> str | None:
+    """Being refused one sort of act gives no leave for another."""
     if not losses:
         return None
     try:
@@ -73,27 +75,27 @@ def judge_losses(
         seat.problems.append(str(error))
         mode = config.Config().guard
     with seat.room.space.transaction():
-        fresh = [loss for loss in losses if _is_first_attempt(seat, *loss) or mode == "block"]
+        fresh = [loss for loss in losses if _is_first_attempt(seat, act, *loss) or mode == "block"]
     lines = [answers.headline(collision) for _, collision in fresh[:_LOSSES_LISTED]]
     if len(fresh) > _LOSSES_LISTED:
         lines.append(f"… and {len(fresh) - _LOSSES_LISTED} more files.")
     if fresh and mode != "warn":
-        lines += [advice] if advice else answers.advice(collision for _, collision in fresh)
+        lines += answers.advice(found for _, found in fresh) if act == WRITE else [_SHELL_ADVICE]
         if mode == "once":
             lines.append("If it must be done all the same, repeat the call and it will pass.")
         return "\n".join(lines)
     seat.lines.extend(lines)
-    if destroys:
+    if act != COMMIT:
         from elbowroom.awareness import rescues
 
         rescues.keep_before_loss(seat.room, seat.peer, losses)
     return None
 
 
-def _is_first_attempt(seat: Seat, worktree: Worktree, loss: Collision) -> bool:
+def _is_first_attempt(seat: Seat, act: str, worktree: Worktree, loss: Collision) -> bool:
     """Once per agent, file and peer, and afresh when that peer next changes the file."""
     space, (call_id, source) = seat.room.space, seat.attempt
-    subject = f"refused {worktree.file(loss.path or '')!a} {loss.peer.id}"
+    subject = f"refused {act} {worktree.file(loss.path or '')!a} {loss.peer.id}"
     last = recollections.recall(space, seat.peer.id, subject)
     if last is None or _last_change(seat, worktree, loss) > last["at"]:
         record = {"at": time.time(), "call": call_id, "source": source}

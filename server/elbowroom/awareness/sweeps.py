@@ -16,7 +16,7 @@ from elbowroom.awareness import (
     verdict,
 )
 from elbowroom.awareness.collisions import OVERWRITE, Collision, Party
-from elbowroom.awareness.guard import Loss, judge_losses
+from elbowroom.awareness.guard import COMMIT, DISCARD, Loss, judge_losses
 from elbowroom.awareness.peers import Peer
 from elbowroom.awareness.reach import Reach
 from elbowroom.awareness.room import Room
@@ -24,8 +24,6 @@ from elbowroom.awareness.sessions import Seat
 from elbowroom.git import checkout, layout, objects
 from elbowroom.git.layout import Worktree
 from elbowroom.text import Range
-
-_ADVICE = "Name only your own files, or use a worktree of your own."
 
 
 def guard(seat: Seat, line: str, folder: str) -> str | None:
@@ -42,8 +40,8 @@ def guard(seat: Seat, line: str, folder: str) -> str | None:
         for each in reaches
         for worktree, loss in _losses(room, rivals, each)
     }
-    destroys = any(each.destroys for each in reaches)
-    return judge_losses(seat, list(losses.values()), destroys=destroys, advice=_ADVICE)
+    act = DISCARD if any(each.destroys for each in reaches) else COMMIT
+    return judge_losses(seat, list(losses.values()), act)
 
 
 def _losses(room: Room, rivals: dict[str, Peer], command: Reach) -> Iterator[Loss]:

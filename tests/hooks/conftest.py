@@ -1,0 +1,16 @@
+import pytest
+
+from elbowroom.hooks import failures
+
+
+@pytest.fixture(autouse=True)
+def no_hidden_failure(request, isolated_user):
+    """A hook that fails is silent, so silence proves nothing unless the log is empty too."""
+    yield
+    if "logged" not in request.fixturenames:
+        assert failures.since(0) == []
+
+
+@pytest.fixture
+def logged():
+    return lambda: "\n".join(failure.cause for failure in failures.since(0))
