@@ -2,8 +2,8 @@
 
 import os
 from collections.abc import Mapping
-from importlib import import_module
-from typing import TYPE_CHECKING, Any, cast
+
+from elbowroom.lean import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from elbowroom.hosts.contract import Host
@@ -18,7 +18,8 @@ _SESSION_VARIABLES = {
 
 
 def load(name: str) -> "Host":
-    return cast("Host", import_module(f"elbowroom.hosts.{name}"))
+    host: Host = __import__(f"elbowroom.hosts.{name}", fromlist=["parse"])  # spares importlib
+    return host
 
 
 def sender_of(payload: Mapping[str, Any], configured: str) -> str:

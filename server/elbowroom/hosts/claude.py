@@ -1,9 +1,11 @@
 """Claude Code."""
 
-from typing import Any
-
 from elbowroom.hosts import events
 from elbowroom.hosts.events import AFTER, BEFORE, PROMPT, START, Arguments, Event, Tools
+from elbowroom.lean import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from elbowroom.hosts.contract import Setup
 
 HEARS = (START, PROMPT, BEFORE, AFTER)
 
@@ -31,3 +33,21 @@ def tell(event: Event, text: str) -> dict[str, Any]:
 
 def deny(event: Event, reason: str) -> dict[str, Any]:
     return events.nested(event, permissionDecision="deny", permissionDecisionReason=reason)
+
+
+SETUP: "Setup" = {
+    "title": "Claude Code",
+    "signs": ("claude", "./.claude", "./CLAUDE.md", "${CLAUDE_CONFIG_DIR:-~/.claude}"),
+    # Unlike settings.json, the local file is also read from subfolders and linked worktrees.
+    "hooks": (".claude/settings.local.json", "${CLAUDE_CONFIG_DIR:-~/.claude}/settings.json"),
+    "server": (".mcp.json", "${CLAUDE_CONFIG_DIR:-~}/.claude.json"),
+    "skills": (".claude/skills", "${CLAUDE_CONFIG_DIR:-~/.claude}/skills"),
+    "tool_events": ("PreToolUse", "PostToolUse"),
+    "events": (
+        *("SessionStart", "UserPromptSubmit", "Stop", "SessionEnd"),
+        *("SubagentStart", "SubagentStop", "PreCompact"),
+    ),
+    "bash_on_windows": True,
+    "strict_json": True,
+    "approval": "restart it, trust the folder, and approve the elbowroom server and its tools",
+}

@@ -2,6 +2,10 @@
 
 from elbowroom.hosts import claude, events
 from elbowroom.hosts.events import Arguments, Event, Tools
+from elbowroom.lean import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from elbowroom.hosts.contract import Setup
 
 HEARS, tell, deny = claude.HEARS, claude.tell, claude.deny
 
@@ -15,3 +19,23 @@ def parse(payload: Arguments, event_name: str) -> Event | None:
     response = events.text(payload, "tool_response") or ""
     failed = response.startswith("Exit code: ") and not response.startswith("Exit code: 0")
     return events.common_event(payload, kind, event_name, "codex", TOOLS)._replace(failed=failed)
+
+
+SETUP: "Setup" = {
+    "title": "Codex",
+    "signs": ("codex", "./.codex", "${CODEX_HOME:-~/.codex}"),
+    "hooks": (".codex/hooks.json", "${CODEX_HOME:-~/.codex}/hooks.json"),
+    "server": (".codex/config.toml", "${CODEX_HOME:-~/.codex}/config.toml"),
+    "skills": (".agents/skills", "~/.agents/skills"),
+    "tool_events": claude.SETUP["tool_events"],
+    "events": claude.SETUP["events"],
+    "strict_json": True,
+    # Its hooks inherit these, and its servers only those that are named.
+    "server_fields": {
+        "env_vars": [
+            *("ELBOWROOM_DIR", "ELBOWROOM_CONFIG", "ELBOWROOM_TOOLS"),
+            *("XDG_STATE_HOME", "XDG_CONFIG_HOME"),
+        ]
+    },
+    "approval": "restart it, trust the folder, and accept the hooks in /hooks, or it skips them",
+}

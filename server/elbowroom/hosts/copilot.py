@@ -1,9 +1,11 @@
 """Copilot CLI, and the agent in VS Code that is built on it. It also runs Claude's hook files."""
 
-from typing import Any
-
 from elbowroom.hosts import events
 from elbowroom.hosts.events import AFTER, BEFORE, PROMPT, START, STOP, Arguments, Event, Tools
+from elbowroom.lean import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from elbowroom.hosts.contract import Setup
 
 HEARS = (START, BEFORE, AFTER)
 
@@ -41,3 +43,20 @@ def _both_forms(event: Event, **fields: str) -> dict[str, Any]:
     """VS Code's local agent shares the hook file, and reads only the nested form."""
     named = event._replace(name=event.name[:1].upper() + event.name[1:])
     return {**fields, **events.nested(named, **fields)}
+
+
+SETUP: "Setup" = {
+    "title": "Copilot CLI",
+    "signs": ("copilot", "./.github/copilot-instructions.md", "${COPILOT_HOME:-~/.copilot}"),
+    "hooks": (".github/hooks/elbowroom.json", "${COPILOT_HOME:-~/.copilot}/hooks/elbowroom.json"),
+    "server": (".mcp.json", "${COPILOT_HOME:-~/.copilot}/mcp-config.json"),
+    "skills": (".agents/skills", "~/.agents/skills"),
+    "tool_events": ("preToolUse", "postToolUse"),
+    "events": (
+        *("sessionStart", "userPromptSubmitted", "agentStop", "sessionEnd"),
+        *("subagentStart", "subagentStop", "preCompact"),
+    ),
+    "flat_hooks": True,
+    "powershell_field": "powershell",
+    "approval": "restart it and trust the folder, or it loads neither hooks nor servers",
+}

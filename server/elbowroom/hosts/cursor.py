@@ -1,9 +1,11 @@
 """Cursor. Written from its documentation; it also runs Claude's hook files."""
 
-from typing import Any
-
 from elbowroom.hosts import events
 from elbowroom.hosts.events import AFTER, PROMPT, START, Arguments, Event, Tools
+from elbowroom.lean import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from elbowroom.hosts.contract import Setup
 
 HEARS = (START, AFTER)
 
@@ -40,3 +42,22 @@ def tell(event: Event, text: str) -> dict[str, Any]:
 def deny(event: Event, reason: str) -> dict[str, Any]:
     # Some versions show the model only the user's message.
     return {"permission": "deny", "user_message": reason, "agent_message": reason}
+
+
+SETUP: "Setup" = {
+    "title": "Cursor",
+    "signs": ("cursor", "cursor-agent", "./.cursor", "~/.cursor"),
+    "hooks": (".cursor/hooks.json", "~/.cursor/hooks.json"),
+    "server": (".cursor/mcp.json", "~/.cursor/mcp.json"),
+    "skills": (".agents/skills", "~/.agents/skills"),
+    "tool_events": ("preToolUse", "postToolUse"),
+    "events": (
+        *("sessionStart", "beforeSubmitPrompt", "stop", "sessionEnd"),
+        *("subagentStart", "subagentStop", "preCompact", "afterFileEdit"),
+    ),
+    "flat_hooks": True,
+    "own_tools": "MCP:.*",  # the name leaves out the server
+    "server_folder": "${workspaceFolder}",  # it may start a server in the home folder
+    "extensions": "~/.cursor*/extensions",
+    "approval": "trust the workspace, and enable the elbowroom server in its MCP settings",
+}

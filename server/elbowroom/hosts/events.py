@@ -2,10 +2,10 @@
 
 import json
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
 
 from elbowroom.awareness.edits import Edit, Replacement
 from elbowroom.errors import ElbowroomError
+from elbowroom.lean import Any, NamedTuple
 
 START, PROMPT, BEFORE, AFTER, STOP, END, COMPACT = (
     "start",
@@ -138,10 +138,9 @@ def read(arguments: Arguments) -> Read:
 
 def edit(arguments: Arguments) -> list[Edit]:
     """A patch, a whole text, or replacements. Of anything else, only the path is known."""
-    from elbowroom.awareness import patches
+    if patch := text(arguments, "command", "input", "patch"):
+        from elbowroom.awareness import patches
 
-    patch = text(arguments, "command", "input", "patch")
-    if patch and patches.ENVELOPE in patch:
         found = patches.parse_envelope(patch)
         return [Edit(each.old_path or each.new_path or "", patch=each) for each in found]
     listed = arguments.get("edits") or arguments.get("replacements")

@@ -1,9 +1,11 @@
 """Gemini CLI. Its subagents cannot be told from their parent."""
 
-from typing import Any
-
 from elbowroom.hosts import events
 from elbowroom.hosts.events import AFTER, PROMPT, START, Arguments, Event, Tools
+from elbowroom.lean import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from elbowroom.hosts.contract import Setup
 
 HEARS = (START, PROMPT, AFTER)
 
@@ -42,3 +44,19 @@ def tell(event: Event, text: str) -> dict[str, Any]:
 
 def deny(event: Event, reason: str) -> dict[str, Any]:
     return {"decision": "deny", "reason": reason}
+
+
+_SETTINGS = (".gemini/settings.json", "${GEMINI_CLI_HOME:-~}/.gemini/settings.json")
+
+SETUP: "Setup" = {
+    "title": "Gemini CLI",
+    "signs": ("gemini", "./.gemini", "./GEMINI.md", "${GEMINI_CLI_HOME:-~}/.gemini"),
+    "hooks": _SETTINGS,
+    "server": _SETTINGS,
+    "skills": (".agents/skills", "~/.agents/skills"),
+    "tool_events": ("BeforeTool", "AfterTool"),
+    "events": ("SessionStart", "BeforeAgent", "AfterAgent", "SessionEnd", "PreCompress"),
+    "matchers": {"PreCompress": "manual"},
+    "timeout_units_per_second": 1000,
+    "approval": "restart it, trust the folder, and allow the elbowroom server's tools",
+}

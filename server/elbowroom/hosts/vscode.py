@@ -2,6 +2,10 @@
 
 from elbowroom.hosts import copilot, events
 from elbowroom.hosts.events import AFTER, BEFORE, START, Arguments, Event, Tools
+from elbowroom.lean import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from elbowroom.hosts.contract import Setup
 
 HEARS = (START, BEFORE, AFTER)
 tell, deny = copilot.tell, copilot.deny
@@ -26,3 +30,13 @@ def parse(payload: Arguments, event_name: str) -> Event | None:
     if kind is None:
         return None
     return events.common_event(payload, kind, event_name, "copilot", TOOLS)._replace(in_editor=True)
+
+
+SETUP: "Setup" = {
+    **copilot.SETUP,
+    "title": "VS Code",
+    "signs": ("code", "code-insiders", "~/.vscode", "~/.vscode-server"),
+    "hooks_of": "copilot",
+    "extensions": "~/.vscode*/extensions",
+    "approval": "trust the workspace, and start a new chat",
+}

@@ -1,0 +1,153 @@
+"""Finds, adds and removes our entries in one file's bytes. It never touches the disk."""
+
+import codecs
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from importlib import resources
+from typing import Any
+
+from tomlkit.exceptions import TOMLKitError
+
+from elbowroom import hosts
+from elbowroom.errors import ElbowroomError
+from elbowroom.setup import entries
+from elbowroom.setup.jsonc import JsonDocument, Keys
+from elbowroom.setup.places import HOOKS, SKILL, Place
+from elbowroom.setup.toml import TomlDocument
+
+_SKILL_MARK = b"Written by `elbowroom init`"
+_FLAT_HOOKS_FRAME = {"version": 1}
+
+
+def skill() -> bytes:
+    return resources.files("elbowroom.setup").joinpath("SKILL.md").read_bytes()
+
+
+def with_ours(
+    data: bytes | None, places: Sequence[Place], program: Sequence[str], tools: str | None
+) -> bytes:
+    if places[0].part == SKILL:
+        return data if data and _SKILL_MARK not in data else skill()
+    with opened(data, places[0]) as settings:
+        for place in places:
+            if place.part == HOOKS:
+                settings.put_hooks(place.host, entries.hooks(program, place.host))
+            else:
+                chosen = tools or entries.tools_of(settings.server())
+                settings.put_server(entries.server(program, place.host, chosen))
+        return settings.content()
+
+
+def without_ours(data: bytes, places: Sequence[Place], *, created: bool) -> bytes | None:
+    """None if the file should go: `init` created it, and nobody has added to it."""
+    if places[0].part == SKILL:
+        return None if _SKILL_MARK in data else data
+    with opened(data, places[0]) as settings:
+        if not (settings.hooks() or settings.server()):
+            return data
+        settings.remove_ours()
+        return None if created and settings.is_empty() else settings.content()
+
+
+@contextmanager
+def opened(data: bytes | None, place: Place) -> Iterator["Settings"]:
+    toml = place.path.endswith(".toml")
+    try:
+        yield Settings(data or b"", toml)
+    except UnicodeError:
+        raise ElbowroomError("it is not UTF-8 text; save it as UTF-8") from None
+    except RecursionError:
+        raise ElbowroomError("it is nested too deeply") from None
+    except (ValueError, TOMLKitError) as error:
+        raise ElbowroomError(f"it is not valid {'TOML' if toml else 'JSON'}: {error}") from None
+
+
+class Settings:
+    def __init__(self, data: bytes, toml: bool) -> None:
+        if b"\0" in data:  # UTF-16 without a byte order mark would decode
+            raise UnicodeError
+        self._mark = codecs.BOM_UTF8 if data.startswith(codecs.BOM_UTF8) else b""
+        self.document = (TomlDocument if toml else JsonDocument)(data.decode("utf-8-sig"))
+        self._server = ("mcp_servers" if toml else "mcpServers", "elbowroom")
+
+    def content(self) -> bytes:
+        return self._mark + self.document.text.encode()
+
+    def is_empty(self) -> bool:
+        only_frame = self.document.data in ({}, _FLAT_HOOKS_FRAME)
+        return only_frame and self.document.is_strict and "#" not in self.document.text
+
+    def _at(self, keys: Keys, kind: type = dict) -> Any:
+        """The object or list there, which is empty if it is missing."""
+        if not keys:
+            value = self.document.data
+        elif isinstance(keys[-1], int):
+            value = self._at(keys[:-1], list)[keys[-1]]
+        else:
+            value = self._at(keys[:-1]).get(keys[-1], kind())
+        if not isinstance(value, kind):
+            name = f"`{'.'.join(map(str, keys))}`" if keys else "the top level"
+            raise ElbowroomError(f"{name} should be {'an object' if kind is dict else 'a list'}")
+        return value
+
+    def server(self) -> dict[str, Any]:
+        return dict(self._at(self._server))
+
+    def hooks(self) -> dict[Keys, dict[str, Any]]:
+        """Our commands, by where they are: "hooks", the event, and the way down from there."""
+        found: dict[Keys, dict[str, Any]] = {}
+        for event, items in self._at(("hooks",)).items():
+            for index, item in enumerate(items if isinstance(items, list) else []):
+                if entries.is_our_hook(item):
+                    found["hooks", event, index] = item
+                elif isinstance(item, dict) and isinstance(item.get("hooks"), list):
+                    for inner, hook in enumerate(item["hooks"]):
+                        if entries.is_our_hook(hook):
+                            found["hooks", event, index, "hooks", inner] = hook
+        return found
+
+    def put_server(self, wanted: dict[str, Any]) -> None:
+        """Fields that the user added to our entry stay."""
+        present = self.server()
+        if not present:
+            self.document.put(self._server, wanted)
+            return
+        if "url" in present:
+            raise ElbowroomError("it already has a server named elbowroom, at a URL")
+        for field, value in wanted.items():
+            if field not in present or (field in ("command", "args") and present[field] != value):
+                self.document.put((*self._server, field), value)
+
+    def put_hooks(self, host: str, wanted: dict[str, dict[str, Any]]) -> None:
+        if hosts.load(host).SETUP.get("flat_hooks") and "version" not in self._at(()):
+            self.document.put(("version",), _FLAT_HOOKS_FRAME["version"])
+        kept: set[str | int] = set()
+        for keys in reversed(self.hooks()):
+            event = str(keys[1])
+            if event not in kept and self._at(keys[:3]) == wanted.get(event):
+                kept.add(event)
+            else:
+                self._remove_hook(keys)
+        for event, item in wanted.items():
+            if event not in kept:
+                self.document.put(("hooks", event, len(self._at(("hooks", event), list))), item)
+
+    def remove_ours(self) -> None:
+        for keys in reversed(self.hooks()):
+            self._remove_hook(keys)
+        if self.server():
+            self.document.remove(self._server)
+            if self.document.data.get(self._server[0]) == {}:
+                self._remove_if_bare(self._server[:1])
+
+    def _remove_hook(self, keys: Keys) -> None:
+        alone_in_group = len(keys) > 3 and len(self._at(keys[:4], list)) == 1
+        self.document.remove(keys[:3] if alone_in_group else keys)
+        if not self._at(keys[:2], list):
+            self._remove_if_bare(keys[:2])
+        if not self._at(keys[:1]):
+            self._remove_if_bare(keys[:1])
+
+    def _remove_if_bare(self, keys: Keys) -> None:
+        if not self.document.holds_comment(keys):
+            self.document.remove(keys)
