@@ -30,6 +30,21 @@ def build() -> argparse.ArgumentParser:
             sub.add_argument("--json", action="store_true", help="print JSON")
         return sub
 
+    init = command("init", "init:run", "set up agents' hooks, tools and skill", reports=True)
+    init.add_argument(
+        "--host",
+        action="append",
+        choices=hosts.NAMES,
+        metavar="NAME",
+        help=f"{', '.join(hosts.NAMES)}; repeatable; by default, those in use",
+    )
+    init.add_argument("--user", action="store_true", help="for all of this user's repositories")
+    init.add_argument("--tools", metavar="SETS", help="tool sets, comma-separated, or all")
+    init.add_argument("--dry-run", action="store_true", help="show the changes, and make none")
+    init.add_argument("--undo", action="store_true", help="take out what init put in")
+
+    command("doctor", "doctor:run", "try the set-up, and exit 1 on a problem", reports=True)
+
     command("status", "reports:status", "show who is here and what collides", reports=True)
 
     check = command("check", "reports:check", "exit 1 on a conflict or an overwrite", reports=True)

@@ -106,6 +106,10 @@ class Settings:
                             found["hooks", event, index, "hooks", inner] = hook
         return found
 
+    def hooks_are_off(self) -> bool:
+        by_gemini = self._at(("hooksConfig",)).get("enabled") is False
+        return by_gemini or self._at(()).get("disableAllHooks") is True
+
     def put_server(self, wanted: dict[str, Any]) -> None:
         """Fields that the user added to our entry stay."""
         present = self.server()

@@ -1,0 +1,216 @@
+"""Examines the machine, the space and each host's set-up. Every problem comes with its remedy."""
+
+import os
+import re
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from elbowroom import __version__, config, hosts, system
+from elbowroom.awareness.room import Room
+from elbowroom.errors import ElbowroomError, SpaceError
+from elbowroom.git import installation
+from elbowroom.hooks import failures
+from elbowroom.hosts import events
+from elbowroom.setup import contents, entries, files, places, plan, trials
+from elbowroom.setup.places import Place, Scope
+from elbowroom.store.space import Space
+from elbowroom.text import age, count, listing, one_line
+
+OK, NOTE, PROBLEM = "ok", "note", "problem"
+
+_FAILURES_SHOWN_SECONDS = 24 * 3600
+_FAILURES_FRESH_SECONDS = 3600
+_CAUSES_SHOWN = 5
+
+
+@dataclass(frozen=True)
+class Finding:
+    status: str
+    subject: str
+    message: str
+    remedy: str | None = None
+
+
+def examine(folder: str) -> Iterator[Finding]:
+    room = Room(folder, read_only=True, patience=2.0)
+    [(sqlite,)] = Space.empty().query("SELECT sqlite_version()")
+    program = " ".join(entries.this_program())
+    yield Finding(OK, "Elbowroom", f"{__version__} at {program}, with SQLite {sqlite}")
+    yield (git := _git())
+    yield _config()
+    yield _space(room.space)
+    if git.status == OK:  # the trials need it
+        yield from _hosts(room)
+    yield from _failures(room)
+
+
+def _git() -> Finding:
+    remedy = "Install git {}.{} or later.".format(*installation.OLDEST)
+    try:
+        version = installation.version()
+    except ElbowroomError as error:
+        return Finding(PROBLEM, "git", str(error), remedy)
+    if tuple(map(int, re.findall(r"\d+", version)[:2])) < installation.OLDEST:
+        return Finding(PROBLEM, "git", f"{version} is too old", remedy)
+    return Finding(OK, "git", version)
+
+
+def _config() -> Finding:
+    try:
+        return Finding(OK, "Config", f"guard = {config.load().guard} ({config.path()})")
+    except ElbowroomError as error:
+        return Finding(PROBLEM, "Config", str(error), "Correct the file, or delete it.")
+
+
+def _space(space: Space) -> Finding:
+    nearest = next(path for path in (Path(space.path), *Path(space.path).parents) if path.exists())
+    exists = nearest == Path(space.path)
+    folder = nearest.parent if exists else nearest
+    if not (folder.is_dir() and os.access(folder, os.W_OK) and os.access(nearest, os.W_OK)):
+        remedy = "Make it writable, or set ELBOWROOM_DIR to a folder that is."
+        return Finding(PROBLEM, "Space", f"{space.path} cannot be written", remedy)
+    if not exists:
+        return Finding(OK, "Space", f"{space.path} will be created on first use")
+    remedy = (
+        f"Close editors and agents, and try again. If it is damaged, move {space.directory} aside: "
+        "a new space then starts, without the notes and history."
+    )
+    try:
+        [(verdict,)] = space.query("PRAGMA quick_check(1)")
+    except SpaceError as error:
+        newer = "newer Elbowroom" in str(error)
+        return Finding(PROBLEM, "Space", str(error), "Upgrade Elbowroom." if newer else remedy)
+    if verdict != "ok":
+        return Finding(PROBLEM, "Space", f"{space.path} is damaged: {one_line(verdict)}", remedy)
+    return Finding(OK, "Space", space.path)
+
+
+def _hosts(room: Room) -> Iterator[Finding]:
+    in_use = places.hosts_in_use(room.here.root)
+    scopes = [Scope(room, user=False), Scope(room, user=True)]
+    for host in hosts.NAMES:
+        setup = hosts.load(host).SETUP
+        if "hooks_of" in setup and host not in in_use:
+            continue
+        hooks, servers = (
+            [found for scope in scopes if (found := _part(scope, scope.places(host)[part], in_use))]
+            for part in (0, 1)
+        )
+        if not hooks and host not in in_use:  # a server entry alone may be another host's
+            continue
+        yield from hooks + servers
+        remedy = f"Run `elbowroom init --host {host}`."
+        if not hooks:
+            unseen = "no hooks in its settings, so its edits are not guarded, unless by a plugin"
+            yield Finding(NOTE, setup["title"], unseen, remedy)
+        elif not servers and not places.has_extension(host):
+            yield Finding(NOTE, setup["title"], "no server entry, so it has no tools", remedy)
+
+
+def _part(scope: Scope, place: Place, in_use: list[str]) -> Finding | None:
+    """None where we have no entry."""
+    title, shown = hosts.load(place.host).SETUP["title"], scope.shown(place.path)
+    init = f"`elbowroom init --host {place.host}{' --user' if scope.user else ''}`"
+    try:
+        data = files.read(place.file)
+        with contents.opened(data, place) as settings:
+            found = settings.hooks() if place.part == places.HOOKS else settings.server()
+            switched_off = settings.hooks_are_off()
+    except (ElbowroomError, OSError) as error:
+        unreadable = Finding(PROBLEM, title, f"{shown}: {error}", f"Correct it, then run {init}.")
+        return unreadable if place.host in in_use else None
+    if not (data and found):
+        return None
+    for why in plan.why_ignored(data, [place]):
+        return Finding(PROBLEM, title, f"{shown}: {why}", "Take them out.")
+    if switched_off and place.part == places.HOOKS:
+        return Finding(PROBLEM, title, f"{shown} switches all hooks off", "Remove that setting.")
+    try_part = _hooks if place.part == places.HOOKS else _server
+    try:
+        outcome = try_part(place.host, found, scope.is_tracked(place.file))
+    except ElbowroomError as error:
+        return Finding(PROBLEM, title, f"{shown}: {error}", f"Run {init}.")
+    if outcome is None:
+        skipped = (
+            f"{shown} came with the repository and has a command of its own, which was not run"
+        )
+        return Finding(NOTE, title, skipped, f"Read it, or replace it with {init}.")
+    return Finding(OK, title, f"{shown}: {outcome}")
+
+
+def _own_programs() -> list[list[str]]:
+    """A tracked file is anyone's, so only what `init` itself would write is run from one."""
+    return [entries.this_program(), ["elbowroom"]]
+
+
+def _hooks(host: str, found: dict[Any, Any], tracked: bool) -> str | None:
+    host = hosts.load(host).SETUP.get("hooks_of", host)
+    powershell = entries.uses_powershell(host)
+    fields = ("powershell", "command") if powershell else ("bash", "command")
+    commands = [(keys[1], events.text(hook, *fields) or "") for keys, hook in found.items()]
+    expected = entries.hooks(entries.this_program(), host)
+    if tracked and not all(
+        event in expected
+        and command
+        in [
+            entries.hook_command(own, host, event, powershell=powershell) for own in _own_programs()
+        ]
+        for event, command in commands
+    ):
+        return None
+    _try_hooks(host, tuple(sorted(commands, key=lambda pair: pair[0].lower() != "sessionstart")))
+    if missing := [event for event in expected if event not in dict(commands)]:
+        raise ElbowroomError(f"there is no hook for {listing(missing)}")
+    return f"{count(len(commands), 'hook')} ran"
+
+
+_try_hooks = cache(trials.try_hooks)  # two hosts may share them
+
+
+def _server(host: str, entry: dict[Any, Any], tracked: bool) -> str | None:
+    if "url" in entry:
+        return "the server is at a URL, which was not tried"
+    own = [entries.server(program, host, entries.tools_of(entry)) for program in _own_programs()]
+    if tracked and entry not in own:
+        return None
+    try:
+        return f"the server answered, with {count(trials.try_server(host, entry), 'tool')}"
+    except ElbowroomError as error:
+        raise ElbowroomError(f"the server failed: {error}") from None
+
+
+def _failures(room: Room) -> Iterator[Finding]:
+    """Those of this repository, and those that never learnt their folder."""
+    now = time.time()
+    roots = [worktree.root for worktree in room.worktrees()]
+    by_cause: dict[tuple[str, str], list[float]] = {}
+    for failure in failures.since(now - _FAILURES_SHOWN_SECONDS):
+        folder = failure.folder and system.canonical(failure.folder)
+        if not folder or any(system.relative_to(root, folder) is not None for root in roots):
+            by_cause.setdefault((failure.host, failure.cause), []).append(failure.at)
+    if not by_cause:
+        yield Finding(OK, "Hook failures", "none in the last day")
+    latest_first = sorted(by_cause.items(), key=lambda each: -max(each[1]))
+    for (host, cause), moments in latest_first[:_CAUSES_SHOWN]:
+        ago = now - max(moments)
+        yield Finding(
+            PROBLEM if ago < _FAILURES_FRESH_SECONDS else NOTE,
+            "Hook failures",
+            f"{one_line(host)}, {count(len(moments), 'time')}, last {age(ago)} ago: "
+            + one_line(cause, 500),
+            f"{_remedy_for(cause)} To clear this list, delete {failures.path()}.",
+        )
+
+
+def _remedy_for(cause: str) -> str:
+    if "gave up" in cause or "in time" in cause:
+        return "The machine or git was slow: see how long `git status` takes here."
+    if "locked" in cause:
+        return "End any stopped elbowroom process, which may hold the space's lock."
+    if "payload" in cause or "stdin" in cause or "usage" in cause:
+        return "Run `elbowroom init` again; if it persists, upgrade Elbowroom to match the host."
+    return "Mend any problem above; if there is none, report this as a fault."

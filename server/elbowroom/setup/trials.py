@@ -1,0 +1,151 @@
+"""Runs installed hooks and servers as a host would, in a scratch repository."""
+
+import json
+import os
+import shutil
+import subprocess
+import tempfile
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO, Any
+
+import psutil
+
+from elbowroom import __version__, hosts
+from elbowroom.errors import ElbowroomError
+from elbowroom.git import scratch
+from elbowroom.hooks import failures
+from elbowroom.setup import entries
+from elbowroom.text import one_line
+
+_HOOK_SECONDS = entries.HOOK_SECONDS + 2
+_SERVER_SECONDS = 20
+
+
+class Bench:
+    """Its space and its log of failures are its own, so no trial shows up as a peer."""
+
+    def __init__(self, folder: str) -> None:
+        self.root = os.path.join(folder, "repository")
+        self.space, self.state = Path(folder, "space"), Path(folder, "state")
+        scratch.create(self.root)
+
+    @contextmanager
+    def running(
+        self, command: Sequence[str], seconds: float, env: Mapping[str, str]
+    ) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
+        """Gives stdin and stdout. The block may raise ValueError, to which stderr is added."""
+        own = {"ELBOWROOM_DIR": str(self.space), "XDG_STATE_HOME": str(self.state)}
+        with tempfile.TemporaryFile() as stderr:
+            try:
+                process = subprocess.Popen(
+                    command,
+                    cwd=self.root,
+                    env={**os.environ, **env, **own},
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.PIPE,
+                    stderr=stderr,
+                    bufsize=0,
+                )
+            except OSError as error:
+                raise ElbowroomError(f"{command[0]} cannot be run: {error.strerror}") from None
+            timer = threading.Timer(seconds, _end, [process])
+            timer.start()
+            try:
+                assert process.stdin and process.stdout
+                yield process.stdin, process.stdout
+                process.stdin.close()
+                if status := process.wait():
+                    raise ValueError(f"exit status {status}")
+            except (ValueError, BrokenPipeError) as error:
+                stderr.seek(0)
+                said = stderr.read().decode(errors="replace").strip().rpartition("\n")[2]
+                late = timer.finished.is_set()
+                cause = f"no answer in {seconds:g} seconds" if late else str(error)
+                raise ElbowroomError(one_line(f"{cause}: {said}" if said else cause, 400)) from None
+            finally:
+                timer.cancel()
+                _end(process)
+                process.wait()
+
+
+def _end(process: "subprocess.Popen[bytes]") -> None:
+    if process.poll() is None:
+        with suppress(psutil.Error):
+            for child in psutil.Process(process.pid).children(recursive=True):
+                child.kill()
+        process.kill()
+
+
+@contextmanager
+def _bench() -> Iterator[Bench]:
+    with tempfile.TemporaryDirectory(prefix="elbowroom-", ignore_cleanup_errors=True) as folder:
+        yield Bench(folder)
+
+
+def try_hooks(host: str, commands: Sequence[tuple[str, str]]) -> None:
+    """Takes (event, command) pairs. A hook hides its failures, so its traces are looked at too."""
+    powershell = entries.uses_powershell(host)
+    shell = ["powershell", "-NoProfile", "-Command"] if powershell else ["sh", "-c"]
+    with _bench() as bench:
+        for event, command in commands:
+            payload = {"session_id": "doctor", "hook_event_name": event, "cwd": bench.root}
+            payload["trigger"] = "manual"
+            is_start = event.lower() == "sessionstart"
+            if is_start:
+                shutil.rmtree(bench.space, ignore_errors=True)
+            try:
+                with bench.running([*shell, command], _HOOK_SECONDS, {}) as (stdin, stdout):
+                    with suppress(BrokenPipeError):
+                        stdin.write(json.dumps(payload).encode())
+                    stdin.close()
+                    _judge_hook(bench, stdout.read(), must_register=is_start)
+            except ElbowroomError as error:
+                raise ElbowroomError(f"the {event} hook failed: {error}") from None
+
+
+def _judge_hook(bench: Bench, output: bytes, *, must_register: bool) -> None:
+    for log in bench.state.glob(f"*/{os.path.basename(failures.path())}"):
+        raise ValueError(failures.Failure(*json.loads(log.read_bytes().splitlines()[0])).cause)
+    if must_register and not bench.space.exists():
+        raise ValueError("Elbowroom did not start")
+    try:
+        json.loads(output)
+    except ValueError:
+        raise ValueError(f"its output is not JSON: {output[:60]!r}") from None
+
+
+def try_server(host: str, entry: Mapping[str, Any]) -> int:
+    """Lists the tools and calls one. Returns how many there are."""
+    words, env = entry.get("args", []), entry.get("env", {})
+    if not (entry.get("command") and isinstance(words, list) and isinstance(env, dict)):
+        raise ElbowroomError("its entry needs a `command`, and `args` as a list")
+    folder = hosts.load(host).SETUP.get("server_folder")
+    with _bench() as bench:
+        command = [
+            bench.root if word == folder else str(word) for word in (entry["command"], *words)
+        ]
+        env = {name: str(value) for name, value in env.items()}
+        with bench.running(command, _SERVER_SECONDS, env) as pipes:
+            client = {"name": "elbowroom-doctor", "version": __version__}
+            greeting = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}
+            _ask(*pipes, "initialize", greeting)
+            pipes[0].write(b'{"jsonrpc": "2.0", "method": "notifications/initialized"}\n')
+            tools = [tool["name"] for tool in _ask(*pipes, "tools/list", {})["tools"]]
+            if "who_is_here" in tools:
+                _ask(*pipes, "tools/call", {"name": "who_is_here", "arguments": {}})
+    return len(tools)
+
+
+def _ask(stdin: IO[bytes], stdout: IO[bytes], method: str, params: object) -> Any:
+    request = {"jsonrpc": "2.0", "id": method, "method": method, "params": params}
+    stdin.write(json.dumps(request).encode() + b"\n")
+    for line in stdout:
+        message = json.loads(line)
+        if isinstance(message, dict) and message.get("id") == method:
+            if "error" in message or message["result"].get("isError"):
+                raise ValueError(f"{method} failed: {message.get('error') or message['result']}")
+            return message["result"]
+    raise ValueError("it ended without an answer")
