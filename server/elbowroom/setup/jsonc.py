@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 Keys = tuple[str | int, ...]
 
-_STRING = r'"(?:[^"\\\n]|\\.)*+"'
-_COMMENT = re.compile(rf"{_STRING}|(//[^\r\n]*|/\*.*?(?:\*/|\Z))", re.DOTALL)
-_LAST_COMMA = re.compile(rf"{_STRING}|(,)(?=\s*+[\]}}])")
+_STRING = r'"(?:[^"\\\n]|\\.)*+"?'  # an unclosed one matches too, which keeps the search linear
+_COMMENT = re.compile(rf"{_STRING}|(//[^\r\n]*|/\*.*?\*/)|/\*.*", re.DOTALL)
+_LAST_COMMA = re.compile(rf"{_STRING}|[\[{{]\s*+,|(,)(?=\s*+[\]}}])")
 _BETWEEN = re.compile(r"[\s,:]*")
 _INDENT = re.compile(r"[ \t]*")
 _DECODER = json.JSONDecoder()

@@ -2,11 +2,13 @@
 
 import difflib
 import tomllib
-from typing import Any
+from functools import reduce
+from operator import getitem
+from typing import Any, cast
 
 import tomlkit
-from tomlkit.items import InlineTable
 
+from elbowroom.errors import ElbowroomError
 from elbowroom.setup.jsonc import Keys
 
 
@@ -22,19 +24,25 @@ class TomlDocument:
         self.data: Any = tomllib.loads(self.text)
 
     def put(self, keys: Keys, value: object) -> None:
+        """A new table goes at the end: among dotted keys, tomlkit's would take in those below."""
+        expected = _with(self.data, keys, value)
+        gap = "\n" * (bool(self.text) + (self.text[-1:] not in ("", "\n")))
+        appended = self.text + gap + tomlkit.dumps(_with({}, keys, value))
+        self._adopt(appended if _means(appended, expected) else self._edited(keys, value), expected)
+
+    def _edited(self, keys: Keys, value: object) -> str:
         document = tomlkit.parse(self.text)
-        table: Any = document
-        for depth, key in enumerate(keys):
-            if key not in table or depth == len(keys) - 1:
-                for inner in reversed(keys[depth + 1 :]):
-                    value = {inner: value}
-                if isinstance(table, InlineTable) and isinstance(value, dict):
-                    fields, value = value, tomlkit.inline_table()
-                    value.update(fields)
-                table[key] = value
-                break
-            table = table[key]
-        self._load(document.as_string())
+        table = reduce(getitem, keys[:-1], cast("Any", document))
+        if isinstance(value, dict):
+            fields, value = value, tomlkit.inline_table()
+            value.update(fields)
+        table[keys[-1]] = value
+        return document.as_string()
+
+    def _adopt(self, text: str, *expected: object) -> None:
+        if not any(_means(text, data) for data in expected):
+            raise ElbowroomError("an edit would disturb its other settings; edit it by hand")
+        self._load(text)
 
     def holds_comment(self, keys: Keys) -> bool:
         """None would be lost, as `remove` keeps a table's comments."""
@@ -42,11 +50,25 @@ class TomlDocument:
 
     def remove(self, keys: Keys) -> None:
         document = tomlkit.parse(self.text)
-        table: Any = document
-        for key in keys[:-1]:
-            table = table[key]
-        del table[keys[-1]]
-        self._load(_with_comments(self.text, document.as_string()))
+        del reduce(getitem, keys[:-1], cast("Any", document))[keys[-1]]
+        # A parent table without a header of its own goes with its last child.
+        expected = [_with(self.data, keys, None)]
+        if keys[:-1] and not reduce(getitem, keys[:-1], expected[0]):
+            expected.append(_with(self.data, keys[:-1], None))
+        self._adopt(_with_comments(self.text, document.as_string()), *expected)
+
+
+def _with(data: Any, keys: Keys, value: object) -> Any:
+    """A copy with one value set, or removed if that is None."""
+    inner = _with(data.get(keys[0], {}), keys[1:], value) if keys[1:] else value
+    return {key: each for key, each in {**data, keys[0]: inner}.items() if each is not None}
+
+
+def _means(text: str, data: object) -> bool:
+    try:
+        return tomllib.loads(text) == data
+    except tomllib.TOMLDecodeError:
+        return False
 
 
 def _with_comments(before: str, after: str) -> str:

@@ -92,7 +92,7 @@ def try_hooks(host: str, commands: Sequence[tuple[str, str]]) -> None:
     with _bench() as bench:
         for event, command in commands:
             payload = {"session_id": "doctor", "hook_event_name": event, "cwd": bench.root}
-            payload["trigger"] = "manual"
+            payload |= {"trigger": "manual", "file_path": "trial.txt"}
             is_start = event.lower() == "sessionstart"
             if is_start:
                 shutil.rmtree(bench.space, ignore_errors=True)

@@ -1,0 +1,25 @@
+"""The plugin's files are kept by hand, and must give what `init` does."""
+
+import json
+from pathlib import Path
+
+from elbowroom import __version__
+from elbowroom.setup import contents, entries
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+def test_the_plugin_matches_init():
+    [listed] = json.loads((ROOT / ".claude-plugin/marketplace.json").read_text())["plugins"]
+    plugin = ROOT / listed["source"]
+
+    def read(path):
+        return json.loads((plugin / path).read_text())
+
+    hooks = entries.hooks(["elbowroom"], "claude")
+    assert read("hooks/hooks.json")["hooks"] == {event: [item] for event, item in hooks.items()}
+    server = entries.server(["elbowroom"], "claude", None)
+    assert read(".mcp.json")["mcpServers"] == {"elbowroom": server}
+    assert read(".claude-plugin/plugin.json")["version"] == __version__
+    skill = [line for line in contents.skill().splitlines() if not line.startswith(b"<!--")]
+    assert (plugin / "skills/elbowroom/SKILL.md").read_bytes().splitlines() == skill
