@@ -1,10 +1,10 @@
 """The user's one configuration file. Every key has a default, so it need not exist."""
 
 import os
-from typing import NamedTuple
 
 from elbowroom import system
 from elbowroom.errors import ElbowroomError
+from elbowroom.lean import NamedTuple
 
 
 class Config(NamedTuple):

@@ -1,5 +1,6 @@
 """Wording that every door shares, and the defusing of text that came from someone else."""
 
+import io
 from collections.abc import Iterable, Sequence
 
 Range = tuple[int, int]
@@ -72,6 +73,4 @@ def line_numbers(ranges: Sequence[Range]) -> str:
 
 def split_lines(data: bytes) -> list[bytes]:
     """Lines as git sees them: ended by a line feed alone, which they keep."""
-    lines = [line + b"\n" for line in data.split(b"\n")]
-    lines[-1] = lines[-1][:-1]
-    return lines if lines[-1] else lines[:-1]
+    return io.BytesIO(data).readlines()

@@ -104,5 +104,15 @@ def test_an_edit_imports_no_heavy_library(app, other):
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "conflict" in done.stdout
     assert "sqlite3" in imported
-    heavy = {"argparse", "dataclasses", "logging", "mcp", "psutil", "pygls", "rich", "unidiff"}
+    heavy = {
+        "argparse",
+        "dataclasses",
+        "logging",
+        "mcp",
+        "psutil",
+        "pygls",
+        "rich",
+        "unidiff",
+        "typing",
+    }
     assert not imported & heavy

@@ -269,3 +269,30 @@ def test_check_staged_judges_the_commit_and_not_the_disk(app, other):
     assert app.git("rev-parse", "HEAD") == head
     app.git("add", "a.txt")
     assert [found["ranges"] for found in app.check("--staged")] == [[[13, 13]]]
+
+
+def test_a_file_that_was_calm_is_judged_again_when_anything_changes(app, other, editor):
+    agent, window = Hooked(app), editor(other)
+    window.open(other / "a.txt")
+    third = app.worktree("third")
+    third.git("checkout", "--ignore-other-worktrees", "main")
+    app.git("checkout", "-b", "mine")
+
+    def heard(line):
+        tool, arguments = agent.edit_call("a.txt", f"line {line}", "mine")
+        return agent.send("before", tool_name=tool, tool_input=arguments).told
+
+    def commit_on_main():
+        third.change("a.txt", 30)
+        third.commit()
+        app.git("worktree", "remove", third.root)
+
+    for line, change, undo in (
+        (10, lambda: other.change("a.txt", 10), lambda: other.git("checkout", "a.txt")),
+        (20, lambda: window.type(other / "a.txt", 20), lambda: window.reload(other / "a.txt")),
+        (30, commit_on_main, lambda: None),
+    ):
+        assert heard(line) == heard(line) == ""
+        change()
+        assert f"conflict a.txt:{line}" in heard(line)
+        undo()

@@ -6,14 +6,14 @@ reported (a formatter, git, a shell command) leave none.
 
 import json
 import time
+from array import array
 from collections.abc import Container, Sequence
-from typing import NamedTuple
 from zlib import crc32
 
 from elbowroom.awareness import linediff
 from elbowroom.git.diff import Hunk
+from elbowroom.lean import NamedTuple
 from elbowroom.store.space import Space
-from elbowroom.text import split_lines
 
 _REMOVED_KEPT = 50
 
@@ -36,7 +36,8 @@ class Mark(NamedTuple):
 
 def fingerprints(text: bytes) -> list[int]:
     """One per line, whatever its line ending."""
-    return [crc32(line.rstrip(b"\r\n")) for line in split_lines(text)]
+    lines = text.replace(b"\r\n", b"\n").removesuffix(b"\n").split(b"\n") if text else []
+    return list(map(crc32, lines))
 
 
 def record(
@@ -53,7 +54,7 @@ def record(
         for hunk in hunks:
             removed = old[hunk.start : hunk.end][:_REMOVED_KEPT]
             marks.append(Mark(hunk.new_start, hunk.new_end, peer_id, revision, now, removed))
-        packed = b"".join(line.to_bytes(4, "little") for line in new)
+        packed = array("I", new).tobytes()
         space.execute(
             "INSERT OR REPLACE INTO authorship VALUES (?, ?, ?, ?, ?, ?)",
             (worktree, path, revision, packed, json.dumps(sorted(marks)), now),
@@ -88,6 +89,14 @@ def saw(space: Space, peer_id: str, worktree: str, path: str) -> None:
     )
 
 
+def has_news(space: Space, peer_id: str, worktree: str, path: str) -> bool:
+    """Whether anybody has written to the file since this peer last saw it."""
+    row = space.one(
+        "SELECT revision FROM authorship WHERE (worktree, path) = (?, ?)", (worktree, path)
+    )
+    return row is not None and row[0] != revision_seen(space, peer_id, worktree, path)
+
+
 def revision_seen(space: Space, peer_id: str, worktree: str, path: str) -> int | None:
     row = space.one(
         "SELECT revision FROM sightings WHERE (peer_id, worktree, path) = (?, ?, ?)",
@@ -113,7 +122,7 @@ def _load(space: Space, worktree: str, path: str, lines: list[int]) -> tuple[int
     if row is None:
         return 0, []
     revision, packed, marks = row
-    recorded = [int.from_bytes(packed[at : at + 4], "little") for at in range(0, len(packed), 4)]
+    recorded = array("I", packed).tolist()
     return revision, _carry(
         [Mark(*m) for m in json.loads(marks)], linediff.between(recorded, lines)
     )

@@ -3,11 +3,11 @@
 import json
 import time
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
 from elbowroom import limits
 from elbowroom.awareness import peers, recollections
 from elbowroom.awareness.peers import Peer
+from elbowroom.lean import NamedTuple
 from elbowroom.store import unsaved
 from elbowroom.store.space import Space
 from elbowroom.text import one_line

@@ -2,12 +2,12 @@
 
 import os
 from collections.abc import Sequence
-from typing import Any, NamedTuple
 
 from elbowroom.awareness import folders, merging, secrets, verdict
 from elbowroom.awareness.merging import Overlap
 from elbowroom.awareness.peers import Peer
 from elbowroom.git.diff import Hunk
+from elbowroom.lean import Any, NamedTuple
 from elbowroom.text import Range, line_numbers, listing, one_line, printable, shorten
 
 CONFLICT = "conflict"

@@ -47,6 +47,7 @@ class Comparison:
                 self._facts.changed_paths(base, self._me.tip) if quick else self._me.touched(base)
             )
             sources = self._narrowed([path for path in mine if mine[path] == "D"])
+            self._other.involved |= bool(sources)
         asked = set(paths)
         found = self._overlaps(self._narrowed(list(dict.fromkeys([*paths, *sources]))), theirs_only)
         if folders.may_clash(self._other, new, quick) or (

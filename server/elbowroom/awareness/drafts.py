@@ -3,13 +3,13 @@
 import os
 import stat
 from collections.abc import Mapping
-from typing import NamedTuple
 
 from elbowroom import limits, system
 from elbowroom.errors import ElbowroomError
 from elbowroom.git import checkout, objects
 from elbowroom.git.layout import Worktree
 from elbowroom.git.objects import Entry
+from elbowroom.lean import NamedTuple
 
 TOO_BIG = f"is over {limits.FILE_BYTES // limits.MEGABYTE} MB, too big to merge"
 FILTERED = "goes through a git filter, which Elbowroom never runs"

@@ -1,9 +1,9 @@
 """An agent's edit of one file, in whichever form its tool takes, and the text that it leads to."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
 
 from elbowroom.errors import ElbowroomError
+from elbowroom.lean import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     from elbowroom.awareness.patches import FilePatch

@@ -95,6 +95,11 @@ class Check:
         within = {path for path in touched if any(claims.matches(p, path) for p in wide)}
         return sorted((within | set(patterns)) - {""})
 
+    def met_nobody(self) -> bool:
+        """After a check of files: whether every other side still has them as in the base."""
+        sides = vars(self).get("_others", [])
+        return not (self._problems or any(side.involved for side, _ in sides))
+
     def changed_here(self) -> dict[str, str]:
         """Uncommitted files, once a check has had to list them."""
         return self._me.known_status or {}

@@ -6,15 +6,16 @@ with the reason, and passes when it is tried again.
 
 import time
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
 
 from elbowroom import config
 from elbowroom.awareness import answers, authorship, claims, collisions, peers, recollections
+from elbowroom.awareness.calm import Calm
 from elbowroom.awareness.collisions import Collision
 from elbowroom.awareness.engine import Check
 from elbowroom.awareness.sessions import Seat
 from elbowroom.errors import ElbowroomError
 from elbowroom.git.layout import Worktree
+from elbowroom.lean import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from elbowroom.awareness.writing import Plan
@@ -27,13 +28,17 @@ _SHELL_ADVICE = "Name only your own files, or use a worktree of your own."
 _TOLD_IN_DETAIL, _QUOTED_LINES, _LOSSES_LISTED = 2, 8, 6
 
 
-def judge_write(seat: Seat, plans: Mapping[Worktree, "Plan"]) -> str | None:
+def judge_write(
+    seat: Seat, plans: Mapping[Worktree, "Plan"], calms: Mapping[Worktree, Calm]
+) -> str | None:
     losses: list[Loss] = []
     conflicts: list[Collision] = []
     for worktree, plan in plans.items():
         check = Check(seat.room, seat.peer, worktree=worktree, pending=plan.texts, blind=plan.blind)
         report = check.files(list(dict.fromkeys(plan.paths)), quick=True)
         seat.problems.extend(report.problems)
+        if check.met_nobody():
+            calms[worktree].remember()
         conflicts += [found for found in report.warnings if found.kind == collisions.CONFLICT]
         losses += [(worktree, found) for found in report.warnings if found not in conflicts]
     refusal = judge_losses(seat, losses, WRITE)

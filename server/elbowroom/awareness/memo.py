@@ -3,8 +3,8 @@
 import json
 from _thread import RLock
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from typing import Any, TypeVar
 
+from elbowroom.lean import Any, TypeVar
 from elbowroom.store.space import Space
 
 _STORED_ROWS = 20_000

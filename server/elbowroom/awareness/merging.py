@@ -1,7 +1,6 @@
 """Merges two sides file by file, from one base, without writing anything."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple
 
 from elbowroom.awareness import secrets, verdict
 from elbowroom.awareness.drafts import Version, id_of, of_text
@@ -11,6 +10,7 @@ from elbowroom.awareness.verdict import Clash
 from elbowroom.errors import GitError
 from elbowroom.git import history, objects
 from elbowroom.git.diff import Hunk
+from elbowroom.lean import NamedTuple
 from elbowroom.text import split_lines
 
 # How far two sides get in each other's way, from least to most.

@@ -3,12 +3,12 @@
 import json
 import time
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from elbowroom import limits
 from elbowroom.awareness import peers
 from elbowroom.awareness.peers import Peer
 from elbowroom.errors import ElbowroomError
+from elbowroom.lean import NamedTuple
 from elbowroom.store.space import Space, new_id
 from elbowroom.text import age, one_line, quoted
 

@@ -1,9 +1,9 @@
 """Edits described as lines to find and replace, and the text that they would produce."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
 from elbowroom.errors import ElbowroomError
+from elbowroom.lean import NamedTuple
 from elbowroom.text import one_line, split_lines
 
 _BOM = b"\xef\xbb\xbf"

@@ -1,9 +1,9 @@
 """Peers: editor windows, agents' sessions and subagents, with their names, turns and ends."""
 
 import time
-from typing import NamedTuple
 
 from elbowroom import limits, system
+from elbowroom.lean import NamedTuple
 from elbowroom.store import unsaved
 from elbowroom.store.space import Space, new_id
 from elbowroom.text import one_line
@@ -143,7 +143,7 @@ def live(space: Space) -> list[Peer]:
     rows = space.query(f"SELECT {_COLUMNS} FROM peers WHERE ended_at IS NULL ORDER BY started_at")
     namespace, now = system.pid_namespace(), time.time()
     alive = []
-    for peer in map(Peer._make, rows):
+    for peer in (Peer(*row) for row in rows):
         if _is_alive(peer, namespace, now):
             alive.append(peer)
         elif not space.read_only:

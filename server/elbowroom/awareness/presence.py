@@ -1,12 +1,12 @@
 """Who is here: live peers with their branches and files, as every view shows them."""
 
 import os
-from typing import Any, NamedTuple
 
 from elbowroom.awareness import claims, peers
 from elbowroom.awareness.claims import Claim
 from elbowroom.awareness.peers import Peer
 from elbowroom.awareness.room import Room
+from elbowroom.lean import Any, NamedTuple
 from elbowroom.text import listing, one_line, quoted
 
 

@@ -2,9 +2,9 @@
 
 import os
 from collections.abc import Callable
-from typing import NamedTuple
 
 from elbowroom.awareness.commands import UNKNOWN, Command, resolve
+from elbowroom.lean import NamedTuple
 
 
 class Reach(NamedTuple):

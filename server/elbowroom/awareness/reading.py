@@ -2,9 +2,8 @@
 
 import os
 
-from elbowroom.awareness import authorship, claims, collisions, drafts, recollections
-from elbowroom.awareness.answers import headline
-from elbowroom.awareness.engine import Check
+from elbowroom.awareness import authorship, claims, drafts, recollections
+from elbowroom.awareness.calm import Calm
 from elbowroom.awareness.sessions import Seat
 from elbowroom.errors import ElbowroomError
 from elbowroom.git.layout import Worktree
@@ -23,7 +22,21 @@ def read(seat: Seat, name: str, first: int, last: int | None) -> str | None:
         claims.read(space, me.id, worktree.root, path)
         if (first, last) == (1, None) or _holds_all_news(seat, worktree, path, first, last):
             authorship.saw(space, me.id, worktree.root, path)
-    report = Check(seat.room, me, worktree=worktree).files([path], theirs_only=True, quick=True)
+    calm = Calm(seat.room, me, worktree, [path])
+    if not calm.holds():
+        seat.room.may_store(worktree, path)  # asked now, it is known when the edit comes
+        _mention_others(seat, worktree, path, calm)
+    return path
+
+
+def _mention_others(seat: Seat, worktree: Worktree, path: str, calm: Calm) -> None:
+    from elbowroom.awareness import answers, collisions, engine
+
+    space, me = seat.room.space, seat.peer
+    check = engine.Check(seat.room, me, worktree=worktree)
+    report = check.files([path], theirs_only=True, quick=True)
+    if check.met_nobody():
+        calm.remember()
     seat.problems.extend(report.problems)
     news = [
         found
@@ -36,10 +49,9 @@ def read(seat: Seat, name: str, first: int, last: int | None) -> str | None:
     for found in news[:_MENTIONED]:
         doing = found.peer.doing
         says = f" They say: {quoted(doing)}" if doing and doing not in found.message else ""
-        seat.lines.append(headline(found._replace(kind="heads-up")) + says)
+        seat.lines.append(answers.headline(found._replace(kind="heads-up")) + says)
     if len(news) > _MENTIONED:
         seat.lines.append(f"{len(news) - _MENTIONED} more have changed it; see check_collision.")
-    return path
 
 
 def _holds_all_news(

@@ -3,7 +3,6 @@
 import os
 import time
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from elbowroom.awareness import drafts, secrets
 from elbowroom.awareness.collisions import Collision
@@ -11,6 +10,7 @@ from elbowroom.awareness.peers import Peer
 from elbowroom.awareness.room import Room
 from elbowroom.errors import ElbowroomError
 from elbowroom.git.layout import Worktree
+from elbowroom.lean import NamedTuple
 from elbowroom.store.space import Space, new_id
 from elbowroom.text import one_line
 

@@ -12,6 +12,10 @@ _TOKEN = (
     r"|(?:sk|glpat|xox[a-z]|pypi)-[\w-]{16,}|(?:AKIA|ASIA)[0-9A-Z]{16}|AIza[\w-]{30,}"
     r"|(?<!-)eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]{8,})"
 )
+_TOKEN_STARTS = (
+    *("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "k_live_", "k_test_", "npm_", "hf_"),
+    *("sk-", "glpat-", "xox", "pypi-", "AKIA", "ASIA", "AIza", "eyJ"),
+)
 _PRIVATE_KEY = (
     r"(?s)(-----BEGIN [A-Z ]{0,30}PRIVATE KEY-----)(.*?)(?=-----END [A-Z ]{0,30}PRIVATE KEY|\Z)"
 )
@@ -45,6 +49,6 @@ def mask(text: str) -> str:
         text = re.sub(_PRIVATE_KEY, lambda m: m[1] + re.sub(r"\w[\w+/=]{3,}", _MASK, m[2]), text)
     if any(word in lower for word in ("passw", "secret", "token", "key", "bearer ", "://")):
         text = re.sub(_LABELLED, lambda m: f"{m[m.lastindex or 0]}{_MASK}", text)
-    if any(len(word) >= 19 for word in text.split()):
+    if any(start in text for start in _TOKEN_STARTS):
         text = re.sub(_TOKEN, _MASK, text)
     return text

@@ -2,7 +2,6 @@
 
 import json
 import time
-from typing import NamedTuple
 from zlib import crc32
 
 from elbowroom.awareness import claims, peers, recollections
@@ -10,6 +9,7 @@ from elbowroom.awareness.peers import Peer
 from elbowroom.awareness.room import Room
 from elbowroom.errors import ElbowroomError
 from elbowroom.git.layout import Worktree
+from elbowroom.lean import NamedTuple
 from elbowroom.store.space import Space
 
 _PROMPT_CHARS = 140

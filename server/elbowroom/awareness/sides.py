@@ -37,6 +37,7 @@ class Side:
         self._buffers = buffers or {}
         self._pending = pending or {}
         self.known_status: dict[str, str] | None = None
+        self.involved = False  # whether any of its work has been looked at
 
     def uncommitted(self) -> dict[str, str]:
         if self.known_status is None:
@@ -45,6 +46,7 @@ class Side:
 
     def touched(self, base: str) -> dict[str, str]:
         """Every path that may differ from base, with A for new ones and D for those gone."""
+        self.involved = True
         found = dict(self._facts.changed_paths(base, self.tip))
         for path, change in self.uncommitted().items():
             if (found.get(path), change) != ("A", "M"):
@@ -68,9 +70,11 @@ class Side:
             current = self.committed(self.tip, list(originals))
         else:
             current = self._drafts(self._files, originals)
-        return {
+        changed = {
             p: version for p, version in current.items() if id_of(version) != id_of(originals[p])
         }
+        self.involved |= bool(changed)
+        return changed
 
     def _drafts(
         self, worktree: Worktree, originals: Mapping[str, Version | None]

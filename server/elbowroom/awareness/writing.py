@@ -2,14 +2,15 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 from zlib import crc32
 
 from elbowroom.awareness import authorship, claims, drafts, peers, recollections
+from elbowroom.awareness.calm import Calm
 from elbowroom.awareness.edits import Edit
 from elbowroom.awareness.sessions import Seat
 from elbowroom.errors import ElbowroomError
 from elbowroom.git.layout import Worktree
+from elbowroom.lean import NamedTuple
 from elbowroom.store import unsaved
 
 # How long changes to a window's buffer count as the agent's, from the start and end of its edit.
@@ -34,11 +35,13 @@ class Plan(NamedTuple):
 
 def before(seat: Seat, edits: Sequence[Edit], in_editor: bool) -> str | None:
     """Returns the reason to refuse the write, if there is one."""
-    from elbowroom.awareness import guard
-
     plans = _plan(seat, edits, in_editor)
-    if refusal := guard.judge_write(seat, plans):
-        return refusal
+    calms = {w: Calm(seat.room, seat.peer, w, plan.paths) for w, plan in plans.items()}
+    if not all(calm.holds() for calm in calms.values()):
+        from elbowroom.awareness import guard
+
+        if refusal := guard.judge_write(seat, plans, calms):
+            return refusal
     for worktree, plan in plans.items():
         for path, text in plan.current.items():
             if seat.room.may_store(worktree, path):

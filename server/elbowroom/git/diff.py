@@ -3,11 +3,11 @@
 import os
 import re
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 from elbowroom import system
 from elbowroom.errors import GitError
 from elbowroom.git.run import NO_USER_CONFIG, fields, git
+from elbowroom.lean import NamedTuple
 
 _PREFIX = "elbowroom-diff-"
 

@@ -1,7 +1,6 @@
 """Passes one host's payload to the agent's session, and its reply back in the host's form."""
 
 import os
-from typing import TYPE_CHECKING, Any
 
 from elbowroom import hosts, system
 from elbowroom.awareness import notes
@@ -12,6 +11,7 @@ from elbowroom.git.layout import find_worktree
 from elbowroom.hooks.visit import Visit
 from elbowroom.hosts import events
 from elbowroom.hosts.events import Event
+from elbowroom.lean import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from elbowroom.hooks.process import Invocation

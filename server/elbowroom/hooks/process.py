@@ -9,10 +9,10 @@ import os
 import sys
 import time
 from collections.abc import Sequence
-from typing import Any, NoReturn
 
 from elbowroom import hosts, limits
 from elbowroom.errors import ElbowroomError
+from elbowroom.lean import Any, NoReturn
 
 _GIVE_UP_SECONDS = 1.5
 
@@ -77,7 +77,7 @@ def _read_payload() -> dict[str, Any]:
         if chunk and not (chunk.rstrip().endswith(b"}") and len(received) >= next_attempt):
             continue
         try:
-            payload = json.loads(received.decode("utf-8-sig"))
+            payload = json.loads(received.decode().removeprefix("\ufeff"))
         except ValueError as error:
             if not chunk:
                 raise ElbowroomError(f"stdin is not JSON: {error}") from None

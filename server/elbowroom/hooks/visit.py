@@ -3,7 +3,6 @@
 import os
 import time
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from elbowroom import system
 from elbowroom.awareness import notes, peers, recollections, sessions
@@ -14,6 +13,7 @@ from elbowroom.awareness.sessions import Identity, Seat
 from elbowroom.git import layout
 from elbowroom.hosts import events
 from elbowroom.hosts.events import Event, OwnTool, Read, Shell
+from elbowroom.lean import NamedTuple
 
 _SUMMARY_CHARS = 1200
 _TWICE_SECONDS = 10.0

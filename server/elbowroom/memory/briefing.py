@@ -1,12 +1,11 @@
 """The handover: what an agent needs at the start, in a fixed number of characters."""
 
-from typing import NamedTuple
-
 from elbowroom.awareness import answers, notes, presence
 from elbowroom.awareness.engine import Check
 from elbowroom.awareness.notes import Note, Reader
 from elbowroom.awareness.peers import Peer
 from elbowroom.awareness.room import Room
+from elbowroom.lean import NamedTuple
 from elbowroom.text import one_line
 
 _NOTES = 20

@@ -3,11 +3,11 @@
 import json
 import time
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
 
 from elbowroom.awareness import authorship, linediff, secrets
 from elbowroom.awareness.peers import Peer
 from elbowroom.awareness.room import Room
+from elbowroom.lean import TYPE_CHECKING, Any
 from elbowroom.store.space import Space, new_id
 from elbowroom.text import split_lines
 

@@ -4,12 +4,11 @@ import os
 import sqlite3
 import time
 from _thread import RLock  # `threading` costs a hook a millisecond
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from typing import Any
+from collections.abc import Sequence
 
 from elbowroom import system
 from elbowroom.errors import SpaceError
+from elbowroom.lean import Any
 from elbowroom.store.migrations import MIGRATIONS
 
 Row = tuple[Any, ...]
@@ -58,20 +57,9 @@ class Space:
             self.query(sql, parameters)
             return int(self.query("SELECT changes()")[0][0])
 
-    @contextmanager
-    def transaction(self) -> Iterator[None]:
+    def transaction(self) -> "_Transaction":
         """Takes the write lock first: one that is taken after a read fails instead of waiting."""
-        with self._lock:
-            if self._connection and self._connection.in_transaction:
-                yield
-                return
-            self.query("BEGIN IMMEDIATE")
-            try:
-                yield
-                self.query("COMMIT")
-            finally:
-                if self._connection and self._connection.in_transaction:
-                    self._connection.rollback()
+        return _Transaction(self)
 
     def version(self) -> tuple[int, int]:
         """Changes with every commit, by this process or another."""
@@ -171,6 +159,38 @@ class Space:
         else:
             cause = getattr(error, "strerror", None) or str(error)
         return SpaceError(f"cannot use the space at {self.path}: {cause}")
+
+
+class _Transaction:
+    """Holds the space for this thread. One that opens inside another is part of it."""
+
+    def __init__(self, space: Space) -> None:
+        self._space = space
+
+    def __enter__(self) -> None:
+        self._space._lock.acquire()
+        self._outermost = not self._is_open()
+        try:
+            if self._outermost:
+                self._space.query("BEGIN IMMEDIATE")
+        except BaseException:
+            self._space._lock.release()
+            raise
+
+    def __exit__(self, failure: object, *_: object) -> None:
+        try:
+            if self._outermost and failure is None:
+                self._space.query("COMMIT")
+        finally:
+            try:
+                if self._outermost and self._is_open():
+                    self._space.query("ROLLBACK")
+            finally:
+                self._space._lock.release()
+
+    def _is_open(self) -> bool:
+        connection = self._space._connection
+        return connection is not None and connection.in_transaction
 
 
 def _is_busy(error: Exception) -> bool:

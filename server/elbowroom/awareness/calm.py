@@ -1,0 +1,45 @@
+"""Lets a hook skip the engine, and its start-up, for files that nobody else has touched.
+
+It decides nothing: it remembers that the engine found no other side's change, for as long as
+nothing that the engine read has changed.
+"""
+
+import zlib
+from collections.abc import Sequence
+
+from elbowroom import system
+from elbowroom.awareness import authorship, claims, peers
+from elbowroom.awareness.peers import Peer
+from elbowroom.awareness.room import Room
+from elbowroom.git.layout import Worktree
+
+
+class Calm:
+    def __init__(self, room: Room, asker: Peer, here: Worktree, paths: Sequence[str]) -> None:
+        self._room, self._asker, self._here, self._paths = room, asker, here, paths
+        worktrees = room.worktrees()
+        state = repr(
+            (
+                here.root,
+                paths,
+                [room.head(worktree) for worktree in worktrees],
+                room.repository and room.repository.default_branches(),
+                [system.stamp(w.file(path)) for w in worktrees if w != here for path in paths],
+            )
+        ).encode()
+        self._key = f"calm {zlib.crc32(state)} {zlib.adler32(state)}"
+
+    def holds(self) -> bool:
+        space, me = self._room.space, self._asker
+        if not self._room.facts.memo.load([self._key]):
+            return False
+        held = claims.held(space, peers.live(space), self._paths)
+        others = [c for c in held if c.mode == claims.WRITING and c.peer.id != me.id]
+        return not any(
+            any(claim.covers(path) for claim in others)
+            or authorship.has_news(space, me.id, self._here.root, path)
+            for path in self._paths
+        )
+
+    def remember(self) -> None:
+        self._room.facts.memo.save({self._key: True})
