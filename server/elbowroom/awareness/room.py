@@ -32,6 +32,13 @@ class Room:
         common_dir = self.repository.common_dir if self.repository else ""
         self.facts = Facts(self.here.root, common_dir, self.space if short_lived else None)
 
+    @property
+    def project(self) -> str:
+        """Keeps repositories apart in a space that several share. Empty in one's own."""
+        if not os.environ.get("ELBOWROOM_DIR"):
+            return ""
+        return self.repository.common_dir if self.repository else self.here.root
+
     def _space_directory(self) -> str:
         if chosen := os.environ.get("ELBOWROOM_DIR"):
             return os.path.abspath(os.path.expanduser(chosen))

@@ -1,9 +1,11 @@
 """The MCP server, the same on both transports."""
 
 import asyncio
+import json
 import logging
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from mcp import types
@@ -16,6 +18,7 @@ from elbowroom.mcp import tools as _registered  # noqa: F401
 from elbowroom.mcp.connection import Caller, Connection
 from elbowroom.mcp.identity import Call
 from elbowroom.mcp.registry import TOOLS, Tool
+from elbowroom.memory import search
 from elbowroom.text import one_line
 
 log = logging.getLogger(__name__)
@@ -89,6 +92,11 @@ def _answer(connection: Connection, tool: Tool, call: Call) -> list[str]:
     own, where, who = tool.parse(call.arguments)
     caller = connection.caller(call, where, who, own.get("paths") or ())
     answer = tool.function(caller, **own)
+    if not isinstance(answer, str):
+        answer = json.dumps(answer, ensure_ascii=False, separators=(",", ":"))
+    if tool.effect != "reads":
+        with suppress(ElbowroomError):  # the write stands, and the next search indexes it
+            search.catch_up(caller.room.space)
     return [answer, *([] if tool.name in _SHOW_NOTES_THEMSELVES else _waiting_notes(caller))]
 
 

@@ -103,4 +103,63 @@ HOOKS = (
     )""",
 )
 
-MIGRATIONS: tuple[tuple[str, ...], ...] = (PEERS_AND_CLAIMS, HOOKS)
+
+def _searchable(table: str, code: int, columns: str) -> tuple[str, ...]:
+    """Queues each changed row for the search index, so that no writer can forget to."""
+    return tuple(
+        f"CREATE TRIGGER {table}_{change.split()[0].lower()} AFTER {change} ON {table} BEGIN "
+        f"INSERT INTO search_backlog VALUES ({code << 40} + {row}.seq) ON CONFLICT DO NOTHING; END"
+        for change, row in (("INSERT", "new"), (f"UPDATE OF {columns}", "new"), ("DELETE", "old"))
+    )
+
+
+TIMELINE_AND_KNOWLEDGE = (
+    "ALTER TABLE events ADD COLUMN project TEXT NOT NULL DEFAULT ''",
+    "ALTER TABLE events ADD COLUMN session_id TEXT",
+    "ALTER TABLE events ADD COLUMN files TEXT NOT NULL DEFAULT '[]'",
+    "ALTER TABLE events ADD COLUMN imported_at REAL",
+    "CREATE INDEX events_by_action ON events (action)",
+    "CREATE INDEX events_by_time ON events (created_at)",
+    "CREATE INDEX events_by_session ON events (session_id) WHERE session_id IS NOT NULL",
+    "CREATE INDEX tagged_events ON events (seq) WHERE tags != '[]'",
+    """CREATE TABLE sessions (
+        id TEXT PRIMARY KEY,
+        project TEXT NOT NULL,
+        name TEXT,
+        description TEXT,
+        started_by TEXT NOT NULL,
+        started_at REAL NOT NULL,
+        ended_at REAL,
+        summary TEXT
+    )""",
+    """CREATE TABLE knowledge (
+        seq INTEGER PRIMARY KEY AUTOINCREMENT,
+        id TEXT NOT NULL UNIQUE,
+        project TEXT NOT NULL,
+        type TEXT NOT NULL,
+        title TEXT NOT NULL,
+        content TEXT NOT NULL,
+        confidence REAL NOT NULL,
+        files TEXT NOT NULL,
+        source_event TEXT,
+        metadata TEXT NOT NULL,
+        author TEXT NOT NULL,
+        task_id TEXT,
+        created_at REAL NOT NULL,
+        updated_at REAL NOT NULL,
+        withdrawn_at REAL
+    )""",
+    "CREATE INDEX knowledge_by_title ON knowledge (title)",
+    "CREATE INDEX knowledge_of_files ON knowledge (files) WHERE files != '[]'",
+    "CREATE TABLE search_backlog (document INTEGER PRIMARY KEY)",
+    """CREATE VIRTUAL TABLE search_index USING fts5 (
+        key, data, tags, joined, tokenize = 'porter unicode61 remove_diacritics 2'
+    )""",
+    *_searchable("events", 1, "content"),
+    *_searchable("notes", 2, "body"),
+    *_searchable("knowledge", 3, "title, content, files, withdrawn_at"),
+    f"INSERT INTO search_backlog SELECT {1 << 40} + seq FROM events",
+    f"INSERT INTO search_backlog SELECT {2 << 40} + seq FROM notes",
+)
+
+MIGRATIONS: tuple[tuple[str, ...], ...] = (PEERS_AND_CLAIMS, HOOKS, TIMELINE_AND_KNOWLEDGE)

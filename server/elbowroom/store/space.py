@@ -4,7 +4,7 @@ import os
 import sqlite3
 import time
 from _thread import RLock  # `threading` costs a hook a millisecond
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from elbowroom import system
 from elbowroom.errors import SpaceError
@@ -12,6 +12,7 @@ from elbowroom.lean import Any
 from elbowroom.store.migrations import MIGRATIONS
 
 Row = tuple[Any, ...]
+Parameters = Sequence[object] | Mapping[str, object]
 
 FILE_NAME = "space.db"
 _WAL_BYTES = 1024 * 1024
@@ -38,7 +39,7 @@ class Space:
     def empty(cls) -> "Space":
         return cls(os.devnull, read_only=True)
 
-    def query(self, sql: str, parameters: Sequence[object] = ()) -> list[Row]:
+    def query(self, sql: str, parameters: Parameters = ()) -> list[Row]:
         with self._lock:
             try:
                 return self._connected().execute(sql, parameters).fetchall()
@@ -47,11 +48,11 @@ class Space:
             except UnicodeEncodeError as error:
                 raise SpaceError(f"{error.object[:80]!a} is not valid Unicode") from error
 
-    def one(self, sql: str, parameters: Sequence[object] = ()) -> Row | None:
+    def one(self, sql: str, parameters: Parameters = ()) -> Row | None:
         rows = self.query(sql, parameters)
         return rows[0] if rows else None
 
-    def execute(self, sql: str, parameters: Sequence[object] = ()) -> int:
+    def execute(self, sql: str, parameters: Parameters = ()) -> int:
         """Returns the number of rows changed."""
         with self._lock:
             self.query(sql, parameters)

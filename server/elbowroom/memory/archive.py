@@ -1,0 +1,44 @@
+"""Nothing is pruned without being written here first, as JSON that a person can read."""
+
+import json
+import os
+import time
+from collections.abc import Mapping, Sequence
+
+from elbowroom import system
+from elbowroom.errors import SpaceError
+from elbowroom.store.space import Space, new_id
+
+
+def write(space: Space, subject: str, rows: Sequence[Mapping[str, object]]) -> str:
+    """Returns the file's path once it is safely on disk."""
+    folder = os.path.join(space.directory, "archives")
+    stamp = time.strftime("%Y%m%d-%H%M%S", time.gmtime())
+    file = os.path.join(folder, f"{subject}-{stamp}-{new_id()[:6]}.json")
+    try:
+        os.makedirs(folder, mode=0o700, exist_ok=True)
+        with open(file, "w", encoding="ascii", opener=system.open_private) as output:
+            output.write("[\n" + ",\n".join(map(json.dumps, rows)) + "\n]\n")
+            output.flush()
+            os.fsync(output.fileno())
+    except OSError as error:
+        if os.path.exists(file):
+            os.unlink(file)
+        raise SpaceError(f"nothing was removed: cannot write {file}: {error.strerror}") from None
+    return file
+
+
+def remove(space: Space, table: str, condition: str, parameters: Sequence[object] = ()) -> int:
+    """Archives and deletes the matching rows, a batch at a time. Returns how many."""
+    columns = [row[1] for row in space.query(f"PRAGMA table_info({table})")]
+    removed = 0
+    while True:
+        with space.transaction():
+            sql = f"SELECT rowid, * FROM {table} WHERE {condition} LIMIT 2000"
+            if not (rows := space.query(sql, parameters)):
+                return removed
+            write(space, table, [dict(zip(columns, row[1:], strict=True)) for row in rows])
+            removed += space.execute(
+                f"DELETE FROM {table} WHERE rowid IN (SELECT value FROM json_each(?))",
+                (json.dumps([row[0] for row in rows]),),
+            )

@@ -1,0 +1,147 @@
+"""Decisions, pitfalls, constraints and conventions. Hooks import this, so it stays light."""
+
+import json
+import time
+from collections.abc import Mapping, Sequence
+
+from elbowroom import limits
+from elbowroom.awareness import claims
+from elbowroom.awareness.room import Room
+from elbowroom.errors import ElbowroomError
+from elbowroom.lean import Any, NamedTuple
+from elbowroom.store.space import Row, new_id
+from elbowroom.text import one_line, quoted
+
+TYPES = ("decision", "pitfall", "constraint", "convention")
+
+
+class Knowledge(NamedTuple):
+    id: str
+    type: str
+    title: str
+    content: str
+    confidence: float
+    files: list[str]
+    source_event: str | None
+    metadata: dict[str, Any]
+    author: str
+    task_id: str | None
+    created_at: float
+    updated_at: float
+
+    def line(self, limit: int = 240) -> str:
+        words = self.title if self.content in ("", self.title) else f"{self.title}: {self.content}"
+        return f"{self.type} by {one_line(self.author)}: {quoted(words, limit)}"
+
+
+class Duplicate(ElbowroomError):
+    def __init__(self, existing: Knowledge) -> None:
+        super().__init__(f"a {existing.type} has this title; pass its `id` to correct it")
+        self.existing = existing
+
+
+_COLUMNS = ", ".join(Knowledge._fields)
+
+
+def select(
+    room: Room, condition: str = "true", parameters: Sequence[object] = ()
+) -> list[Knowledge]:
+    """Items in force. The condition is SQL of ours, and may end in ORDER BY and LIMIT."""
+    rows = room.space.query(
+        f"SELECT {_COLUMNS} FROM knowledge WHERE project = ? AND withdrawn_at IS NULL AND {condition}",
+        (room.project, *parameters),
+    )
+    return [_item(row) for row in rows]
+
+
+def _item(row: Row) -> Knowledge:
+    item = Knowledge(*row)
+    return item._replace(files=json.loads(row[5]), metadata=json.loads(row[7]))
+
+
+def get(room: Room, item_id: str) -> Knowledge:
+    if not (found := select(room, "id = ?", (item_id,))):
+        raise ElbowroomError(f"no knowledge has the `id` {one_line(item_id, 60)}")
+    return found[0]
+
+
+def save(
+    room: Room,
+    author: str,
+    type: str,
+    title: str,
+    content: str,
+    *,
+    confidence: float = 1.0,
+    files: Sequence[str] = (),
+    source_event: str | None = None,
+    metadata: Mapping[str, Any] | None = None,
+    task_id: str | None = None,
+) -> Knowledge:
+    now = time.time()
+    item = Knowledge(
+        *(new_id(), type, title.strip(), content, confidence, list(files), source_event),
+        *(dict(metadata or {}), author, task_id, now, now),
+    )
+    return _store(room, item)
+
+
+def correct(room: Room, item_id: str, author: str, **changes: Any) -> Knowledge:
+    from elbowroom.memory import archive
+
+    with room.space.transaction():
+        old = get(room, item_id)
+        new = _store(room, old._replace(author=author, updated_at=time.time(), **changes))
+        archive.write(room.space, "corrected-knowledge", [old._asdict()])
+    return new
+
+
+def _store(room: Room, item: Knowledge) -> Knowledge:
+    from elbowroom.memory import payloads
+
+    if item.type not in TYPES:
+        raise ElbowroomError(f"`knowledge_type` is one of {', '.join(TYPES)}")
+    if not 0 < len(item.title.strip()) <= limits.TITLE_CHARS:
+        raise ElbowroomError(f"`title` has 1 to {limits.TITLE_CHARS} characters")
+    if not 0 <= item.confidence <= 1:
+        raise ElbowroomError("`confidence` is from 0 to 1")
+    payloads.encode(item.content, "content")
+    item = item._replace(files=list(dict.fromkeys(room.locate(name)[1] for name in item.files)))
+    values = item._asdict() | {
+        "files": payloads.encode(item.files, "files"),
+        "metadata": payloads.encode(item.metadata, "metadata"),
+        "project": room.project,
+    }
+    with room.space.transaction():
+        for twin in select(
+            room, "title = ? AND type = ? AND id != ?", (item.title, item.type, item.id)
+        ):
+            raise Duplicate(twin)
+        room.space.query(
+            f"INSERT INTO knowledge ({', '.join(values)}) VALUES (:{', :'.join(values)}) "
+            f"ON CONFLICT (id) DO UPDATE SET {', '.join(f'{c} = :{c}' for c in values)}",
+            values,
+        )
+    return item
+
+
+def withdraw(room: Room, item_id: str) -> Knowledge:
+    """The row stays, so that an import or another machine cannot bring it back."""
+    item, now = get(room, item_id), time.time()
+    sql = "UPDATE knowledge SET withdrawn_at = ?1, updated_at = ?1 WHERE id = ?2"
+    room.space.execute(sql, (now, item_id))
+    return item
+
+
+def about_file(room: Room, path: str) -> list[Knowledge]:
+    """What names this file, a folder above it, or a glob that covers it. The surest first."""
+    named = room.space.query("SELECT seq, files FROM knowledge WHERE files != '[]'")
+    top = json.dumps(path.partition("/")[0], ensure_ascii=False)[:-1]
+    seqs = [
+        seq
+        for seq, files in named
+        if top in files or "*" in files or "?" in files or '""' in files  # spares parsing the rest
+        if any(claims.matches(pattern, path) for pattern in json.loads(files))
+    ]
+    condition = "seq IN (SELECT value FROM json_each(?)) ORDER BY confidence DESC, seq DESC"
+    return select(room, condition, (json.dumps(seqs),)) if seqs else []

@@ -1,0 +1,40 @@
+"""JSON that callers store: checked against the limits, and kept whole."""
+
+import json
+from collections.abc import Iterator
+
+from elbowroom import limits
+from elbowroom.errors import ElbowroomError
+
+
+def encode(value: object, name: str) -> str:
+    """`name` is the argument that a refusal names."""
+    level = [value]
+    for _ in range(limits.PAYLOAD_DEPTH + 1):
+        level = [child for item in level for child in _children(item)]
+    if level:
+        raise ElbowroomError(f"`{name}` is nested deeper than {limits.PAYLOAD_DEPTH} levels")
+    try:
+        text = json.dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+        size = len(text.encode())
+    except (TypeError, ValueError) as error:
+        raise ElbowroomError(f"`{name}` is not plain JSON: {error}") from None
+    if size > limits.PAYLOAD_BYTES:
+        raise ElbowroomError(f"`{name}` is over {limits.PAYLOAD_BYTES // limits.MEGABYTE} MB")
+    return text
+
+
+def _children(value: object) -> list[object]:
+    if isinstance(value, dict):
+        return list(value.values())
+    return list(value) if isinstance(value, list | tuple) else []
+
+
+def words_in(value: object) -> Iterator[str]:
+    """Its strings and numbers, in order, without the names of its fields."""
+    waiting = [value]
+    while waiting:
+        item = waiting.pop()
+        waiting += reversed(_children(item))
+        if isinstance(item, str | int | float) and not isinstance(item, bool):
+            yield str(item)
