@@ -6,7 +6,14 @@ import sys
 from collections.abc import Callable
 from functools import partial
 
-from dev.commands import TOOLS, quietly, require, say, when_changed
+from dev.commands import TOOLS, npm, quietly, require, say, when_changed
+
+AGENTS = (
+    "@anthropic-ai/claude-code@2.1.358",
+    "@github/copilot@1.0.102",
+    "@google/gemini-cli@0.72.0",
+    "@openai/codex@0.177.3",
+)
 
 
 def from_conda_forge(folder: str, *specs: str) -> None:
@@ -38,10 +45,24 @@ def chromium() -> None:
     quietly(*apt, "install", "-y", "--no-install-recommends", "chromium")
 
 
+def agents() -> None:
+    """They need Node 22, so they are installed and run with the one that VS Code brings."""
+    prefix = TOOLS / "agents"
+
+    def install() -> None:
+        say(f"Installing {' '.join(AGENTS)} into .tools/agents")
+        path = os.pathsep.join([str(TOOLS / "code-server" / "bin"), os.environ["PATH"]])
+        flags = ["--no-audit", "--no-fund", "--no-package-lock"]
+        quietly("env", f"PATH={path}", npm(), "install", "--prefix", prefix, *flags, *AGENTS)
+
+    when_changed(prefix / "installed.stamp", [*AGENTS], install)
+
+
 PARTS: dict[str, Callable[[], None]] = {
     "VS Code": partial(from_conda_forge, "code-server", "code-server=4.114.0"),
     "Chromium": chromium,
     "Neovim": partial(from_conda_forge, "nvim", "nvim=0.12.2"),
+    "four agent CLIs": agents,
 }
 
 

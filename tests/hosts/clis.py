@@ -1,0 +1,151 @@
+"""Runs each real agent CLI headless, with a scratch home and nothing but the mock to talk to."""
+
+import json
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+PROMPT = "Change line 5 of a.txt."
+
+
+class Cli:
+    def __init__(self, repo, home):
+        self.repo, self.home = repo, home
+        folders = [ROOT / ".tools/code-server/bin", Path(shutil.which("git")).parent]
+        self.env = {
+            "HOME": str(home),
+            "PATH": os.pathsep.join(map(str, [*folders, os.defpath])),
+            "XDG_STATE_HOME": os.environ["XDG_STATE_HOME"],
+        }
+
+    def write(self, path, content):
+        file = self.home / path
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(content if isinstance(content, str) else json.dumps(content))
+
+    def run(self, url, *more):
+        program = ROOT / ".tools/agents/node_modules/.bin" / self.name
+        assert program.exists(), f"{program} is missing: `scripts/test --all` installs it"
+        arguments, env = self.launch(url)
+        # As its proxy, the mock turns down whatever the program would send elsewhere.
+        proxy = {"HTTP_PROXY": url, "HTTPS_PROXY": url, "NO_PROXY": "127.0.0.1"}
+        return subprocess.run(
+            [program, *arguments, *more],
+            cwd=self.repo.root,
+            env=self.env | proxy | env,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            timeout=100,
+        )
+
+    def sign_in(self, url):
+        """The user's own settings, from before `init`."""
+
+
+class Claude(Cli):
+    name = "claude"
+    own_tool = "mcp__elbowroom__{}"
+
+    def launch(self, url):
+        allowed = self.own_tool.removesuffix("__{}")
+        return ["-p", PROMPT, "--permission-mode", "acceptEdits", "--allowedTools", allowed], {
+            "ANTHROPIC_BASE_URL": url,
+            "ANTHROPIC_API_KEY": "dummy",
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            "DISABLE_AUTOUPDATER": "1",
+        }
+
+    def read(self, file):
+        return "Read", {"file_path": str(file)}
+
+    def edit(self, file, old, new):
+        return "Edit", {"file_path": str(file), "old_string": old, "new_string": new}
+
+
+class Copilot(Cli):
+    name = "copilot"
+    own_tool = "elbowroom-{}"
+
+    def sign_in(self, url):
+        self.write(".copilot/config.json", {"trustedFolders": [str(self.repo.root)]})
+
+    def launch(self, url):
+        return ["-p", PROMPT, "--allow-all-tools"], {
+            "COPILOT_OFFLINE": "true",
+            "COPILOT_PROVIDER_BASE_URL": f"{url}/v1",
+            "COPILOT_MODEL": "claude-sonnet-4.5",
+        }
+
+    def read(self, file):
+        return "view", {"path": str(file)}
+
+    def edit(self, file, old, new):
+        return "edit", {"path": str(file), "old_str": old, "new_str": new}
+
+
+class Codex(Cli):
+    name = "codex"
+    own_tool = "mcp__elbowroom__{}"
+
+    def sign_in(self, url):
+        self.write(
+            ".codex/config.toml",
+            f"""\
+model = "gpt-5.5"
+model_provider = "mock"
+check_for_update_on_startup = false
+analytics.enabled = false
+
+[model_providers.mock]
+name = "Mock"
+base_url = "{url}/v1"
+env_key = "MOCK_KEY"
+wire_api = "responses"
+
+[projects.{json.dumps(str(self.repo.root))}]
+trust_level = "trusted"
+""",
+        )
+
+    def launch(self, url):
+        # The flag stands for the user's review of the hooks, which needs a terminal.
+        arguments = ["exec", "-s", "workspace-write", "--dangerously-bypass-hook-trust", PROMPT]
+        return arguments, {"MOCK_KEY": "dummy"}
+
+    def read(self, file):
+        return "exec_command", {"cmd": f"cat {file.name}", "login": False}
+
+    def edit(self, file, old, new):
+        change = f"*** Update File: {file.name}\n@@\n-{old}+{new}"
+        return "apply_patch", f"*** Begin Patch\n{change}*** End Patch\n"
+
+
+class Gemini(Cli):
+    name = "gemini"
+    own_tool = "mcp_elbowroom_{}"
+
+    def sign_in(self, url):
+        settings = {
+            "security": {"auth": {"selectedType": "gemini-api-key"}},
+            "privacy": {"usageStatisticsEnabled": False},
+            "general": {"enableAutoUpdate": False},
+            "tools": {"allowed": [self.own_tool.format("claim_files")]},
+        }
+        self.write(".gemini/settings.json", settings)
+
+    def launch(self, url):
+        return ["-m", "gemini-2.5-pro", "--approval-mode", "auto_edit", "-p", PROMPT], {
+            "GEMINI_API_KEY": "dummy",
+            "GOOGLE_GEMINI_BASE_URL": url,
+            "GEMINI_CLI_TRUST_WORKSPACE": "true",
+        }
+
+    def read(self, file):
+        return "read_file", {"file_path": str(file)}
+
+    def edit(self, file, old, new):
+        texts = {"old_string": old, "new_string": new, "instruction": PROMPT}
+        return "replace", {"file_path": str(file), **texts}

@@ -1,0 +1,78 @@
+"""The real agent CLIs, set up by `init`, work beside a person who has not saved."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from elbowroom.hooks import failures
+from hosts.clis import ROOT, Claude, Codex, Copilot, Gemini
+from hosts.model import Model
+from support.repos import numbered
+
+pytestmark = pytest.mark.heavy
+
+PROGRAM = Path(sys.executable).with_name("elbowroom")
+REFUSAL = "Elbowroom stopped this"
+
+
+def script(cli, app, window):
+    edit = cli.edit(app / "a.txt", "line 5\n", "by the agent\n")
+    request = yield
+    assert "Elbowroom: " in request, "the summary did not reach the model"
+    assert "Work beside people" in request or "elbowroom/SKILL.md" in request, "no skill is listed"
+    request = yield cli.read(app / "a.txt")
+    assert REFUSAL not in request
+
+    request = yield edit
+    assert app.read("a.txt") == numbered()
+    reason = request.partition(REFUSAL)[2][:400]
+    assert window.name in reason and "unsaved" in reason, request[-2000:]
+
+    request = yield edit
+    assert app.read("a.txt") == numbered(_5="by the agent"), request[-2000:]
+
+    request = yield cli.own_tool.format("claim_files"), {"paths": ["b.txt"], "reason": "next"}
+    [agent] = [peer for peer in app.peers() if peer["name"] != window.name]
+    assert agent["name"].startswith(cli.name)
+    assert {file["path"] for file in agent["files"]} == {"a.txt", "b.txt"}, request[-2000:]
+
+
+def play(cli, app, editor, set_up, *arguments):
+    window = editor(app)
+    window.open(app / "a.txt")
+    window.type(app / "a.txt", 200)
+    with Model(script(cli, app, window)) as model:
+        cli.sign_in(model.url)
+        set_up()
+        done = cli.run(model.url, *arguments)
+    if model.failure:
+        raise model.failure
+    assert model.finished and done.returncode == 0, done.stdout + done.stderr
+    assert [peer["name"] for peer in app.peers()] == [window.name]
+    assert failures.since(0) == []
+    assert app.git("status", "--porcelain") == "M a.txt"
+
+
+@pytest.mark.parametrize("host", [Claude, Copilot, Codex, Gemini])
+def test_a_write_onto_unsaved_text_is_stopped_once(host, app, editor, tmp_path):
+    cli = host(app, tmp_path / "home")
+    program = tmp_path / "Zoë's programs" / "elbowroom"
+    program.parent.mkdir()
+    program.symlink_to(PROGRAM)
+
+    def init():
+        """With Claude's files too, whose hooks Copilot runs as well as its own."""
+        command = [program, "init", "--host", cli.name, "--host", "claude"]
+        subprocess.run(command, cwd=app.root, env=cli.env, check=True)
+
+    play(cli, app, editor, init)
+
+
+def test_the_plugin_does_the_same_without_init(app, editor, tmp_path):
+    cli = Claude(app, tmp_path / "home")
+    cli.own_tool = "mcp__plugin_elbowroom_elbowroom__{}"
+    cli.env["PATH"] += os.pathsep + str(PROGRAM.parent)
+    play(cli, app, editor, lambda: None, "--plugin-dir", ROOT / "plugin")
