@@ -5,6 +5,7 @@ import { showPickList } from "./pickList";
 import { inert } from "./plainText";
 import { SetupError } from "./program";
 import { Server } from "./server";
+import { registerSetUp } from "./setUpAgents";
 import { showStatusBar } from "./statusBar";
 
 let running: Server | undefined;
@@ -24,6 +25,7 @@ export function activate(context: vscode.ExtensionContext): void {
     log,
     showStatusBar(server),
     registerMcp(server),
+    registerSetUp(server, context.globalState, log),
     vscode.commands.registerCommand("elbowroom.showPeers", () => showPickList(server.state)),
     vscode.commands.registerCommand("elbowroom.restart", server.restart),
     vscode.commands.registerCommand("elbowroom.showLog", () => {
