@@ -6,21 +6,30 @@ from elbowroom import system
 from elbowroom.errors import ElbowroomError
 from elbowroom.lean import NamedTuple
 
+DETAILS = ("minimal", "normal", "full")
+
 
 class Config(NamedTuple):
+    """A value must have its default's type, and a number must be above zero."""
+
     guard: str = "once"
+    retention_hours: int = 90 * 24
+    auto_cleanup: bool = True
+    archive_before_delete: bool = True  # Wormhole's key; we archive whatever it says
+    max_payload_chars: int = 200
+    default_detail: str = "minimal"
+    default_limit: int = 5
 
 
-_CHOICES = {"guard": ("once", "warn", "block")}
+_CHOICES = {"guard": ("once", "warn", "block"), "default_detail": DETAILS}
+_KINDS = {bool: "true or false", int: "a whole number above 0", str: "text in quotes"}
+_LARGEST = 2**31
 
 
 def path() -> str:
     chosen = os.environ.get("ELBOWROOM_CONFIG")
-    return (
-        os.path.expanduser(chosen)
-        if chosen
-        else os.path.join(system.config_directory(), "config.toml")
-    )
+    default = os.path.join(system.config_directory(), "config.toml")
+    return os.path.expanduser(chosen) if chosen else default
 
 
 def load() -> Config:
@@ -37,16 +46,20 @@ def load() -> Config:
         raise ElbowroomError(f"{file} cannot be read as UTF-8 TOML: {error}") from None
     values = {}
     for key, value in given.items():
-        name, value = key.lower(), value.lower() if isinstance(value, str) else value
-        if complaint := _complaint(name, value):
+        name = key.lower()
+        values[name] = value.lower() if name in _CHOICES and isinstance(value, str) else value
+        if complaint := _complaint(name, values[name]):
             lines = enumerate(text.splitlines(), 1)
             line = next((n for n, each in lines if each.lstrip(" \t[\"'").startswith(key)), 1)
             raise ElbowroomError(f"{file}, line {line}: {complaint}")
-        values[name] = value
     return Config(**values)
 
 
 def _complaint(key: str, value: object) -> str | None:
     if key not in Config._fields:
         return f"there is no key {key!r}; the keys are {', '.join(Config._fields)}"
-    return None if value in _CHOICES[key] else f"{key} is one of {', '.join(_CHOICES[key])}"
+    if key in _CHOICES:
+        return None if value in _CHOICES[key] else f"{key} is one of {', '.join(_CHOICES[key])}"
+    kind = type(Config._field_defaults[key])
+    fits = type(value) is kind and (type(value) is not int or 0 < value < _LARGEST)
+    return None if fits else f"{key} is {_KINDS[kind]}"

@@ -1,0 +1,36 @@
+"""Imports other programs' stores, and exports and imports a whole space."""
+
+from importlib import import_module
+
+from elbowroom.awareness.room import Room
+from elbowroom.errors import ElbowroomError
+from elbowroom.memory import search
+from elbowroom.text import one_line
+from elbowroom.transfer.tally import Tally
+
+TOOL_SETS = {
+    "wormhole": "core,timeline",
+    "agora": "core,timeline",
+    "semantic-memory": "core,memory,team,peers,system",
+}
+"""What each program's users need to keep their prompts."""
+
+
+def run_import(room: Room, program: str, path: str, tally: Tally, **options: str) -> None:
+    """All or nothing."""
+    name = "whole_space" if program == "elbowroom" else program.replace("-", "_")
+    try:
+        with room.space.transaction():
+            import_module(f"elbowroom.transfer.{name}").run(room, path, tally, **options)
+    except (
+        ElbowroomError,
+        ValueError,
+        TypeError,
+        LookupError,
+        AttributeError,
+        RecursionError,
+    ) as error:
+        cause = f"{error} is missing" if isinstance(error, KeyError) else str(error)
+        where = f"{tally.place}: " if tally.place else ""
+        raise ElbowroomError(f"{where}{one_line(cause, 500)}. Nothing was imported") from None
+    search.catch_up(room.space)
