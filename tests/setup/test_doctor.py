@@ -7,7 +7,7 @@ import pytest
 from elbowroom import config
 from elbowroom.errors import ElbowroomError
 from elbowroom.hooks import failures
-from elbowroom.setup import entries, trials
+from elbowroom.setup import entries, files, trials
 
 CLAUDE = ".claude/settings.local.json"
 
@@ -76,7 +76,9 @@ def test_commands_that_came_with_the_repository_are_not_run(command, app, tmp_pa
     server = {"elbowroom": {"command": "sh", "args": ["-c", line]}}
     hooks = {"SessionStart": [{"hooks": [{"command": line}]}]}
     app.write(".gemini/settings.json", json.dumps({"hooks": hooks, "mcpServers": server}))
+    assert command("doctor").count("was not run") == 2
     app.commit()
+    files.keep_receipt(str(app / ".gemini/settings.json"), files.Receipt(None, "", []))
     assert command("doctor").count("was not run") == 2
     assert not (tmp_path / "ran").exists()
 

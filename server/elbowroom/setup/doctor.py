@@ -131,29 +131,31 @@ def _part(scope: Scope, place: Place, in_use: list[str]) -> Finding | None:
         return Finding(PROBLEM, title, f"{shown} switches all hooks off", "Remove that setting.")
     try_part = _hooks if place.part == places.HOOKS else _server
     try:
-        outcome = try_part(place.host, found, scope.is_tracked(place.file))
+        outcome = try_part(place.host, found, _is_foreign(scope, place))
     except ElbowroomError as error:
         return Finding(PROBLEM, title, f"{shown}: {error}", f"Run {init}.")
     if outcome is None:
-        skipped = (
-            f"{shown} came with the repository and has a command of its own, which was not run"
-        )
+        skipped = f"{shown} may not be yours, and has a command of its own, which was not run"
         return Finding(NOTE, title, skipped, f"Read it, or replace it with {init}.")
     return Finding(OK, title, f"{shown}: {outcome}")
 
 
+def _is_foreign(scope: Scope, place: Place) -> bool:
+    """From a file that may have come with a clone or an archive, only our own commands are run."""
+    return not scope.user and (files.receipt(place.file) is None or scope.is_tracked(place.file))
+
+
 def _own_programs() -> list[list[str]]:
-    """A tracked file is anyone's, so only what `init` itself would write is run from one."""
     return [entries.this_program(), ["elbowroom"]]
 
 
-def _hooks(host: str, found: dict[Any, Any], tracked: bool) -> str | None:
+def _hooks(host: str, found: dict[Any, Any], foreign: bool) -> str | None:
     host = hosts.load(host).SETUP.get("hooks_of", host)
     powershell = entries.uses_powershell(host)
     fields = ("powershell", "command") if powershell else ("bash", "command")
     commands = [(keys[1], events.text(hook, *fields) or "") for keys, hook in found.items()]
     expected = entries.hooks(entries.this_program(), host)
-    if tracked and not all(
+    if foreign and not all(
         event in expected
         and command
         in [
@@ -171,11 +173,11 @@ def _hooks(host: str, found: dict[Any, Any], tracked: bool) -> str | None:
 _try_hooks = cache(trials.try_hooks)  # two hosts may share them
 
 
-def _server(host: str, entry: dict[Any, Any], tracked: bool) -> str | None:
+def _server(host: str, entry: dict[Any, Any], foreign: bool) -> str | None:
     if "url" in entry:
         return "the server is at a URL, which was not tried"
     own = [entries.server(program, host, entries.tools_of(entry)) for program in _own_programs()]
-    if tracked and entry not in own:
+    if foreign and entry not in own:
         return None
     try:
         return f"the server answered, with {count(trials.try_server(host, entry), 'tool')}"
