@@ -14,6 +14,7 @@ from elbowroom.text import age, one_line, quoted
 
 _RIDING = 3
 _RIDING_CHARS = 500
+_READ = "SELECT 1 FROM note_reads WHERE note_id = id AND reader = ?2"
 
 
 class Note(NamedTuple):
@@ -22,11 +23,16 @@ class Note(NamedTuple):
     recipient: str | None  # None for everyone
     body: str
     created_at: float
+    type: str = "note"
+    is_json: bool = False  # whether the body is JSON text
 
     def line(self, limit: int) -> str:
         audience = "" if self.recipient else " to everyone"
         when = age(time.time() - self.created_at)
         return f"Note from {self.sender}{audience}, {when} ago: {quoted(self.body, limit)}"
+
+
+_COLUMNS = ", ".join(Note._fields)
 
 
 class Reader(NamedTuple):
@@ -40,7 +46,14 @@ class Reader(NamedTuple):
         return cls(peer.name, tuple(filter(None, (peer.alias, branch))))
 
 
-def leave(space: Space, sender: str, recipient: str | None, body: str) -> Note:
+def leave(
+    space: Space,
+    sender: str,
+    recipient: str | None,
+    body: str,
+    type: str = "note",
+    is_json: bool = False,
+) -> Note:
     if not body.strip():
         raise ElbowroomError("a note's body cannot be empty")
     if len(body) > limits.NOTE_CHARS:
@@ -48,14 +61,15 @@ def leave(space: Space, sender: str, recipient: str | None, body: str) -> Note:
     if recipient and (addressed := peers.get(space, recipient)):
         recipient = addressed.name
     recipient = one_line(recipient or "", limits.NAME_CHARS) or None
-    note = Note(new_id(), one_line(sender, limits.NAME_CHARS), recipient, body, time.time())
-    space.execute(f"INSERT INTO notes ({', '.join(Note._fields)}) VALUES (?, ?, ?, ?, ?)", note)
+    sender = one_line(sender, limits.NAME_CHARS)
+    note = Note(new_id(), sender, recipient, body, time.time(), type, is_json)
+    space.execute(f"INSERT INTO notes ({_COLUMNS}) VALUES ({','.join('?' * len(note))})", note)
     return note
 
 
 def unread(space: Space, reader: Reader, limit: int) -> list[Note]:
     """The oldest first. Asking marks nothing: a note is read only once it has been shown."""
-    return _select(space, reader, "NOT", "", limit)
+    return _select(space, reader, f"NOT EXISTS ({_READ})", "", limit)
 
 
 def to_deliver(space: Space, reader: Reader) -> tuple[list[Note], str]:
@@ -69,17 +83,21 @@ def to_deliver(space: Space, reader: Reader) -> tuple[list[Note], str]:
 
 def already_read(space: Space, reader: Reader, limit: int) -> list[Note]:
     """The last few, oldest first."""
-    return _select(space, reader, "", "DESC", limit)[::-1]
+    return _select(space, reader, f"EXISTS ({_READ})", "DESC", limit)[::-1]
 
 
-def _select(space: Space, reader: Reader, negation: str, order: str, limit: int) -> list[Note]:
+def undelivered(space: Space, reader: Reader, limit: int) -> list[Note]:
+    """Being shown beside some other answer, perhaps cut short, does not deliver a note."""
+    return _select(space, reader, f"NOT EXISTS ({_READ} AND delivered_at IS NOT NULL)", "", limit)
+
+
+def _select(space: Space, reader: Reader, condition: str, order: str, limit: int) -> list[Note]:
     rows = space.query(
-        f"""SELECT {", ".join(Note._fields)} FROM notes WHERE (
+        f"""SELECT {_COLUMNS} FROM notes WHERE (
             recipient COLLATE NOCASE IN (SELECT value FROM json_each(?1))
             OR recipient COLLATE NOCASE IS NULL
                AND sender COLLATE NOCASE NOT IN (SELECT value FROM json_each(?1))
-        ) AND {negation} EXISTS (SELECT 1 FROM note_reads WHERE note_id = id AND reader = ?2)
-        ORDER BY seq {order} LIMIT ?3""",
+        ) AND {condition} ORDER BY seq {order} LIMIT ?3""",
         (json.dumps([reader.name, *reader.addresses]), reader.name, limit),
     )
     return [Note(*row) for row in rows]
@@ -89,6 +107,16 @@ def mark_read(space: Space, reader: Reader, shown: Iterable[Note]) -> None:
     with space.transaction():
         for note in shown:
             space.execute(
-                "INSERT OR IGNORE INTO note_reads VALUES (?, ?, ?)",
+                "INSERT OR IGNORE INTO note_reads (note_id, reader, read_at) VALUES (?, ?, ?)",
+                (note.id, reader.name, time.time()),
+            )
+
+
+def mark_delivered(space: Space, reader: Reader, handed: Iterable[Note]) -> None:
+    with space.transaction():
+        for note in handed:
+            space.execute(
+                "INSERT INTO note_reads VALUES (?1, ?2, ?3, ?3) "
+                "ON CONFLICT DO UPDATE SET delivered_at = ?3",
                 (note.id, reader.name, time.time()),
             )

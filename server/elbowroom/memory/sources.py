@@ -7,6 +7,7 @@ from typing import NamedTuple
 from elbowroom.memory.payloads import words_in
 
 SEQ_BITS = 40
+LIVE_ENTRY = "removed_at IS NULL AND (expires_at IS NULL OR expires_at > :now)"
 
 
 def json_words(text: str) -> str:
@@ -32,6 +33,13 @@ class Source(NamedTuple):
     visible: str = "true"  # may use :project
 
 
+def _entries(scope: str) -> Source:
+    """The two key spaces share a table, and so a code: `present` tells them apart."""
+    columns = ("key", "key", "data", "tags", "writer", "updated_at")
+    present = f"scope = '{scope}' AND {LIVE_ENTRY}"
+    return Source(4, "entries", *columns, read_body=json_words, present=present)
+
+
 SOURCES = {
     "knowledge": Source(
         3,
@@ -45,7 +53,22 @@ SOURCES = {
         present="withdrawn_at IS NULL",
         visible="project = :project",
     ),
-    "note": Source(2, "notes", "id", "''", "body", "'[]'", "sender", "created_at"),
+    "memory": _entries("memory"),
+    "context": _entries("context"),
+    "artifact": Source(
+        5, "artifacts", "id", "name", "content", "json_array(type)", "author", "created_at"
+    ),
+    "note": Source(
+        2,
+        "notes",
+        "id",
+        "''",
+        "iif(is_json, body, json_quote(body))",
+        "'[]'",
+        "sender",
+        "created_at",
+        read_body=json_words,
+    ),
     "event": Source(
         1,
         "events",

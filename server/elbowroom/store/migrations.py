@@ -162,4 +162,90 @@ TIMELINE_AND_KNOWLEDGE = (
     f"INSERT INTO search_backlog SELECT {2 << 40} + seq FROM notes",
 )
 
-MIGRATIONS: tuple[tuple[str, ...], ...] = (PEERS_AND_CLAIMS, HOOKS, TIMELINE_AND_KNOWLEDGE)
+SHARED_MEMORY = (
+    """CREATE TABLE entries (
+        seq INTEGER PRIMARY KEY,
+        scope TEXT NOT NULL,
+        key TEXT NOT NULL,
+        version INTEGER NOT NULL,
+        clock TEXT NOT NULL,
+        writer TEXT NOT NULL,
+        updated_at REAL NOT NULL,
+        expires_at REAL,
+        removed_at REAL,
+        used_at REAL NOT NULL,
+        uses INTEGER NOT NULL DEFAULT 0,
+        seen_by TEXT NOT NULL DEFAULT '[]',
+        confidence REAL NOT NULL,
+        tags TEXT NOT NULL,
+        metadata TEXT NOT NULL,
+        data TEXT NOT NULL,
+        UNIQUE (scope, key)
+    )""",
+    "CREATE INDEX entries_by_time ON entries (scope, updated_at) WHERE removed_at IS NULL",
+    "CREATE INDEX entries_by_writer ON entries (writer, scope, updated_at)",
+    """CREATE TABLE merge_rules (
+        pattern TEXT PRIMARY KEY,
+        strategy TEXT NOT NULL,
+        created_at REAL NOT NULL,
+        updated_at REAL NOT NULL
+    )""",
+    """CREATE TABLE conflicts (
+        id TEXT PRIMARY KEY,
+        scope TEXT NOT NULL,
+        key TEXT NOT NULL,
+        strategy TEXT NOT NULL,
+        status TEXT NOT NULL,
+        created_at REAL NOT NULL,
+        resolved_at REAL,
+        resolved_by TEXT,
+        local TEXT NOT NULL,
+        remote TEXT NOT NULL,
+        resolved TEXT NOT NULL
+    )""",
+    """CREATE TABLE tasks (
+        id TEXT PRIMARY KEY,
+        description TEXT NOT NULL,
+        status TEXT NOT NULL,
+        started_by TEXT NOT NULL,
+        started_at REAL NOT NULL,
+        ended_at REAL,
+        metadata TEXT NOT NULL,
+        result TEXT NOT NULL
+    )""",
+    """CREATE TABLE artifacts (
+        seq INTEGER PRIMARY KEY,
+        id TEXT NOT NULL UNIQUE,
+        name TEXT NOT NULL,
+        type TEXT NOT NULL,
+        author TEXT NOT NULL,
+        task_id TEXT,
+        created_at REAL NOT NULL,
+        metadata TEXT NOT NULL,
+        content TEXT NOT NULL
+    )""",
+    """CREATE TABLE registrations (
+        name TEXT PRIMARY KEY COLLATE NOCASE,
+        machine TEXT NOT NULL,
+        status TEXT NOT NULL,
+        capabilities TEXT NOT NULL,
+        endpoint TEXT,
+        task TEXT,
+        metadata TEXT NOT NULL,
+        registered_at REAL NOT NULL,
+        seen_at REAL NOT NULL,
+        left_at REAL
+    )""",
+    "ALTER TABLE notes ADD COLUMN type TEXT NOT NULL DEFAULT 'note'",
+    "ALTER TABLE notes ADD COLUMN is_json INTEGER NOT NULL DEFAULT 0",
+    "ALTER TABLE note_reads ADD COLUMN delivered_at REAL",
+    *_searchable("entries", 4, "data, tags, expires_at, removed_at"),
+    *_searchable("artifacts", 5, "name, content"),
+)
+
+MIGRATIONS: tuple[tuple[str, ...], ...] = (
+    PEERS_AND_CLAIMS,
+    HOOKS,
+    TIMELINE_AND_KNOWLEDGE,
+    SHARED_MEMORY,
+)

@@ -1,0 +1,324 @@
+"""Values under keys, with version vectors: shared memory, and the team's context."""
+
+import json
+import math
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from elbowroom import limits
+from elbowroom.awareness.room import Room
+from elbowroom.errors import ElbowroomError
+from elbowroom.memory import archive, conflicts, payloads, rules, search, strategies
+from elbowroom.memory.conflicts import Conflict
+from elbowroom.memory.sources import LIVE_ENTRY
+from elbowroom.memory.strategies import Side, milliseconds, same
+from elbowroom.store.space import Row, Space, new_id
+from elbowroom.text import shorten
+
+MEMORY, CONTEXT = "memory", "context"
+
+_LISTED_CHARS = 2000
+_READERS_KEPT = 200
+
+
+class Writer(NamedTuple):
+    name: str
+    peer_id: str | None = None  # the same worker may give its name on some calls only
+    connection: str | None = None  # reads carry no name, so they count for all who share this
+
+    @property
+    def as_author(self) -> list[str]:
+        return [each for each in (self.name, self.peer_id) if each]
+
+    @property
+    def as_reader(self) -> list[str]:
+        return [each for each in self if each]
+
+
+class Entry(NamedTuple):
+    scope: str
+    key: str
+    version: int
+    writer: str
+    updated_at: float
+    expires_at: float | None
+    removed_at: float | None  # the row stays, so that no import or other machine brings it back
+    confidence: float
+    clock: dict[str, int]
+    seen_by: list[str]  # who has read or written this version
+    tags: list[str]
+    metadata: dict[str, Any]
+    data: Any
+
+    @property
+    def is_live(self) -> bool:
+        return self.removed_at is None and (self.expires_at or math.inf) > time.time()
+
+    @property
+    def side(self) -> Side:
+        return Side(self.data, self.writer, self.updated_at, self.clock)
+
+    def as_json(self) -> dict[str, Any]:
+        expiry = {"expiresAt": milliseconds(self.expires_at)} if self.expires_at else {}
+        return {
+            "key": self.key,
+            **self.summary(whole=True),
+            "metadata": self.metadata,
+            "version": self.version,
+            "vectorClock": self.clock,
+            "lastModifiedBy": self.writer,
+            **expiry,
+        }
+
+    def summary(self, whole: bool = False) -> dict[str, Any]:
+        """For lists, where a long value is cut to the start of its JSON."""
+        cut = None if whole else self.excerpt()
+        return {
+            **({"data": cut, "truncated": True} if cut else {"data": self.data}),
+            "confidence": self.confidence,
+            "source": self.writer,
+            "tags": self.tags,
+            "timestamp": milliseconds(self.updated_at),
+        }
+
+    def excerpt(self) -> str | None:
+        """None where the value is short enough to be listed whole."""
+        text = json.dumps(self.data, ensure_ascii=False)
+        return shorten(text, _LISTED_CHARS) if len(text) > _LISTED_CHARS else None
+
+
+class Stored(NamedTuple):
+    entry: Entry  # what the key holds now
+    conflict: Conflict | None
+
+
+_COLUMNS = ", ".join(Entry._fields)
+_FIRST_JSON = Entry._fields.index("clock")
+_UPSERT = (
+    f"INSERT INTO entries ({_COLUMNS}, used_at) VALUES (:{', :'.join(Entry._fields)}, :updated_at) "
+    "ON CONFLICT (scope, key) DO UPDATE SET used_at = :updated_at, "
+    + ", ".join(f"{column} = :{column}" for column in Entry._fields[2:])
+)
+
+
+def _entry(row: Row) -> Entry:
+    return Entry._make((*row[:_FIRST_JSON], *map(json.loads, row[_FIRST_JSON:])))
+
+
+def last_known(space: Space, scope: str, key: str) -> Entry | None:
+    """Even one that has expired or been removed."""
+    row = space.one(f"SELECT {_COLUMNS} FROM entries WHERE scope = ? AND key = ?", (scope, key))
+    return _entry(row) if row else None
+
+
+def put(space: Space, entry: Entry) -> None:
+    """Writes the row as it is given."""
+    encoded = {
+        name: payloads.encode(getattr(entry, name), name) for name in Entry._fields[_FIRST_JSON:]
+    }
+    space.query(_UPSERT, entry._asdict() | encoded)
+
+
+def store(
+    space: Space,
+    writer: Writer,
+    key: str,
+    data: Any,
+    *,
+    scope: str = MEMORY,
+    tags: Sequence[str] = (),
+    seconds: float | None = None,
+    confidence: float = 1.0,
+) -> Stored:
+    _check(key, tags, seconds, confidence)
+    data = json.loads(payloads.encode(data, "data" if scope == MEMORY else "value"))
+    with space.transaction():
+        old = last_known(space, scope, key)
+        now = max(time.time(), old.updated_at if old else 0)  # a clock may be set back
+        clock = old.clock if old else {}
+        new = Entry(
+            scope=scope,
+            key=key,
+            version=old.version + 1 if old else 1,
+            writer=writer.name,
+            updated_at=now,
+            expires_at=time.time() + seconds if seconds else None,
+            removed_at=None,
+            confidence=confidence,
+            clock=_advanced(clock, writer.name),
+            seen_by=writer.as_author,
+            tags=list(dict.fromkeys(tags)),
+            metadata=old.metadata if old else {},
+            data=data,
+        )
+        if old and old.is_live:
+            if same(old.data, data):
+                new = new._replace(seen_by=_with_readers(old, writer.as_author))
+            elif set(old.seen_by).isdisjoint(writer.as_reader):
+                return _store_concurrent(space, old, new)
+        put(space, new)
+    return Stored(new, None)
+
+
+def _check(key: str, tags: Sequence[str], seconds: float | None, confidence: float) -> None:
+    if not 0 < len(key) <= limits.KEY_CHARS:
+        raise ElbowroomError(f"`key` has 1 to {limits.KEY_CHARS} characters")
+    if isinstance(tags, str) or len(tags) > limits.TAGS:
+        raise ElbowroomError(f"`tags` is a list of at most {limits.TAGS} strings")
+    if seconds is not None and not 0 <= seconds <= limits.TTL_YEARS * 366 * 86400:
+        raise ElbowroomError(f"`ttl` is from 0, for none, to {limits.TTL_YEARS} years")
+    if not 0 <= confidence <= 1:
+        raise ElbowroomError("`confidence` is from 0 to 1")
+
+
+def _advanced(clock: Mapping[str, int], name: str) -> dict[str, int]:
+    return strategies.joined(clock, {name: clock.get(name, 0) + 1})
+
+
+def _with_readers(entry: Entry, readers: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys([*entry.seen_by, *readers]))[-_READERS_KEPT:]
+
+
+def _store_concurrent(space: Space, old: Entry, new: Entry) -> Stored:
+    strategy = rules.first_match(space, old.key)[1] if old.scope == MEMORY else "last_write_wins"
+    remote = new.side._replace(clock={new.writer: new.clock[new.writer]})
+    status = conflicts.PENDING if strategy == "manual" else conflicts.RESOLVED
+    data = strategies.apply(strategy, old.side, remote)
+    try:
+        payloads.encode(data, "data")
+    except ElbowroomError:  # each value is within the limits, but together they are not
+        status, data = conflicts.FAILED, old.data
+    if strategy in ("keep_local", "manual") or status == conflicts.FAILED:
+        new = old
+    else:
+        if strategy in ("merge", "keep_both"):
+            new = _combined(old, new, data)
+        put(space, new)
+    now, done = time.time(), status == conflicts.RESOLVED
+    conflict = Conflict(
+        *(new_id(), old.scope, old.key, strategy, status, now, now if done else None, None),
+        *(old.side, remote, data if done else None),
+    )
+    conflicts.save(space, conflict)
+    return Stored(new, conflict)
+
+
+def _combined(old: Entry, new: Entry, data: Any) -> Entry:
+    """It lasts as long as either part. A writer has not seen what the other one added."""
+    return new._replace(
+        data=data,
+        tags=list(dict.fromkeys([*old.tags, *new.tags])),
+        expires_at=old.expires_at and new.expires_at and max(old.expires_at, new.expires_at),
+        seen_by=[who for each in (old, new) if same(each.data, data) for who in each.seen_by],
+    )
+
+
+def resolve(space: Space, writer: Writer, conflict_id: str, data: Any) -> Conflict:
+    """Stores `data` under the conflict's key. It may overrule a strategy, but not a peer."""
+    payloads.encode(data, "resolution")
+    with space.transaction():
+        conflict = conflicts.get(space, conflict_id)
+        if conflict.resolved_by:
+            raise ElbowroomError(f"{conflict.resolved_by} has already resolved this conflict")
+        old = last_known(space, conflict.scope, conflict.key)
+        live = old if old and old.is_live else None
+        if live and any(same(live.data, d) for d in (conflict.local.data, conflict.resolved)):
+            mark_seen(space, writer, [live])
+        elif live and set(live.seen_by).isdisjoint(writer.as_reader):
+            raise ElbowroomError("the key has changed since this conflict; read it, then resolve")
+        store(
+            *(space, writer, conflict.key, data),
+            scope=conflict.scope,
+            tags=live.tags[: limits.TAGS] if live else (),
+            seconds=max(live.expires_at - time.time(), 1e-3) if live and live.expires_at else None,
+        )
+        conflict = conflict._replace(
+            status=conflicts.RESOLVED,
+            resolved=data,
+            resolved_at=time.time(),
+            resolved_by=writer.name,
+        )
+        conflicts.save(space, conflict)
+    return conflict
+
+
+def retrieve(space: Space, reader: Writer, key: str, scope: str = MEMORY) -> Entry | None:
+    with space.transaction():
+        entry = last_known(space, scope, key)
+        if entry is None or not entry.is_live:
+            return None
+        mark_seen(space, reader, [entry])
+        space.query(
+            "UPDATE entries SET uses = uses + 1, used_at = ? WHERE scope = ? AND key = ?",
+            (time.time(), scope, key),
+        )
+    return entry
+
+
+def mark_seen(space: Space, reader: Writer, shown: Iterable[Entry]) -> None:
+    """An entry that has changed since it was fetched stays unseen."""
+    if fresh := [entry for entry in shown if not set(reader.as_reader) <= set(entry.seen_by)]:
+        with space.transaction():
+            for entry in fresh:
+                now = last_known(space, entry.scope, entry.key)
+                if now and now.version == entry.version:
+                    space.query(
+                        "UPDATE entries SET seen_by = ? WHERE scope = ? AND key = ?",
+                        (json.dumps(_with_readers(now, reader.as_reader)), now.scope, now.key),
+                    )
+
+
+def newest(
+    space: Space, limit: int, offset: int = 0, *, scope: str = MEMORY, writer: str | None = None
+) -> list[Entry]:
+    rows = space.query(
+        f"SELECT {_COLUMNS} FROM entries WHERE scope = :scope AND {LIVE_ENTRY} "
+        f"{'AND writer = :writer' if writer else ''} "
+        "ORDER BY updated_at DESC, seq DESC LIMIT :limit OFFSET :offset",
+        {"scope": scope, "now": time.time(), "writer": writer, "limit": limit, "offset": offset},
+    )
+    return [_entry(row) for row in rows]
+
+
+def count(space: Space, scope: str = MEMORY) -> int:
+    sql = f"SELECT count(*) FROM entries WHERE scope = :scope AND {LIVE_ENTRY}"
+    return int(space.query(sql, {"scope": scope, "now": time.time()})[0][0])
+
+
+def find(
+    room: Room, reader: Writer, query: str, tags: Sequence[str], limit: int
+) -> list[dict[str, Any]]:
+    """Memory that matches the words and has all the tags, best first, as tools show it."""
+    has_tags = """NOT EXISTS (SELECT 1 FROM json_each(:tags)
+        WHERE value NOT IN (SELECT value FROM json_each(entries.tags)))"""
+    where = has_tags if tags else "true"
+    hits = search.find(room, query, [MEMORY], limit, where, {"tags": json.dumps(list(tags))})
+    found = [(hit, e) for hit in hits if (e := last_known(room.space, MEMORY, hit.document.id))]
+    mark_seen(room.space, reader, (entry for _, entry in found if not entry.excerpt()))
+    return [
+        {
+            "key": entry.key,
+            "knowledge": entry.summary(),
+            "relevanceScore": round(hit.score, 3),
+            "bm25Rank": hit.rank,
+        }
+        for hit, entry in found
+    ]
+
+
+def remove(space: Space, keys: Sequence[str], reason: str) -> str | None:
+    """Archives these keys of the memory and empties them. Returns the archive, if any was there."""
+    chosen = "scope = 'memory' AND key IN (SELECT value FROM json_each(?1)) AND removed_at IS NULL"
+    with space.transaction():
+        rows = space.query(f"SELECT {_COLUMNS} FROM entries WHERE {chosen}", (json.dumps(keys),))
+        if not rows:
+            return None
+        file = archive.write(space, f"{reason}-memory", [_entry(row).as_json() for row in rows])
+        space.query(
+            "UPDATE entries SET removed_at = ?2, updated_at = max(updated_at, ?2), "
+            "version = version + 1, data = 'null', tags = '[]', metadata = '{}', seen_by = '[]', "
+            f"uses = 0 WHERE {chosen}",
+            (json.dumps(keys), time.time()),
+        )
+    return file
