@@ -12,9 +12,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from measure import report, scratch, timed
-
 from elbowroom.memory.staleness import is_stale
+from measure import report, scratch, timed
 
 Lines = list[bytes]
 Hunk = tuple[int, int, int, int]  # the old lines' start and end, then the new ones'
@@ -101,7 +100,8 @@ def speed(folder: Path) -> None:
     edited = [[*old[:n], b"    changed()\n", *old[n + 1 :]] for n in range(5, 2000, 20)]
     diffs = [diff_of(folder, old, new, 3) for new in edited]
     texts = [b"".join(new) for new in edited]
-    for what, files in (("both new", texts), ("both seen before", [texts[0]] * len(diffs))):
+    same = [texts[0]] * len(diffs)
+    for what, files in (("a new diff", same), ("both seen", same), ("a new file", texts)):
         times = [
             timed(lambda: is_stale(diff, "new", text))  # noqa: B023
             for diff, text in zip(diffs, files, strict=True)

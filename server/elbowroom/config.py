@@ -4,7 +4,7 @@ import os
 
 from elbowroom import system
 from elbowroom.errors import ElbowroomError
-from elbowroom.lean import NamedTuple
+from elbowroom.lean import Any, NamedTuple
 
 DETAILS = ("minimal", "normal", "full")
 
@@ -19,6 +19,7 @@ class Config(NamedTuple):
     max_payload_chars: int = 200
     default_detail: str = "minimal"
     default_limit: int = 5
+    semantic_model: str = ""
 
 
 _CHOICES = {"guard": ("once", "warn", "block"), "default_detail": DETAILS}
@@ -44,7 +45,7 @@ def load() -> Config:
         given = tomllib.loads(text)
     except (OSError, ValueError, RecursionError) as error:
         raise ElbowroomError(f"{file} cannot be read as UTF-8 TOML: {error}") from None
-    values = {}
+    values: dict[str, Any] = {}
     for key, value in given.items():
         name = key.lower()
         values[name] = value.lower() if name in _CHOICES and isinstance(value, str) else value

@@ -63,7 +63,9 @@ def _path(name: str, prefix: str, fallback: str | None) -> str | None:
             raise ElbowroomError("the diff names no file; add ---/+++ lines, or give one path")
         return fallback
     if name.startswith('"'):  # git writes other bytes than ASCII as octal escapes
-        escaped = codecs.decode(name.strip('"').encode(), "unicode_escape", "replace")
+        escaped = codecs.decode(
+            name.strip('"').encode(errors="replace"), "unicode_escape", "replace"
+        )
         name = escaped.encode("latin-1", "replace").decode(errors="replace")
     if name == "/dev/null":
         return None

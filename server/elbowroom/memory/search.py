@@ -2,19 +2,23 @@
 
 import json
 import time
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from elbowroom import limits
 from elbowroom.awareness.room import Room
 from elbowroom.errors import ElbowroomError, SpaceError
-from elbowroom.memory import terms
+from elbowroom.memory import semantic, terms
 from elbowroom.memory.sources import SEQ_BITS, SOURCES, Source
 from elbowroom.store.space import Space
 
 _BATCH = 500
 _WEIGHTS = "2.0, 1.0, 1.0, 1.0"  # key or title, body, tags, joined identifiers
 _EVENT_WEIGHT = 0.7  # what somebody chose to write down comes before what merely happened
+_KEYWORD_WEIGHT = 0.5  # beside a cosine
+_RERANKED = 30
+_COMPARED_PER_KIND = 10_000
 
 
 class Document(NamedTuple):
@@ -31,7 +35,7 @@ class Document(NamedTuple):
 class Hit(NamedTuple):
     document: Document
     score: float  # the best hit's is 1
-    rank: float  # SQLite's BM25: lower is better
+    rank: float  # SQLite's BM25: lower is better, and 0 for a hit by meaning alone
 
 
 def find(
@@ -47,9 +51,70 @@ def find(
         raise ElbowroomError(f"a query has at most {limits.QUERY_CHARS:,} characters")
     catch_up(room.space)
     values = {"project": room.project, "now": time.time(), "limit": limit, **(parameters or {})}
-    ranked = _by_keywords(room.space, query, kinds, where, values)[:limit]
-    found = documents(room.space, (number for _, number in ranked))
-    return [Hit(found[n], rank / ranked[0][0], rank) for rank, n in ranked if n in found]
+    model = semantic.model() if terms.is_plain(query) else None
+    most = max(limit, _RERANKED) if model else limit
+    ranked = _by_keywords(room.space, query, kinds, where, {**values, "limit": most})[:most]
+    ranks = {number: rank for rank, number in ranked}
+    scores = {number: rank / ranked[0][0] for rank, number in ranked}
+    if model and model.can_read(query):
+        cosines = semantic.nearness(
+            room.space,
+            model,
+            query,
+            matched=list(ranks),
+            others=_newest(room.space, kinds, where, values),
+            most=most,
+            texts=partial(_texts, room.space),
+            missing=partial(_missing, room.space),
+        )
+        scores = scores if cosines is None else _blended(scores, cosines)
+    best = sorted(scores, key=lambda number: -scores[number])[:limit]
+    found = documents(room.space, best)
+    best = [number for number in best if number in found]
+    return [Hit(found[n], scores[n] / scores[best[0]], ranks.get(n, 0.0)) for n in best]
+
+
+def _blended(keywords: Mapping[int, float], cosines: Mapping[int, float]) -> dict[int, float]:
+    """A keyword hit that is not embedded yet counts as just near enough."""
+    return {
+        number: max(cosines.get(number, semantic.FLOOR), 0)
+        + _KEYWORD_WEIGHT * keywords.get(number, 0)
+        for number in {**keywords, **cosines}
+    }
+
+
+def _newest(
+    space: Space, kinds: Collection[str], where: str, values: Mapping[str, object]
+) -> dict[int, float]:
+    """What may be found by meaning alone, with its time. Events are too many, and too alike."""
+    rows = [
+        row
+        for s in (SOURCES[kind] for kind in kinds if kind != "event")
+        for row in space.query(
+            f"SELECT {s.code << SEQ_BITS} + seq, {s.time} FROM {s.table} WHERE {s.present} "
+            f"AND {s.visible} AND ({where}) ORDER BY seq DESC LIMIT {_COMPARED_PER_KIND}",
+            values,
+        )
+    ]
+    return dict(sorted(rows, key=lambda row: -row[1]))
+
+
+def _texts(space: Space, numbers: Sequence[int]) -> dict[int, tuple[float, str]]:
+    found = documents(space, numbers)
+    return {n: (found[n].at, f"{found[n].title}\n{found[n].body}") for n in numbers if n in found}
+
+
+def _missing(space: Space, numbers: Sequence[int]) -> list[int]:
+    gone = set(numbers)
+    for s in SOURCES.values():
+        seqs = [number % (1 << SEQ_BITS) for number in numbers if number >> SEQ_BITS == s.code]
+        rows = space.query(
+            f"SELECT {s.code << SEQ_BITS} + seq FROM {s.table} "
+            f"WHERE seq IN (SELECT value FROM json_each(:seqs)) AND {s.present}",
+            {"seqs": json.dumps(seqs), "now": time.time()},
+        )
+        gone.difference_update(number for (number,) in rows)
+    return list(gone)
 
 
 def _by_keywords(
@@ -65,7 +130,7 @@ def _by_keywords(
                 )
             ]
         except SpaceError as error:
-            if "fts5" not in str(error) and "expected integer" not in str(error):
+            if not str(error.__cause__).startswith(("fts5", "expected integer")):
                 raise
         else:
             return sorted(ranked, key=lambda each: (each[0], -each[1]))

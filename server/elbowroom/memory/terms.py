@@ -9,11 +9,12 @@ _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\U
 _UNSPACED_LETTER = re.compile(f"[{_UNSPACED}]")
 _UNSPACED_RUN = re.compile(f"([{_UNSPACED}]+)")
 _CASE_CHANGE = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_ACCENT = re.compile("[\u0300-\u036f]")
+_STROKED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "\u0131": "i", "æ": "ae", "œ": "oe"})
 _IDENTIFIER = re.compile(r"[\w-]+")
 _WORD = re.compile(r"[^\W_]+")
 _UNIT = re.compile(r'(?:\b(key|data|tags):\s?)?(?:"([^"]*)"|([^\s"(),]+))(\*?)|([(),])')
 _OPERATORS = ("AND", "OR", "NOT", "NEAR")
-_MOST_UNITS = 64
 
 _STOP_WORDS = """
 a about after again all also am an and any are as at be been before being both but by can could d
@@ -26,33 +27,50 @@ STOP_WORDS = frozenset(_STOP_WORDS.split())
 
 
 def indexed(text: str) -> str:
-    """With identifiers split, whatever their case style."""
-    text = _CASE_CHANGE.sub(" ", unicodedata.normalize("NFKC", text))
-    return (text if text.isascii() else _UNSPACED_LETTER.sub(r" \g<0> ", text)).casefold()
+    """With identifiers split, whatever their case style, and without accents."""
+    if text.isascii():
+        return _CASE_CHANGE.sub(" ", text).lower()
+    text = _CASE_CHANGE.sub(" ", _unaccented(text)).casefold().translate(_STROKED)
+    return _UNSPACED_LETTER.sub(r" \g<0> ", text)
+
+
+def _unaccented(text: str) -> str:
+    """SQLite's own folding knows Latin letters alone."""
+    return unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", text)))
 
 
 def joined(text: str) -> str:
     """Each identifier as one word, so that `GitHub` is found by `github`."""
-    names = (
-        name for name in set(_IDENTIFIER.findall(text)) if not name.isalpha() or not name.islower()
-    )
-    parts = (
-        _words(name) for name in names if len(name) <= 80 and not _UNSPACED_LETTER.search(name)
-    )
+    spaced = text if text.isascii() else _UNSPACED_RUN.sub(" ", _unaccented(text))
+    names = dict.fromkeys(_IDENTIFIER.findall(spaced))
+    parts = (_words(n) for n in names if len(n) <= 80 and not (n.isalpha() and n.islower()))
     return " ".join("".join(words) for words in parts if len(words) > 1)
 
 
 def _words(text: str) -> list[str]:
-    return _WORD.findall(unicodedata.normalize("NFC", indexed(text)))
+    return _WORD.findall(indexed(text))
 
 
 def _phrase(words: list[str]) -> str:
     return '"' + " ".join(words) + '"'
 
 
+def _units(query: str) -> list[tuple[str, ...]]:
+    return _UNIT.findall(unicodedata.normalize("NFKC", query))
+
+
+def is_plain(query: str) -> bool:
+    """Whether it has a meaning to search by: a telling word, and no syntax that asks for more."""
+    exact = any(
+        column or quoted or star or bare in _OPERATORS or bare.endswith("*")
+        for column, quoted, bare, star, _ in _units(query)
+    )
+    return not exact and not STOP_WORDS.issuperset(_words(query))
+
+
 def expressions(query: str) -> list[str]:
     """FTS5 expressions to try in turn. The last is always valid; with no words there is none."""
-    units = _UNIT.findall(unicodedata.normalize("NFKC", query))[:_MOST_UNITS]
+    units = _units(query)
     found = [_plain(units)]
     if any(unit[2] in _OPERATORS for unit in units):
         found.insert(0, _explicit(units))
@@ -70,6 +88,9 @@ def _explicit(units: list[tuple[str, ...]]) -> str:
 
 
 def _exact(column: str, words: list[str], prefix: bool) -> str:
+    if prefix and len(words[-1]) > 4:
+        # A prefix is stemmed too, and `deploi` is not how `deployment` begins.
+        words = [*words[:-1], words[-1].removesuffix("y")]
     return (f"{column}:" if column else "") + _phrase(words) + ("*" if prefix else "")
 
 
@@ -97,6 +118,7 @@ def _forms(unit: str) -> list[str]:
     if _UNSPACED_LETTER.match(unit):
         return [_phrase(list(pair)) for pair in pairwise(words)]
     forms = [_phrase(words), _phrase(["".join(words)])]
-    if "/" in unit and "." in (name := unit.rstrip("?!.").rpartition("/")[2]) and _words(name):
+    folder, _, name = unit.replace("\\", "/").rstrip("?!.").rpartition("/")
+    if folder and "." in name and _words(name):
         return [*forms, _phrase(_words(name))]
     return [*forms, "(" + " AND ".join(_phrase([word]) for word in words) + ")"]
