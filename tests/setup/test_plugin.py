@@ -18,7 +18,7 @@ def test_the_plugin_matches_init():
 
     hooks = entries.hooks(["elbowroom"], "claude")
     assert read("hooks/hooks.json")["hooks"] == {event: [item] for event, item in hooks.items()}
-    server = entries.server(["elbowroom"], "claude", None)
+    server = entries.server(["elbowroom"], "claude", "core,memory,team,system")
     assert read(".mcp.json")["mcpServers"] == {"elbowroom": server}
     assert read(".claude-plugin/plugin.json")["version"] == __version__
     skill = [line for line in contents.skill().splitlines() if not line.startswith(b"<!--")]

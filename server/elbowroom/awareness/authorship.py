@@ -89,6 +89,12 @@ def saw(space: Space, peer_id: str, worktree: str, path: str) -> None:
     )
 
 
+def is_current(space: Space, worktree: str, path: str, text: bytes) -> bool:
+    """Whether the last write recorded is the one that produced this text."""
+    sql = "SELECT 1 FROM authorship WHERE (worktree, path, line_hashes) = (?, ?, ?)"
+    return bool(space.one(sql, (worktree, path, array("I", fingerprints(text)).tobytes())))
+
+
 def has_news(space: Space, peer_id: str, worktree: str, path: str) -> bool:
     """Whether anybody has written to the file since this peer last saw it."""
     row = space.one(

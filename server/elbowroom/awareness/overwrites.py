@@ -19,12 +19,19 @@ class Write:
     """One peer's change to one file. Without `text`, nobody knows yet which lines it will touch."""
 
     def __init__(
-        self, space: Space, writer: Peer | None, worktree: Worktree, path: str, text: bytes | None
+        self,
+        space: Space,
+        writer: Peer | None,
+        worktree: Worktree,
+        path: str,
+        text: bytes | None,
+        saved: bytes | None = None,
     ) -> None:
+        """`saved` is the text before a write that is on disk already."""
         self._space, self._writer = space, writer
         self._worktree, self._path = worktree, path
         try:
-            self._saved = drafts.saved_text(worktree, path) or b""
+            self._saved = (drafts.saved_text(worktree, path) or b"") if saved is None else saved
         except ElbowroomError:  # claims on the whole file still count
             self._saved, text = b"", None
         self._old = authorship.fingerprints(self._saved)

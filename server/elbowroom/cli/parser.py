@@ -69,6 +69,34 @@ def build() -> argparse.ArgumentParser:
         help="run the rest of the line, an editor, on the demo's folder and file",
     )
 
+    search = command("search", "memory:search", "search all that the space remembers", reports=True)
+    search.add_argument("words", nargs="+", metavar="WORD", help="after `--` if one starts with -")
+    search.add_argument("--kind", action="append", help="only this kind of result; repeatable")
+    search.add_argument("--limit", type=int, default=10, metavar="N", help="10 by default")
+
+    note = command("note", "memory:note", "leave a note, or with no text read yours", reports=True)
+    note.add_argument("text", nargs="*", metavar="TEXT", help="what to say")
+    note.add_argument("--to", metavar="NAME", help="a peer or a branch; everyone by default")
+    note.add_argument("--as", dest="name", metavar="NAME", help="your name; `user` by default")
+
+    bring = command("import", "transfer:bring_in", "take in another store's data", reports=True)
+    programs = ("wormhole", "agora", "semantic-memory", "elbowroom")
+    bring.add_argument("program", choices=programs, metavar="PROGRAM", help=", ".join(programs))
+    bring.add_argument("path", metavar="PATH", help="its database or folder, or an export")
+    bring.add_argument(
+        "--project", action="append", metavar="PATH", help="Wormhole's project to take; repeatable"
+    )
+
+    export = command("export", "transfer:export", "write the whole space as JSON")
+    export.add_argument("file", nargs="?", metavar="FILE", help="standard output by default")
+
+    bridge = command("bridge", "bridge:run", "serve the memory over HTTP, for sandboxes")
+    bridge.add_argument("--port", type=int, default=3847, metavar="N", help="3847; 0 picks one")
+    bridge.add_argument(
+        "--allow-host", action="append", metavar="NAME", help="also accept this Host; repeatable"
+    )
+    bridge.add_argument("--max-body", type=int, metavar="BYTES", help="the largest request body")
+
     lsp = command("lsp", "servers:lsp", "serve an editor on stdio, and its agent on loopback")
     lsp.add_argument("--stdio", action="store_true", help="the default; some editors pass it")
 

@@ -97,7 +97,13 @@ class Visit:
         from elbowroom.awareness import reading
 
         seat = self._seat(read.path)
-        reading.read(seat, *read)
+        if path := reading.read(seat, *read):
+            self._share_knowledge(seat, path)
+
+    def _share_knowledge(self, seat: Seat, path: str) -> None:
+        from elbowroom.memory import knowledge
+
+        self._lines += knowledge.news_about(seat.room, seat.peer.id, path)
 
     def _before_write(self, edits: list[Edit]) -> str | None:
         from elbowroom.awareness import writing
@@ -111,6 +117,7 @@ class Visit:
         seat = self._seat(edits[0].path)
         for written in writing.after(seat, edits, self._event.in_editor):
             timeline.log_edit(seat.room, seat.peer, written)
+            self._share_knowledge(seat, written.path)
 
     def _before_shell(self, shell: Shell) -> str | None:
         if not any(word in shell.command for word in _GUARDED_WORDS):

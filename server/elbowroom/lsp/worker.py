@@ -3,6 +3,7 @@
 import logging
 import os
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -19,11 +20,13 @@ from elbowroom.errors import ElbowroomError
 from elbowroom.git import diff, layout
 from elbowroom.lsp import diagnostics
 from elbowroom.lsp.positions import Positions
+from elbowroom.memory import retention
 
 log = logging.getLogger(__name__)
 
 PEERS = "elbowroom/peers"
 _TICK_SECONDS = 0.025
+_UPKEEP_SECONDS = 60.0
 _SPACE_PATIENCE = 2.0
 
 
@@ -51,6 +54,7 @@ class Worker:
         self._new_folders: list[str] | None = None
         self._wake = threading.Event()
         self._stopping = False
+        self._next_upkeep = time.monotonic() + _UPKEEP_SECONDS
         self._opened: dict[str, Opened] = {}
         self._folder_roots: set[str] = set()
         self._folder_problems: list[str] = []
@@ -92,8 +96,15 @@ class Worker:
                     log.exception("could not refresh")
                     self._failure = failure
                     self._publish_peers()
+            self._keep_house()
             self._wake.wait(_TICK_SECONDS)
             self._wake.clear()
+
+    def _keep_house(self) -> None:
+        if time.monotonic() > self._next_upkeep:
+            self._next_upkeep = time.monotonic() + _UPKEEP_SECONDS
+            for root in self.watches:  # with its own connection, so that typing does not wait
+                threading.Thread(target=retention.upkeep_at, args=(root,), daemon=True).start()
 
     def _turn(self) -> None:
         with self._lock:

@@ -14,6 +14,7 @@ from elbowroom.awareness.room import Room
 from elbowroom.errors import ElbowroomError
 from elbowroom.mcp import identity
 from elbowroom.mcp.identity import Call
+from elbowroom.memory import retention
 
 
 class Caller(NamedTuple):
@@ -117,6 +118,8 @@ class Connection:
         for room, peer_id in self._seats():
             with suppress(ElbowroomError):  # the next tool call will say what is wrong
                 peers.heartbeat(room.space, peer_id)
+        for room in list(self._rooms.values()):
+            retention.upkeep(room)
 
     def close(self) -> None:
         for room, peer_id in self._seats():

@@ -1,14 +1,20 @@
 """The handover: what an agent needs at the start, in a fixed number of characters."""
 
-from elbowroom.awareness import answers, notes, presence
+import json
+import time
+from collections.abc import Collection
+
+from elbowroom.awareness import answers, claims, notes, presence
 from elbowroom.awareness.engine import Check
 from elbowroom.awareness.notes import Note, Reader
 from elbowroom.awareness.peers import Peer
 from elbowroom.awareness.room import Room
 from elbowroom.lean import NamedTuple
-from elbowroom.text import one_line
+from elbowroom.memory import knowledge, sessions, team
+from elbowroom.text import age, one_line, quoted
 
-_NOTES = 20
+_NOTES, _TODO_LISTS, _KNOWLEDGE = 20, 20, 8
+_CLOSED = ("done", "completed", "cancelled")
 
 
 class Briefing(NamedTuple):
@@ -18,7 +24,8 @@ class Briefing(NamedTuple):
 
 
 def compose(room: Room, peer: Peer, reader: Reader, limit: int) -> Briefing:
-    report = Check(room, peer).everything()
+    check = Check(room, peer)
+    report = check.everything()
     unread = {
         note: one_line(note.line(250), 400) for note in notes.unread(room.space, reader, _NOTES)
     }
@@ -30,7 +37,57 @@ def compose(room: Room, peer: Peer, reader: Reader, limit: int) -> Briefing:
         ("Collisions:", [answers.headline(c) for c in report.collisions if c.is_news]),
         ("Unread notes:", list(unread.values())),
         ("Here:", others),
+        ("Current task:", _task(room)),
+        ("Open todos:", _todos(room)),
+        ("Last session:", _last_session(room)),
+        ("Worth knowing:", [item.line() for item in _knowledge(room, check.changed_here())]),
     ]
     body = answers.within(limit - len(heading) - 1, sections)
     shown = [note for note, line in unread.items() if line in body]
     return Briefing(f"{heading}\n{body}".strip(), shown, report.problems)
+
+
+def _task(room: Room) -> list[str]:
+    task = team.current_task(room.space)
+    return [f"{quoted(task.description)}, by {task.started_by}"] if task else []
+
+
+def _todos(room: Room) -> list[str]:
+    """Each agent's latest list, less what anybody has since closed."""
+    rows = room.space.query(
+        "SELECT agent, content FROM events WHERE action = 'todos' AND project = ? "
+        "ORDER BY seq DESC LIMIT ?",
+        (room.project, _TODO_LISTS),
+    )
+    lines, agents, settled = [], set(), set()
+    for agent, content in rows:
+        items = json.loads(content).get("items")
+        for item in items if isinstance(items, list) else ():
+            fields = item if isinstance(item, dict) else {"task": item}
+            task = str(fields.get("task") or fields.get("content") or "")
+            is_open = str(fields.get("status")).lower() not in _CLOSED
+            if task and is_open and task not in settled and agent not in agents:
+                lines.append(f"{quoted(task, 120)} ({agent})")
+            settled.add(task)
+        agents.add(agent)
+    return lines
+
+
+def _last_session(room: Room) -> list[str]:
+    if (last := sessions.last_summarised(room)) is None:
+        return []
+    when = age(time.time() - (last.ended_at or last.started_at))
+    return [f"{last.title}, by {last.started_by}, {when} ago: {quoted(last.summary or '', 280)}"]
+
+
+def _knowledge(room: Room, changed: Collection[str]) -> list[knowledge.Knowledge]:
+    """First what names files now being changed, then rules and traps, the surest and newest."""
+    order = "true ORDER BY confidence + 0.5 * (type IN ('constraint', 'pitfall')) DESC, seq DESC"
+    general = knowledge.select(room, f"{order} LIMIT {_KNOWLEDGE}")
+    paths = list(changed)[:50]
+    at_hand = [
+        item
+        for item in (knowledge.select(room, "files != '[]' LIMIT 500") if paths else ())
+        if any(claims.matches(pattern, path) for pattern in item.files for path in paths)
+    ]
+    return list({item.id: item for item in (*at_hand, *general)}.values())[:_KNOWLEDGE]

@@ -5,7 +5,7 @@ import time
 from collections.abc import Mapping, Sequence
 
 from elbowroom import limits
-from elbowroom.awareness import claims
+from elbowroom.awareness import claims, recollections
 from elbowroom.awareness.room import Room
 from elbowroom.errors import ElbowroomError
 from elbowroom.lean import Any, NamedTuple
@@ -13,6 +13,7 @@ from elbowroom.store.space import Row, new_id
 from elbowroom.text import one_line, quoted
 
 TYPES = ("decision", "pitfall", "constraint", "convention")
+_SHOWN_AT_ONCE = 3
 
 
 class Knowledge(NamedTuple):
@@ -48,7 +49,8 @@ def select(
 ) -> list[Knowledge]:
     """Items in force. The condition is SQL of ours, and may end in ORDER BY and LIMIT."""
     rows = room.space.query(
-        f"SELECT {_COLUMNS} FROM knowledge WHERE project = ? AND withdrawn_at IS NULL AND {condition}",
+        f"SELECT {_COLUMNS} FROM knowledge WHERE project = ? AND withdrawn_at IS NULL "
+        f"AND {condition}",
         (room.project, *parameters),
     )
     return [_item(row) for row in rows]
@@ -84,6 +86,19 @@ def save(
         *(dict(metadata or {}), author, task_id, now, now),
     )
     return _store(room, item)
+
+
+def adopt(room: Room, item: Knowledge) -> bool:
+    """Takes in an imported item, unless it is here already or was withdrawn."""
+    if room.space.one("SELECT 1 FROM knowledge WHERE id = ?", (item.id,)):
+        return False
+    try:
+        _store(room, item)
+    except Duplicate as twin:
+        if twin.existing.content == item.content:
+            return False
+        _store(room, item._replace(title=f"{item.title[:180]} ({item.id[:6]})"))
+    return True
 
 
 def correct(room: Room, item_id: str, author: str, **changes: Any) -> Knowledge:
@@ -145,3 +160,14 @@ def about_file(room: Room, path: str) -> list[Knowledge]:
     ]
     condition = "seq IN (SELECT value FROM json_each(?)) ORDER BY confidence DESC, seq DESC"
     return select(room, condition, (json.dumps(seqs),)) if seqs else []
+
+
+def news_about(room: Room, peer_id: str, path: str) -> list[str]:
+    """Lines on this file that the peer has not been shown, or not since they were corrected."""
+    lines: list[str] = []
+    for item in about_file(room, path):
+        if len(lines) == _SHOWN_AT_ONCE:
+            break
+        if recollections.first_time(room.space, peer_id, f"knows {item.id} {item.updated_at}"):
+            lines.append(f"On {one_line(path)}, a {item.line(400)}")
+    return lines

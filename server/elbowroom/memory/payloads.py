@@ -7,13 +7,17 @@ from elbowroom import limits
 from elbowroom.errors import ElbowroomError
 
 
-def encode(value: object, name: str) -> str:
-    """`name` is the argument that a refusal names."""
+def check_depth(value: object, name: str) -> None:
     level = [value]
     for _ in range(limits.PAYLOAD_DEPTH + 1):
         level = [child for item in level for child in _children(item)]
     if level:
         raise ElbowroomError(f"`{name}` is nested deeper than {limits.PAYLOAD_DEPTH} levels")
+
+
+def encode(value: object, name: str) -> str:
+    """`name` is the argument that a refusal names."""
+    check_depth(value, name)
     try:
         text = json.dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
         size = len(text.encode())

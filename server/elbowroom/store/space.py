@@ -60,7 +60,11 @@ class Space:
 
     def transaction(self) -> "_Transaction":
         """Takes the write lock first: one that is taken after a read fails instead of waiting."""
-        return _Transaction(self)
+        return _Transaction(self, "BEGIN IMMEDIATE")
+
+    def snapshot(self) -> "_Transaction":
+        """For reads that must agree with each other. Writers go on meanwhile."""
+        return _Transaction(self, "BEGIN")
 
     def version(self) -> tuple[int, int]:
         """Changes with every commit, by this process or another."""
@@ -165,15 +169,15 @@ class Space:
 class _Transaction:
     """Holds the space for this thread. One that opens inside another is part of it."""
 
-    def __init__(self, space: Space) -> None:
-        self._space = space
+    def __init__(self, space: Space, begin: str) -> None:
+        self._space, self._begin = space, begin
 
     def __enter__(self) -> None:
         self._space._lock.acquire()
         self._outermost = not self._is_open()
         try:
             if self._outermost:
-                self._space.query("BEGIN IMMEDIATE")
+                self._space.query(self._begin)
         except BaseException:
             self._space._lock.release()
             raise

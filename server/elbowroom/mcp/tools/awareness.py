@@ -19,7 +19,7 @@ _NOTES_LISTED = 20
 
 @tool("core", "reads")
 def resume_project(caller: Caller) -> str:
-    """Call first: who is here, open collisions and unread notes."""
+    """Call first: who is here, collisions, notes, open work and what was learned."""
     brief = briefing.compose(caller.room, caller.peer, caller.reader, _HANDOVER_CHARS)
     notes.mark_read(caller.room.space, caller.reader, brief.notes)
     return brief.text

@@ -1,0 +1,92 @@
+"""What a peer logs itself. An edit reported this way counts like one that a hook saw."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+from elbowroom import limits
+from elbowroom.awareness import authorship, claims, diffs, drafts, overwrites, patches, peers
+from elbowroom.awareness.peers import Peer
+from elbowroom.awareness.room import Room
+from elbowroom.errors import ElbowroomError
+from elbowroom.git.layout import Worktree
+from elbowroom.memory import events, payloads
+from elbowroom.memory.events import FILE_EDIT, Event
+
+OVERWROTE = "conflict_detected"
+_FILE_KEYS = ("file_path", "filePath", "related_files", "context_files")
+
+
+def files_named(content: Mapping[str, Any], spelling: Callable[[str], str]) -> list[str]:
+    names = []
+    for value in map(content.get, _FILE_KEYS):
+        names += [
+            n for n in (value if isinstance(value, list) else [value]) if n and isinstance(n, str)
+        ]
+    return list(dict.fromkeys(map(spelling, names[: limits.PATHS_PER_CALL])))
+
+
+def spelled(room: Room, name: str) -> str:
+    """Git's spelling of a path, or the name as it is if that lies outside the repository."""
+    try:
+        return room.locate(name)[1] or name
+    except ElbowroomError:
+        return name
+
+
+def log(
+    room: Room, peer: Peer, agent: str, action: str, content: dict[str, Any], tags: Sequence[str]
+) -> tuple[Event, list[str]]:
+    """Returns the event, and the peers whose work in progress this edit has replaced."""
+    payloads.encode(content, "content")
+    files = files_named(content, lambda name: spelled(room, name))
+    worktree, path = _edited_file(room, content) if action == FILE_EDIT else (room.here, None)
+    if path and "diff" in content and not room.may_store(worktree, path):
+        stored = {key: value for key, value in content.items() if key != "diff"}
+    else:
+        stored = content
+    with room.space.transaction():
+        tags = list(dict.fromkeys(filter(None, map(str.strip, tags))))
+        event = events.append(room, peer, agent, action, stored, tags, files, worktree.root)
+        replaced = _attribute(room, peer, worktree, path, content.get("diff")) if path else []
+        if path and replaced:
+            notice = {"file_path": path, "agents": [*replaced, agent]}
+            events.append(room, peer, agent, OVERWROTE, notice, (), [path], worktree.root)
+    return event, replaced
+
+
+def _edited_file(room: Room, content: Mapping[str, Any]) -> tuple[Worktree, str | None]:
+    with suppress(ElbowroomError):
+        if isinstance(name := content.get("file_path"), str):
+            return room.locate(name)
+    return room.here, None
+
+
+def _attribute(room: Room, peer: Peer, worktree: Worktree, path: str, diff: object) -> list[str]:
+    space = room.space
+    claims.write(space, peer, worktree.root, path)
+    try:
+        now = drafts.saved_text(worktree, path)
+        found = diffs.parse(diff, path) if isinstance(diff, str) else []
+        mine = [p for p in found if len(found) == 1 or spelled(room, p.new_path or "") == path]
+        before = patches.apply(mine[0].reversed(), now) if mine else None
+    except ElbowroomError:  # not in the file as described, so no line has a known author
+        return []
+    if not mine or _seen_by_hook(room, peer, worktree, path, now):
+        return []
+    rivals = overwrites.rivals(
+        claims.held(space, peers.live(space), [path]), peer, worktree.root, path
+    )
+    at_work = [claim for claim in rivals if claim.peer.kind == peers.AGENT and not claim.announced]
+    write = overwrites.Write(space, peer, worktree, path, now or b"", saved=before or b"")
+    losses = write.overwrites(at_work, None, quotes=True)
+    authorship.record(space, peer.id, worktree.root, path, before or b"", now or b"")
+    return [loss.peer.name for loss in losses]
+
+
+def _seen_by_hook(
+    room: Room, peer: Peer, worktree: Worktree, path: str, text: bytes | None
+) -> bool:
+    return bool(peer.session) and authorship.is_current(
+        room.space, worktree.root, path, text or b""
+    )

@@ -1,0 +1,143 @@
+"""Reads the timeline."""
+
+import json
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from elbowroom.awareness import drafts
+from elbowroom.awareness.room import Room
+from elbowroom.errors import ElbowroomError
+from elbowroom.memory import staleness
+from elbowroom.memory.events import COLUMNS, FILE_EDIT, Event
+
+_FIRST_PAGE, _LARGEST_PAGE = 16, 512
+_MOST_JUDGED = 2000
+
+
+class Filter(NamedTuple):
+    """Any value of a list may match."""
+
+    actions: Sequence[str] = ()
+    tags: Sequence[str] = ()
+    files: Sequence[str] = ()  # substrings, either way round
+    sessions: Sequence[str] = ()
+    author: str | None = None  # an agent's name, or the id of a peer or a session
+    since: float | None = None
+    first_seq: int | None = None
+
+    def sql(self) -> tuple[str, list[object]]:
+        listed = "(SELECT value FROM json_each(?))"
+        tests = [
+            (self.actions, f"action IN {listed}"),
+            (
+                self.tags,
+                f"tags != '[]' AND EXISTS (SELECT 1 FROM json_each(tags) WHERE value IN {listed})",
+            ),
+            (
+                self.files,
+                "files != '[]' AND EXISTS (SELECT 1 FROM json_each(files) AS f, json_each(?) AS w "
+                "WHERE instr(f.value, w.value) OR instr(w.value, f.value))",
+            ),
+            (self.sessions, f"session_id IN {listed}"),
+            (self.author, "? IN (agent, peer_id, session_id)"),
+            (self.since, "created_at >= ?"),
+            (self.first_seq, "+seq >= ?"),
+        ]
+        used = [(value, test) for value, test in tests if value]
+        values: list[object] = [
+            json.dumps(v) if isinstance(v, list | tuple) else v for v, _ in used
+        ]
+        return " AND ".join(["project = ?", *(test for _, test in used)]), values
+
+
+def _read(room: Room, wanted: Filter, more: str, values: Sequence[object]) -> list[Event]:
+    condition, parameters = wanted.sql()
+    rows = room.space.query(
+        f"SELECT {COLUMNS} FROM events WHERE {condition} AND {more}",
+        (room.project, *parameters, *values),
+    )
+    return [Event(*row[:4], *map(json.loads, row[4:7]), *row[7:]) for row in rows]
+
+
+def newest_first(
+    room: Room, wanted: Filter, before: tuple[float, int] | None = None
+) -> Iterator[Event]:
+    """By time, so that an import of old events does not pass for news."""
+    size, place = _FIRST_PAGE, before or (float("inf"), 0)
+    order = "(created_at, seq) < (?, ?) ORDER BY created_at DESC, seq DESC LIMIT ?"
+    while True:
+        page = _read(room, wanted, order, (*place, size))
+        yield from page
+        if len(page) < size:
+            return
+        size, place = min(size * 4, _LARGEST_PAGE), (page[-1].created_at, page[-1].seq)
+
+
+def after(room: Room, wanted: Filter, seq: int) -> Iterator[Event]:
+    """In the order of arrival. Numbers are given out under the write lock, so none is skipped."""
+    size = _FIRST_PAGE
+    while True:
+        page = _read(room, wanted, "seq > ? ORDER BY seq LIMIT ?", (seq, size))
+        yield from page
+        if len(page) < size:
+            return
+        size, seq = min(size * 4, _LARGEST_PAGE), page[-1].seq
+
+
+class Page(NamedTuple):
+    events: list[Event]  # oldest first
+    cursor: int | None
+    more: bool
+
+
+def recent(room: Room, wanted: Filter, limit: int, cursor: int | None) -> Page:
+    """The newest events that still hold, or the next ones after a cursor."""
+    judge = Judge(room)
+    source = newest_first(room, wanted) if cursor is None else after(room, wanted, cursor)
+    found: list[Event] = []
+    seen, more = [cursor or 0], False
+    for event in islice(source, limit + _MOST_JUDGED + 1):
+        if more := len(found) == limit or len(seen) > limit + _MOST_JUDGED:
+            break
+        seen.append(event.seq)
+        if not judge.is_stale(event):
+            found.append(event)
+    if cursor is None:
+        return Page(found[::-1], max(seen) or None, False)
+    return Page(found, max(seen), more)
+
+
+class Judge:
+    """Finds stale edits. It lives for one query, as a stash must not erase history for good."""
+
+    def __init__(self, room: Room) -> None:
+        self._room = room
+        self._texts: dict[tuple[str | None, str], bytes | None] = {}
+
+    def is_stale(self, event: Event) -> bool:
+        diff = event.content.get("diff")
+        if event.action != FILE_EDIT or not event.files or not diff or not isinstance(diff, str):
+            return False
+        place = (event.worktree, event.files[0])
+        try:
+            if place not in self._texts:
+                home = self._room.worktree_at(event.worktree or "") or self._room.here
+                self._texts[place] = drafts.saved_text(*self._room.locate(place[1], home.root))
+        except ElbowroomError:  # outside the repository, or too big: we cannot tell
+            return False
+        return staleness.is_stale(diff, place[1], self._texts[place])
+
+
+def tag_counts(room: Room) -> list[tuple[str, int]]:
+    rows = room.space.query(
+        "SELECT value, count(*) FROM events, json_each(tags) WHERE tags != '[]' AND project = ? "
+        "GROUP BY value ORDER BY 2 DESC, 1",
+        (room.project,),
+    )
+    return [(tag, number) for tag, number in rows]
+
+
+def id_of(room: Room, seq: int) -> str | None:
+    row = room.space.one("SELECT id FROM events WHERE seq = ?", (seq,))
+    return row[0] if row else None

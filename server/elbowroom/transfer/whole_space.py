@@ -1,0 +1,118 @@
+"""Everything that a space keeps, as one JSON document with a row on each line."""
+
+import base64
+import json
+import os
+import time
+from collections.abc import Iterator, Mapping
+from typing import Any, TextIO
+
+from elbowroom.awareness.room import Room
+from elbowroom.errors import ElbowroomError
+from elbowroom.memory import payloads
+from elbowroom.store.migrations import MIGRATIONS
+from elbowroom.store.space import Space
+from elbowroom.text import one_line
+from elbowroom.transfer.tally import Tally
+
+# What holds only while processes run on this machine, or can be worked out again.
+_PASSING = ("peers", "claims", "authorship", "sightings", "recollections", "facts")
+_DERIVED = ("sqlite_", "search_")
+_JSON_COLUMNS = ("tags", "files", "metadata", "data", "events.content")
+_TYPES = {"TEXT": (str,), "INTEGER": (int,), "REAL": (int, float), "BLOB": (str,)}
+_PAGE = 2000
+
+
+def _tables(space: Space) -> dict[str, dict[str, str]]:
+    """The lasting tables, each with its columns and their types."""
+    names = [name for (name,) in space.query("SELECT name FROM sqlite_master WHERE type = 'table'")]
+    return {
+        name: {row[1]: row[2] for row in space.query(f"PRAGMA table_info({name})")}
+        for name in names
+        if name not in _PASSING and not name.startswith(_DERIVED)
+    }
+
+
+def export(room: Room, output: TextIO) -> None:
+    space = room.space
+    heading = {"elbowroom": len(MIGRATIONS), "project": room.project}
+    output.write(json.dumps(heading)[:-1] + ', "tables": {')
+    with space.snapshot():
+        for number, (table, columns) in enumerate(_tables(space).items()):
+            output.write(f'{"," * bool(number)}\n"{table}": [')
+            for position, row in enumerate(_rows(space, table, list(columns))):
+                output.write(f"{',' * bool(position)}\n{json.dumps(row, default=_as_text)}")
+            output.write("]")
+    output.write("}}\n")
+
+
+def _rows(space: Space, table: str, columns: list[str]) -> Iterator[dict[str, Any]]:
+    offset = 0
+    while page := space.query(f"SELECT * FROM {table} LIMIT {_PAGE} OFFSET {offset}"):
+        yield from (dict(zip(columns, row, strict=True)) for row in page)
+        offset += _PAGE
+
+
+def _as_text(data: bytes) -> str:
+    return base64.b64encode(data).decode()
+
+
+def run(room: Room, path: str, tally: Tally) -> None:
+    if not os.path.isfile(path):
+        raise ElbowroomError(f"{path} is not a file; make one with `elbowroom export FILE`")
+    tally.place = path
+    with open(path, encoding="utf-8-sig") as file:
+        document = json.load(file)
+    if not isinstance(document, dict) or "elbowroom" not in document:
+        raise ElbowroomError("this is not an export of Elbowroom")
+    if document["elbowroom"] > len(MIGRATIONS):
+        raise ElbowroomError("this was exported by a newer Elbowroom; upgrade first")
+    tables = _tables(room.space)
+    for table, rows in document["tables"].items():
+        if table not in tables:
+            raise ElbowroomError(f"there is no table `{one_line(table, 40)}`")
+        # Into an empty table rows keep their numbers, so that cursors stay good.
+        renumber = room.space.one(f"SELECT 1 FROM {table} LIMIT 1") is not None
+        for number, row in enumerate(rows, 1):
+            tally.place = f"{path}, row {number} of `{table}`"
+            values = _checked(table, tables[table], row)
+            if renumber:
+                values.pop("seq", None)
+            if values.get("project", ...) == document["project"]:
+                values["project"] = room.project
+            if "imported_at" in tables[table]:
+                values["imported_at"] = time.time()
+            tally.took(table.replace("_", " "), _insert(room.space, table, values))
+            if number % 500 == 0 or number == len(rows):
+                tally.progress(table, number, len(rows))
+
+
+def _checked(table: str, columns: Mapping[str, str], row: Mapping[str, Any]) -> dict[str, Any]:
+    values = {}
+    for name, value in row.items():
+        if name not in columns:
+            raise ElbowroomError(f"there is no column `{one_line(name, 40)}`")
+        if value is not None:
+            if not isinstance(value, _TYPES.get(columns[name], object)):
+                raise ElbowroomError(f"`{name}` must be {columns[name].lower()}")
+            if name in _JSON_COLUMNS or f"{table}.{name}" in _JSON_COLUMNS:
+                _check_json(name, str(value))
+        values[name] = base64.b64decode(value) if columns[name] == "BLOB" and value else value
+    return values
+
+
+def _check_json(name: str, text: str) -> None:
+    value = json.loads(text)
+    payloads.check_depth(value, name)
+    if name in ("tags", "files") and not (
+        isinstance(value, list) and all(isinstance(v, str) for v in value)
+    ):
+        raise ElbowroomError(f"`{name}` must be a JSON list of strings")
+    if name == "content" and not isinstance(value, dict):
+        raise ElbowroomError("`content` must be a JSON object")
+
+
+def _insert(space: Space, table: str, values: Mapping[str, Any]) -> int:
+    names = list(values)
+    sql = f"INSERT INTO {table} ({', '.join(names)}) VALUES (:{', :'.join(names)})"
+    return space.execute(f"{sql} ON CONFLICT DO NOTHING", values)
