@@ -19,6 +19,7 @@ class Config(NamedTuple):
     max_payload_chars: int = 200
     default_detail: str = "minimal"
     default_limit: int = 5
+    bridge_max_body: int = 5 * 1024 * 1024
     semantic_model: str = ""
 
 

@@ -63,8 +63,14 @@ def leave(
     recipient = one_line(recipient or "", limits.NAME_CHARS) or None
     sender = one_line(sender, limits.NAME_CHARS)
     note = Note(new_id(), sender, recipient, body, time.time(), type, is_json)
-    space.execute(f"INSERT INTO notes ({_COLUMNS}) VALUES ({','.join('?' * len(note))})", note)
+    insert(space, note)
     return note
+
+
+def insert(space: Space, note: Note) -> bool:
+    """False if a note of that id is here already."""
+    sql = f"INSERT INTO notes ({_COLUMNS}) VALUES ({','.join('?' * len(note))})"
+    return bool(space.execute(f"{sql} ON CONFLICT (id) DO NOTHING", note))
 
 
 def unread(space: Space, reader: Reader, limit: int) -> list[Note]:

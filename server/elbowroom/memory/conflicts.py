@@ -75,5 +75,5 @@ def newest(space: Space, status: str | None = None, limit: int = 20) -> list[Con
 
 def statistics(space: Space) -> dict[str, int]:
     counts = dict.fromkeys((RESOLVED, PENDING, FAILED), 0)
-    counts |= {s: n for s, n in space.query("SELECT status, count(*) FROM conflicts GROUP BY 1")}
+    counts.update(space.query("SELECT status, count(*) FROM conflicts GROUP BY 1"))
     return {"total": sum(counts.values()), **counts}

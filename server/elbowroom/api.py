@@ -1,0 +1,147 @@
+"""The Python API. `elbowroom.__all__` names what is public."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, Self
+
+from elbowroom.awareness import inquiry, notes, presence
+from elbowroom.awareness.engine import Check
+from elbowroom.awareness.room import Room
+from elbowroom.errors import ElbowroomError
+from elbowroom.limits import NAME_CHARS, RESULTS
+from elbowroom.memory import entries, knowledge, search
+from elbowroom.text import one_line
+
+
+@dataclass(frozen=True)
+class Entry:
+    key: str
+    data: Any
+    tags: list[str]
+    version: int
+    author: str
+
+
+@dataclass(frozen=True)
+class Hit:
+    kind: str
+    id: str
+    title: str
+    text: str
+    score: float
+
+
+@dataclass(frozen=True)
+class Peer:
+    name: str
+    kind: str
+    status: str
+    branch: str | None
+    worktree: str
+
+
+@dataclass(frozen=True)
+class Collision:
+    kind: str
+    path: str | None
+    ranges: list[tuple[int, int]]
+    peer: str
+    message: str
+
+
+class Client:
+    """One repository's space, as `elbowroom.open` returns it."""
+
+    def __init__(self, path: str | os.PathLike[str] = ".", name: str = "python") -> None:
+        self._room = Room(os.path.expanduser(path))
+        self._writer = entries.Writer(one_line(name, NAME_CHARS))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._room.space.close()
+
+    def store(
+        self,
+        key: str,
+        data: Any,
+        *,
+        tags: Sequence[str] = (),
+        ttl_seconds: float | None = None,
+        confidence: float = 1.0,
+    ) -> Entry:
+        """Returns what the key holds now, which after a concurrent write need not be `data`."""
+        stored = entries.store(
+            *(self._room.space, self._writer, key, data),
+            tags=tags,
+            seconds=ttl_seconds,
+            confidence=confidence,
+        )
+        return _entry(stored.entry)
+
+    def retrieve(self, key: str) -> Entry | None:
+        found = entries.retrieve(self._room.space, self._writer, key)
+        return _entry(found) if found else None
+
+    def search(self, query: str, *, limit: int = 10) -> list[Hit]:
+        """Over memory, context, knowledge, artifacts, notes and events, the best first."""
+        if not 1 <= limit <= RESULTS:
+            raise ElbowroomError(f"`limit` is from 1 to {RESULTS:,}")
+        return [
+            Hit(found.kind, found.id, found.title, found.body, score)
+            for found, score, _ in search.find(self._room, query, limit=limit)
+        ]
+
+    def save_knowledge(
+        self,
+        type: Literal["decision", "pitfall", "constraint", "convention"],
+        title: str,
+        content: str,
+        *,
+        files: Sequence[str] = (),
+        confidence: float = 1.0,
+    ) -> str:
+        """Returns the item's id."""
+        files = [files] if isinstance(files, str) else files
+        author = self._writer.name
+        return knowledge.save(
+            self._room, author, type, title, content, files=files, confidence=confidence
+        ).id
+
+    def leave_note(self, body: str, *, to: str | None = None) -> str:
+        """For a peer or branch by name, or for everyone. Returns the note's id."""
+        return notes.leave(self._room.space, self._writer.name, to, body).id
+
+    def peers(self) -> list[Peer]:
+        return [
+            Peer(each.peer.name, each.peer.kind, each.status, each.branch, each.peer.worktree)
+            for each in presence.here(self._room)
+        ]
+
+    def check(self, *paths: str | os.PathLike[str]) -> list[Collision]:
+        """As `elbowroom check`. What could not be checked raises, and never passes for clear."""
+        room, names = self._room, [os.fspath(path) for path in paths]
+        if names:
+            report = inquiry.about_paths(room, None, names, start=room.folder)
+        else:
+            report = Check(room).everything()
+        if report.problems:
+            raise ElbowroomError(f"could not check: {'; '.join(report.problems)}")
+        return [
+            Collision(each.kind, each.path, list(each.ranges), each.peer.name, each.message)
+            for each in report.collisions
+        ]
+
+
+def _entry(entry: entries.Entry) -> Entry:
+    return Entry(entry.key, entry.data, entry.tags, entry.version, entry.writer)
+
+
+def open(path: str | os.PathLike[str] = ".", *, name: str = "python") -> Client:
+    """The space of the repository around `path`. What you write is signed with `name`."""
+    return Client(path, name)

@@ -1,0 +1,159 @@
+"""Tools for the directory of peers, and for messages, which are notes."""
+
+import json
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from elbowroom import limits
+from elbowroom.awareness import notes, peers
+from elbowroom.awareness.notes import Note, Reader
+from elbowroom.mcp.connection import Caller
+from elbowroom.mcp.registry import Name, tool
+from elbowroom.mcp.tools.memory import Limit
+from elbowroom.memory import directory, payloads
+from elbowroom.memory.directory import Status
+from elbowroom.memory.strategies import milliseconds
+from elbowroom.text import one_line
+
+
+def _own_name(caller: Caller) -> str:
+    """A caller that gave a name once need not give it again."""
+    name = (caller.peer.alias or caller.name) if caller.name == caller.peer.name else caller.name
+    return one_line(name, limits.NAME_CHARS)
+
+
+def _post(caller: Caller, target: str | None, message: Any, type: str) -> Note:
+    is_json = not isinstance(message, str)
+    body = payloads.encode(message, "message") if is_json else message
+    return notes.leave(caller.room.space, _own_name(caller), target, body, type, is_json)
+
+
+def _message(note: Note) -> dict[str, Any]:
+    return {
+        "messageId": note.id,
+        "source": note.sender,
+        "target": note.recipient,
+        "messageType": note.type,
+        "createdAt": milliseconds(note.created_at),
+    }
+
+
+@tool("peers", "adds", "agentId")
+def peer_register(
+    caller: Caller,
+    machine: Name | None = None,
+    capabilities: Annotated[list[Name], Field(max_length=limits.TAGS)] | None = None,
+    endpoint: Annotated[str, Field(max_length=limits.PATH_CHARS)] | None = None,
+    metadata: dict[str, Any] | None = None,
+) -> dict[str, Any]:
+    """Say what you can do, so that others find you with peer_list."""
+    registration = directory.blank(_own_name(caller), machine)._replace(
+        capabilities=capabilities or [], endpoint=endpoint, metadata=metadata or {}
+    )
+    directory.put(caller.room.space, registration)
+    return directory.get(caller.room, registration.name).as_json()
+
+
+@tool("peers", "adds", "agentId")
+def peer_heartbeat(
+    caller: Caller,
+    status: Status | None = None,
+    currentTask: Annotated[str, Field(max_length=limits.REASON_CHARS)] | None = None,
+) -> dict[str, Any]:
+    """Update your status and what you are doing. Not needed while this server runs."""
+    said = directory.heartbeat(caller.room.space, _own_name(caller), status, currentTask)
+    if currentTask is not None:
+        peers.set_doing(caller.room.space, caller.peer.id, currentTask)
+    return {
+        "agentId": said.name,
+        "lastSeen": milliseconds(said.seen_at),
+        "status": said.status,
+        "currentTask": said.task,
+    }
+
+
+@tool("peers", "removes")
+def peer_deregister(caller: Caller, agentId: Name | None = None) -> dict[str, Any]:
+    """Take a peer, by default yourself, off peer_list. Its messages stay."""
+    name = agentId or _own_name(caller)
+    return {
+        "agentId": name,
+        "deregisteredAt": milliseconds(directory.deregister(caller.room, name)),
+    }
+
+
+@tool("peers", "reads")
+def peer_list(
+    caller: Caller,
+    machine: Name | None = None,
+    status: Status | None = None,
+    capability: Name | None = None,
+    includeStale: bool = False,
+) -> dict[str, Any]:
+    """Registered peers, and live editors and agents. Stale: no process, and 5 minutes silent."""
+    found = [
+        member.as_json()
+        for member in directory.members(caller.room)
+        if (includeStale or not member.stale)
+        and machine in (None, member.registration.machine)
+        and status in (None, member.registration.status)
+        and capability in (None, *member.registration.capabilities)
+    ]
+    return {"count": len(found), "peers": found}
+
+
+@tool("peers", "reads")
+def peer_get(caller: Caller, agentId: Name | None = None) -> dict[str, Any]:
+    """One peer, by default yourself."""
+    return directory.get(caller.room, agentId or _own_name(caller)).as_json()
+
+
+@tool("peers", "adds", "source")
+def peer_send_message(
+    caller: Caller,
+    target: Annotated[Name, Field(pattern=r"\S")],
+    message: Any,
+    messageType: Name = "standard",
+) -> dict[str, Any]:
+    """Send text or JSON to a peer. It waits for them, even if they have not arrived yet."""
+    note = _post(caller, target, message, messageType)
+    known = directory.lookup(caller.room, target) is not None
+    return _message(note) | {"delivered": False, "targetKnown": known}
+
+
+@tool("peers", "adds", "agentId")
+def peer_check_messages(
+    caller: Caller, limit: Limit = 100, markDelivered: bool = True
+) -> dict[str, Any]:
+    """Your undelivered messages and notes, oldest first."""
+    space, name, usual = caller.room.space, _own_name(caller), caller.reader
+    # One session may speak for several workers; its alias belongs to the first alone.
+    is_first = name in (caller.peer.name, caller.peer.alias)
+    reader = Reader(name, usual.addresses if is_first else ())
+    with space.transaction():
+        waiting = notes.undelivered(space, reader, limit)
+        if markDelivered:
+            notes.mark_delivered(space, reader, waiting)
+            notes.mark_read(space, Reader(caller.peer.name) if is_first else usual, waiting)
+    messages = [
+        _message(note)
+        | {"message": json.loads(note.body) if note.is_json else note.body}
+        | {"delivered": markDelivered}
+        for note in waiting
+    ]
+    return {"count": len(messages), "messages": messages}
+
+
+@tool("peers", "adds", "source")
+def peer_broadcast(caller: Caller, message: Any, messageType: Name = "broadcast") -> dict[str, Any]:
+    """Send text or JSON to everyone else, whatever their status, and to those who come later."""
+    note = _post(caller, None, message, messageType)
+    members = directory.members(caller.room)
+    others = [m for m in members if m.registration.name.lower() != note.sender.lower()]
+    return {
+        "source": note.sender,
+        "sentCount": len(others),
+        "totalPeers": len(members),
+        "timestamp": milliseconds(note.created_at),
+    }

@@ -1,0 +1,76 @@
+"""Figures about the space, and about the processes that are using it."""
+
+import os
+from typing import Any
+
+from elbowroom import system
+from elbowroom.awareness import peers
+from elbowroom.errors import SpaceError
+from elbowroom.memory import conflicts, entries, search
+from elbowroom.memory.strategies import milliseconds
+from elbowroom.store.space import Space
+
+
+def _size(path: str) -> int:
+    return (system.stamp(path) or (0, 0))[1]
+
+
+def statistics(space: Space) -> dict[str, Any]:
+    search.catch_up(space)
+    counts = {
+        table: space.query(f"SELECT count(*) FROM {table}")[0][0]
+        for table in ("tasks", "artifacts", "notes", "events")
+    }
+    return {
+        "knowledge": entries.count(space),  # the name that users of `memory_stats` know
+        "contexts": entries.count(space, entries.CONTEXT),
+        **counts,
+        "conflicts": conflicts.statistics(space)["total"],
+        "dbSize": _size(space.path) + _size(f"{space.path}-wal"),
+        "fts5": {"enabled": True, "indexedEntries": search.size(space), "searchMode": "fts5"},
+    }
+
+
+def instance_id(pid: int | None) -> str:
+    return f"instance-{pid}"
+
+
+def instances(space: Space) -> list[dict[str, Any]]:
+    """One for each process that holds a live peer."""
+    namespace = system.pid_namespace()
+    found: dict[object, dict[str, Any]] = {}
+    for peer in peers.live(space):
+        can_be_seen = peer.pid is not None and peer.pid_namespace == namespace
+        instance: dict[str, Any] = {
+            "instanceId": instance_id(peer.pid) if can_be_seen else f"instance-{peer.id}",
+            "pid": peer.pid,
+            "processRunning": True if can_be_seen else None,
+            "startedAt": milliseconds(peer.started_at),
+            "peers": [],
+        }
+        process = (peer.pid_namespace, peer.pid or peer.id)
+        found.setdefault(process, instance)["peers"].append(peer.name)
+    return list(found.values())
+
+
+def check(space: Space) -> dict[str, Any]:
+    """Reads the whole file."""
+    try:
+        damage = [line for (line,) in space.query("PRAGMA quick_check(3)") if line != "ok"]
+        storage = {} if damage else statistics(space)
+    except SpaceError as error:
+        damage, storage = [str(error)], {}
+    is_wal = space.one("PRAGMA journal_mode") == ("wal",)
+    writable = os.access(space.directory, os.W_OK)
+    problems = [
+        *damage,
+        *([] if is_wal else ["the space is not in WAL mode, so readers wait for writers"]),
+        *([] if writable else [f"{space.directory} cannot be written"]),
+    ]
+    return {
+        "status": "degraded" if problems else "healthy",
+        "problems": problems,
+        "storage": storage,
+        "wal": {"enabled": is_wal, "size": _size(f"{space.path}-wal")},
+        "directories": {"space": space.directory, "writable": writable},
+    }
