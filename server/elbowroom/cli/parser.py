@@ -45,7 +45,8 @@ def build() -> argparse.ArgumentParser:
 
     command("doctor", "doctor:run", "try the set-up, and exit 1 on a problem", reports=True)
 
-    command("status", "reports:status", "show who is here and what collides", reports=True)
+    status = command("status", "reports:status", "show who is here and what collides", reports=True)
+    status.add_argument("--watch", action="store_true", help="keep it fresh, for all worktrees")
 
     check = command("check", "reports:check", "exit 1 on a conflict or an overwrite", reports=True)
     check.add_argument("paths", nargs="*", metavar="PATH", help="files, folders or globs")
@@ -89,6 +90,11 @@ def build() -> argparse.ArgumentParser:
 
     export = command("export", "transfer:export", "write the whole space as JSON")
     export.add_argument("file", nargs="?", metavar="FILE", help="standard output by default")
+
+    ui = command("ui", "ui:run", "serve the dashboard on loopback, and print its URL")
+    ui.add_argument(
+        "port", nargs="?", type=int, default=3000, metavar="PORT", help="3000; 0 picks one"
+    )
 
     bridge = command("bridge", "bridge:run", "serve the memory over HTTP, for sandboxes")
     bridge.add_argument("--port", type=int, default=3847, metavar="N", help="3847; 0 picks one")

@@ -1,0 +1,100 @@
+"""The dashboard's routes for the timeline. Rows carry the names of Wormhole's columns."""
+
+import json
+from typing import Annotated
+
+from pydantic import Field
+
+from elbowroom import limits
+from elbowroom.memory import figures, sessions, timeline
+from elbowroom.memory.strategies import milliseconds
+from elbowroom.web.dashboard_projects import Project, Question
+
+Limit = Annotated[int, Field(ge=1, le=limits.RESULTS)]
+Cursor = Annotated[str, Field(pattern=r"^-?[0-9]+(\.[0-9]+)?(e[-+][0-9]+)?_[0-9]{1,18}$")]
+
+
+class Events(Question):
+    session: str | None = None
+    agent: str | None = None
+    action: str | None = None
+    tag: str | None = None
+    text: str = ""
+    before: Cursor | None = None
+    limit: Limit = 100
+
+    def answer(self, project: Project) -> object:
+        wanted = timeline.Filter(
+            actions=_as_list(self.action),
+            tags=_as_list(self.tag),
+            sessions=_as_list(self.session),
+            author=self.agent,
+        )
+        at, _, seq = (self.before or "").partition("_")
+        before = (float(at), int(seq)) if self.before else None
+        judge = timeline.Judge(project.room)
+        return [
+            {
+                "id": event.seq,
+                "agent_id": event.agent,
+                "action": event.action,
+                "payload": json.dumps(event.content, ensure_ascii=False),
+                "timestamp": milliseconds(event.created_at),
+                "project_path": project.name,
+                "session_id": event.session_id,
+                "tags": json.dumps(event.tags, ensure_ascii=False) if event.tags else None,
+                "files": event.files,
+                "stale": project.is_on_disk and judge.is_stale(event),
+                "cursor": f"{event.created_at!r}_{event.seq}",
+            }
+            for event in figures.page(project.room, wanted, self.text, before, self.limit)
+        ]
+
+
+def _as_list(value: str | None) -> list[str]:
+    return [value] if value else []
+
+
+class Sessions(Question):
+    limit: Limit = limits.RESULTS
+
+    def answer(self, project: Project) -> object:
+        counts = figures.events_per_session(project.room)
+        return [
+            session._asdict()
+            | {
+                "project_path": project.name,
+                "started_at": milliseconds(session.started_at),
+                "ended_at": session.ended_at and milliseconds(session.ended_at),
+                "active": int(session.ended_at is None),
+                "event_count": counts.get(session.id, 0),
+            }
+            for session in sessions.listed(project.room, False, self.limit)
+        ]
+
+
+class Stats(Question):
+    def answer(self, project: Project) -> object:
+        room = project.room
+        agents, (total, active) = figures.agents(room), figures.session_counts(room)
+        return {
+            "totalEvents": sum(number for _, number in agents),
+            "totalSessions": total,
+            "activeSessions": active,
+            "agents": _counted("agent_id", agents),
+            "actions": _counted("action", figures.actions(room)),
+            "files": _counted("file_path", figures.edited_files(room)),
+            "activity": [
+                {"timestamp": milliseconds(start), "count": number}
+                for start, number in figures.activity(room)
+            ],
+        }
+
+
+class Tags(Question):
+    def answer(self, project: Project) -> object:
+        return _counted("tag", timeline.tag_counts(project.room))
+
+
+def _counted(column: str, counts: list[tuple[str, int]]) -> list[dict[str, object]]:
+    return [{column: name, "count": number} for name, number in counts]

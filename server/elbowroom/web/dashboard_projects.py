@@ -1,0 +1,126 @@
+"""The repositories of a space, and what the dashboard keeps of each between requests."""
+
+import os
+import tempfile
+import threading
+import time
+from abc import abstractmethod
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from functools import cached_property
+
+from pydantic import BaseModel
+
+from elbowroom.awareness.room import Room
+from elbowroom.errors import ElbowroomError
+from elbowroom.memory import figures
+from elbowroom.text import one_line
+from elbowroom.transfer import whole_space
+
+_REST_PER_WORK = 4
+_CHUNK_CHARS = 1 << 18
+
+
+class Paced:
+    """A costly answer, shared by all open pages. It is worked out a fifth of the time at most."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._answer: object = None
+        self._good_until = 0.0
+
+    def get(self, work: Callable[[], object]) -> object:
+        with self._lock:
+            if (started := time.monotonic()) >= self._good_until:
+                self._answer = work()
+                ended = time.monotonic()
+                self._good_until = ended + _REST_PER_WORK * (ended - started)
+            return self._answer
+
+
+class Project:
+    def __init__(self, room: Room, name: str) -> None:
+        self.room, self.name = room, name
+        self.matrix = Paced()
+
+    @property
+    def is_on_disk(self) -> bool:
+        return not isinstance(self.room, _Remembered)
+
+
+class Question(BaseModel):
+    """A route's arguments, and its answer."""
+
+    project: str | None = None
+
+    @abstractmethod
+    def answer(self, project: Project) -> object: ...
+
+
+class _Remembered(Room):
+    """The history of a repository that has moved, or that lives on another machine."""
+
+    def __init__(self, folder: str, project: str) -> None:
+        super().__init__(folder)
+        self._project = project
+
+    @property
+    def project(self) -> str:
+        return self._project
+
+
+class Projects:
+    def __init__(self, folder: str) -> None:
+        self._folder = folder
+        self._others: dict[str, Project] = {}
+
+    @cached_property
+    def _home(self) -> Project:
+        room = Room(self._folder)
+        key = room.repository.common_dir if room.repository else room.here.root
+        return Project(room, _name_of(key))
+
+    def _keys(self) -> dict[str, str]:
+        own, *others = figures.projects(self._home.room)
+        return {self._home.name: own} | {
+            _name_of(key): key for key in others if _name_of(key) != self._home.name
+        }
+
+    def names(self) -> list[str]:
+        """Each is a repository's path. The one that we were started in comes first."""
+        return list(self._keys())
+
+    def named(self, name: str | None) -> Project:
+        if not name or name == self._home.name:
+            return self._home
+        if name not in self._others:
+            if (key := self._keys().get(name)) is None:
+                raise ElbowroomError(f"this space has no project {one_line(name)}")
+            room = Room(name) if os.path.isdir(name) else None
+            if not room or (room.project, room.space.path) != (key, self._home.room.space.path):
+                room = _Remembered(self._folder, key)
+            self._others[name] = Project(room, name)
+        return self._others[name]
+
+    def export(self) -> Iterator[str]:
+        """Written out first, so that a failure is an error and not half a file."""
+        room = Room(self._folder)  # its snapshot must not hold up other requests
+        with ExitStack() as on_failure:
+            file = on_failure.enter_context(tempfile.TemporaryFile("w+", encoding="utf-8"))
+            try:
+                whole_space.export(room, file)
+            finally:
+                room.space.close()
+            on_failure.pop_all()
+
+        def chunks() -> Iterator[str]:
+            with file:
+                file.seek(0)
+                while chunk := file.read(_CHUNK_CHARS):
+                    yield chunk
+
+        return chunks()
+
+
+def _name_of(key: str) -> str:
+    return os.path.dirname(key) if os.path.basename(key) == ".git" else key or "(unnamed)"
