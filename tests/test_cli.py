@@ -101,7 +101,33 @@ def test_the_demo_prints_each_collision_and_cleans_up(tmp_path):
     assert done.returncode == 0, done.stderr
     for found in ("conflict shop/auth.py:13", "overwrite shop/cart.py", "shared-file shop/auth.py"):
         assert found in done.stdout
+    assert "Elbowroom stopped this." in done.stdout
     assert list(tmp_path.iterdir()) == []
+
+
+def test_the_demo_gives_every_view_something_to_show(tmp_path):
+    state = json.loads(elbowroom("demo", "--json", "--dir", tmp_path / "demo").stdout)
+    assert sum(peer["parent"] is not None for peer in state["peers"]) == 1
+    tables = json.loads(elbowroom("-C", tmp_path / "demo/app", "export").stdout)["tables"]
+    assert all(tables[name] for name in ("events", "sessions", "knowledge", "notes", "entries"))
+    assert [conflict["status"] for conflict in tables["conflicts"]] == ["pending"]
+
+
+def test_watch_follows_peers_and_every_pair_of_worktrees(app, other, agent, request):
+    third = app.worktree("third")
+    command = [sys.executable, "-m", "elbowroom", "status", "--watch"]
+    watch = subprocess.Popen(command, cwd=app.root, stdout=subprocess.PIPE, text=True)
+    request.addfinalizer(watch.kill)
+
+    def until(*words):
+        assert any(line.split()[: len(words)] == list(words) for line in watch.stdout)
+
+    until("3", "app-third", "·", "·", "·")
+    agent(other).call("who_is_here")
+    other.change("a.txt", 13)
+    third.change("a.txt", 13, to="third")
+    until("claude-1", "active", "fix-login")
+    until("3", "app-third", "·", "1", "·")
 
 
 def test_the_demo_leaves_a_used_folder_alone(app):

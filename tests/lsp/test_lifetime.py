@@ -22,6 +22,7 @@ def test_peers_are_pushed_as_they_come_work_and_go(app, other, editor):
     theirs.open(other / "a.txt")
     theirs.type(other / "a.txt", 1)
     held = [{"path": "a.txt", "mode": "writing", "announced": False, "unsaved": True}]
+    held[0]["uri"] = (app / "a.txt").as_uri()
     mine.wait(lambda: mine.state["peers"][0]["files"] == held)
     assert mine.state["peers"][0]["status"] == "active"
     theirs.close(other / "a.txt")

@@ -84,7 +84,10 @@ def test_a_broken_row_is_named_and_nothing_is_half_written(app, wormhole, tmp_pa
     store.execute("UPDATE timeline SET payload = '{oops' WHERE id = 3")
     (tmp_path / "text.db").write_text("not a database " * 100)
     (tmp_path / "cut.json").write_text('{"elbowroom": 1,\n"tables": {')
+    bad = {"elbowroom": 1, "project": "", "tables": {"entries": [{"key": "k", "clock": "[1]"}]}}
+    (tmp_path / "bad.json").write_text(json.dumps(bad))
     for arguments, cause in [
+        (("elbowroom", tmp_path / "bad.json"), "row 1 of `entries`: `clock`"),
         (("wormhole", wormhole), "row 3 of `timeline`"),
         (("agora", wormhole / "timeline.db"), "has no table `file_claims`"),
         (("agora", tmp_path / "text.db"), "not a database"),

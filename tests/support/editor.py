@@ -10,12 +10,12 @@ from support.repos import ELBOWROOM
 
 
 class Editor:
-    def __init__(self, *folders, name="Visual Studio Code", capabilities=None, env=None):
+    def __init__(self, *folders, name="Visual Studio Code", capabilities=None, env=None, ours=True):
         self.process = subprocess.Popen(
             [*ELBOWROOM, "lsp"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=env
         )
         self.texts, self.versions, self.diagnostics, self.responses = {}, {}, {}, {}
-        self.notifications = []
+        self.notifications, self.marks = [], {}
         self.state = {"peers": [], "collisions": [], "problems": [], "windows": []}
         self._ids = itertools.count(1)
         self._changed = threading.Condition()
@@ -26,6 +26,7 @@ class Editor:
                 "processId": None,
                 "clientInfo": {"name": name},
                 "capabilities": capabilities or {},
+                "initializationOptions": {"client": "extension"} if ours else None,
                 "workspaceFolders": [folder_of(folder) for folder in folders],
             },
         )["capabilities"]
@@ -53,6 +54,8 @@ class Editor:
             self.responses[message["id"]] = message
         elif method == "elbowroom/peers":
             self.state = params
+        elif method == "elbowroom/marks":
+            self.marks[params["uri"]] = params["marks"]
         elif method == "textDocument/publishDiagnostics":
             self.diagnostics[params["uri"]] = params
         else:
@@ -84,6 +87,18 @@ class Editor:
         response = self.ask(method, params)
         assert "error" not in response, response
         return response["result"]
+
+    def command(self, name, **argument):
+        params = {"command": f"elbowroom.lsp.{name}", "arguments": [argument]}
+        return self.request("workspace/executeCommand", params)
+
+    def heard(self, method):
+        """The next message of this method that the server sent unasked."""
+        found = self.wait(
+            lambda: next((m for m in self.notifications if m["method"] == method), None)
+        )
+        self.notifications.remove(found)
+        return found
 
     def open(self, file, text=None, wait=True):
         uri = Path(file).as_uri()

@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Sequence
 
 from elbowroom import system
-from elbowroom.awareness import authorship, claims, peers
+from elbowroom.awareness import authorship, claims, mutes, peers
 from elbowroom.awareness.peers import Peer
 from elbowroom.awareness.room import Room
 from elbowroom.git.layout import Worktree
@@ -22,6 +22,7 @@ class Calm:
             (
                 here.root,
                 paths,
+                mutes.of(room.space, here.root),
                 [room.head(worktree) for worktree in worktrees],
                 room.repository and room.repository.default_branches(),
                 [system.stamp(w.file(path)) for w in worktrees if w != here for path in paths],

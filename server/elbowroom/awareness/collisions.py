@@ -75,6 +75,17 @@ class Collision(NamedTuple):
         return one_line(self.path or "") + (f":{','.join(spans)}" if spans else "")
 
     @property
+    def rival(self) -> str:
+        """The other side, by a name that outlasts a change of its author."""
+        return self.peer.worktree if self.overlap and self.peer.worktree else self.peer.id
+
+    @property
+    def regions(self) -> list[list[int]]:
+        """Their lines in the base, by which a collision is known again as it grows."""
+        hunks = their_hunks(self.overlap) if self.overlap else ()
+        return [[hunk.start, hunk.end] for hunk in hunks] or [[-1, -1]]
+
+    @property
     def undecided(self) -> bool:
         return self.overlap is not None and self.overlap.outcome == merging.UNKNOWN
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Container, Mapping, Sequence
 from functools import cached_property
 
 from elbowroom import limits
-from elbowroom.awareness import authorship, claims, collisions, overwrites, peers
+from elbowroom.awareness import authorship, claims, collisions, mutes, overwrites, peers
 from elbowroom.awareness.collisions import Collision, Party, Report
 from elbowroom.awareness.comparison import READ_RATHER_THAN_ASK, Comparison
 from elbowroom.awareness.merging import Overlap
@@ -48,6 +48,7 @@ class Check:
         self._heads = {each: room.head(each) for each in {self._here, *room.worktrees()}}
         self._live: list[Peer] = []
         self._held: list[claims.Claim] = []
+        self._mutes: list[mutes.Mute] = []
 
     def everything(self) -> Report:
         """Every collision of the work that this worktree already holds."""
@@ -109,10 +110,17 @@ class Check:
         try:
             self._live = peers.live(self._room.space)
             self._held = claims.held(self._room.space, self._live, paths)
+            self._mutes = mutes.of(self._room.space, self._here.root)
         except SpaceError as error:
             self._problems.append(str(error))
 
     def _report(self, found: list[Collision]) -> Report:
+        if self._asker and self._asker.kind == peers.WINDOW:
+            found = [
+                c
+                for c in found
+                if not any(m.hides(c.rival, c.path, c.regions) for m in self._mutes)
+            ]
         changes = [each for each in found if each.kind == collisions.THEIRS_ONLY]
         found = [each for each in found if each.kind != collisions.THEIRS_ONLY]
         found.sort(key=lambda each: (_ORDER.index(each.kind), each.path or "", each.peer.name))
@@ -152,10 +160,11 @@ class Check:
     def _others(self) -> list[tuple[Side, str | None]]:
         """Each other side, with the tip whose commits are not its own."""
         main = self._mainline
+        muted = {mute.other for mute in self._mutes if mute.path is None}
         sides = [
             (self._side(worktree), main.tip if main else None)
             for worktree, head in sorted(self._heads.items())
-            if worktree != self._here and head.tip
+            if worktree != self._here and head.tip and worktree.root not in muted
         ]
         if main and main.tip != self._me.tip:
             sides.append((Side(self._room, Head(main.tip, main.name), ref=main.ref), None))

@@ -58,11 +58,7 @@ def _tell_conflicts(seat: Seat, conflicts: Sequence[Collision]) -> None:
 
 
 def _is_new_region(seat: Seat, conflict: Collision) -> bool:
-    """A region is known by their lines in the base, and stays the same one as it grows."""
-    place = conflict.peer.worktree or conflict.peer.id
-    subject = f"conflict {conflict.path!a} {place!a}"
-    hunks = collisions.their_hunks(conflict.overlap) if conflict.overlap else ()
-    regions = [[hunk.start, hunk.end] for hunk in hunks] or [[-1, -1]]
+    subject, regions = f"conflict {conflict.path!a} {conflict.rival!a}", conflict.regions
     told = recollections.recall(seat.room.space, seat.peer.id, subject) or []
     new = [[a, b] for a, b in regions if not any(a <= end and start <= b for start, end in told)]
     if new:

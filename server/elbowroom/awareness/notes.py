@@ -12,6 +12,9 @@ from elbowroom.lean import NamedTuple
 from elbowroom.store.space import Space, new_id
 from elbowroom.text import age, one_line, quoted
 
+PERSON = "user"
+"""The address of whoever is at the keyboard."""
+
 _RIDING = 3
 _RIDING_CHARS = 500
 _READ = "SELECT 1 FROM note_reads WHERE note_id = id AND reader = ?2"
@@ -85,6 +88,11 @@ def to_deliver(space: Space, reader: Reader) -> tuple[list[Note], str]:
     if len(waiting) > _RIDING or any(len(note.body) > _RIDING_CHARS for note in waiting):
         lines.append("read_notes has the rest.")
     return waiting[:_RIDING], "\n".join(lines)
+
+
+def newest(space: Space, limit: int) -> list[Note]:
+    rows = space.query(f"SELECT {_COLUMNS} FROM notes ORDER BY seq DESC LIMIT ?", (limit,))
+    return [Note(*row) for row in rows]
 
 
 def already_read(space: Space, reader: Reader, limit: int) -> list[Note]:

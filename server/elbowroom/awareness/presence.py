@@ -1,6 +1,7 @@
 """Who is here: live peers with their branches and files, as every view shows them."""
 
 import os
+import zlib
 
 from elbowroom.awareness import claims, peers
 from elbowroom.awareness.claims import Claim
@@ -61,6 +62,11 @@ class Presence(NamedTuple):
         said = "; ".join(filter(None, details))
         heading = f"{peer.name} ({one_line(', '.join(filter(None, about)))})"
         return f"{heading}: {said}" if said else heading
+
+
+def colour_of(name: str) -> int:
+    """One of eight, and the same in every window."""
+    return zlib.crc32(name.encode(errors="replace")) % 8
 
 
 def introduction(room: Room, peer: Peer) -> str:

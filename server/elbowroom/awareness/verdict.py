@@ -65,9 +65,14 @@ def _touching(mine: Sequence[Hunk], theirs: Sequence[Hunk]) -> list[Clash]:
 
 
 def _outcome(region: Clash, own: list[Hunk], lines: Sequence[bytes]) -> Sequence[bytes]:
+    return lines[slice(*extent(region, own))]
+
+
+def extent(region: Clash, own: list[Hunk]) -> tuple[int, int]:
+    """The lines that the whole region takes up in the text of the side with these hunks."""
     before = own[0].start - min(hunks[0].start for hunks in region if hunks)
     after = max(hunks[-1].end for hunks in region if hunks) - own[-1].end
-    return lines[own[0].new_start - before : own[-1].new_end + after]
+    return own[0].new_start - before, own[-1].new_end + after
 
 
 def project(hunks: Sequence[Hunk], start: int, end: int) -> tuple[int, int]:

@@ -9,17 +9,19 @@ from collections.abc import Callable
 from itertools import islice
 
 from elbowroom import system
-from elbowroom.awareness import claims, presence
+from elbowroom.awareness import changes, claims, collisions, mutes, notes, presence
 from elbowroom.awareness.collisions import Collision
 from elbowroom.awareness.presence import Presence
 from elbowroom.awareness.sweeper import Sweeper
 from elbowroom.awareness.window import Window
 from elbowroom.errors import ElbowroomError
 from elbowroom.git import checkout, layout
+from elbowroom.git.layout import Head, Worktree
 
 _DISK_SECONDS = 0.4
 _CLOSED_FILES_EVERY = 5  # looks at the disk
 _CLOSED_FILES = 100
+_NOTES_LISTED, _NOTES_READ = 20, 50
 _GIT_GRACE_SECONDS = 3.0
 
 
@@ -28,6 +30,9 @@ class Watch:
         self.window = window
         self.present: list[Presence] = []
         self.findings: dict[str, list[Collision]] = {}  # of each open document
+        self.heads: list[tuple[Worktree, Head]] = []
+        self.mutes: list[mutes.Mute] = []
+        self.notes: list[notes.Note] = []  # the newest, whoever they are for
         self.document_problems: dict[str, list[str]] = {}
         self._room = window.room
         self._sweeper = Sweeper(window.room, lambda: window.peer, wake)
@@ -36,6 +41,7 @@ class Watch:
         self._swept: object = None
         self._next_look = self._calm_at = 0.0
         self._looks = 0
+        self._newest_note: str | None = None
         self._history: object = None
         self._stamps: dict[str, object] = {}
         self._closed_stamps: object = None
@@ -52,7 +58,31 @@ class Watch:
     def collisions(self) -> list[Collision]:
         """What is known of an open document is newer than the last sweep."""
         closed = [c for c in self._sweeper.report.collisions if c.path not in self.findings]
-        return [c for found in self.findings.values() for c in found] + closed
+        found = [c for each in self.findings.values() for c in each]
+        return [c for c in found if c.kind != collisions.THEIRS_ONLY] + closed
+
+    def changes_in(self, path: str) -> list[changes.Change]:
+        me, text = self.window.peer, self.window.documents[path].data
+        others = [each for each in self.present if me is None or each.peer.id != me.id]
+        try:
+            found = changes.elsewhere(self._room, others, self.findings[path])
+            return found + changes.written_here(self._room, others, path, text)
+        except ElbowroomError:  # `problems` has it; without the space, nobody is named afresh
+            return changes.elsewhere(self._room, [], self.findings[path])
+
+    def take_notes(self) -> list[notes.Note]:
+        """Those for this window's person. Broadcasts from before it opened wait in the list."""
+        me = self.window.peer
+        if me is None or not self.notes or self.notes[0].id == self._newest_note:
+            return []
+        reader = notes.Reader(me.name, (notes.PERSON, *filter(None, [self.heads[0][1].branch])))
+        try:
+            waiting = notes.unread(self._room.space, reader, _NOTES_READ)
+            notes.mark_read(self._room.space, reader, waiting)
+        except ElbowroomError:
+            return []
+        self._newest_note = self.notes[0].id if len(waiting) < _NOTES_READ else None
+        return [note for note in waiting if note.recipient or note.created_at >= me.started_at]
 
     def refresh(self, edited: bool) -> list[str] | None:
         """Returns the documents that were checked again, or None if nothing at all has changed."""
@@ -73,7 +103,7 @@ class Watch:
         self._next_look = now + _DISK_SECONDS
         worktrees = self._room.worktrees()
         repository = self._room.repository
-        complete = self._stamps.keys() == self.window.documents.keys()
+        complete = self.heads and self._stamps.keys() == self.window.documents.keys()
         if not any(map(layout.is_being_written, worktrees)):
             self._calm_at = now
         elif complete and now - self._calm_at < _GIT_GRACE_SECONDS:
@@ -82,8 +112,9 @@ class Watch:
         def stamps_of(path: str) -> object:
             return [system.stamp(worktree.file(path)) for worktree in worktrees]
 
+        self.heads = [(worktree, self._room.head(worktree)) for worktree in worktrees]
         self._history = (
-            [(worktree, self._room.head(worktree)) for worktree in worktrees],
+            self.heads,
             repository and repository.default_branches(),
             checkout.index_stamp(self._room.here),
         )
@@ -102,6 +133,8 @@ class Watch:
                 return False
             self._space_version = version
             self.present = presence.here(self._room)
+            self.mutes = mutes.of(self._room.space, self._room.here.root)
+            self.notes = notes.newest(self._room.space, _NOTES_LISTED)
             self._space_problem = None
         except ElbowroomError as error:
             if not force:
@@ -120,7 +153,7 @@ class Watch:
         ]
 
     def _company(self) -> object:
-        return [(each.peer.id, each.peer.worktree, each.peer.doing) for each in self.present]
+        return [(p.peer.id, p.peer.worktree, p.peer.doing) for p in self.present], self.mutes
 
     def _request_sweep_if_needed(self) -> None:
         root, mine = self._room.here.root, self._sweeper.uncommitted
@@ -167,7 +200,9 @@ class Watch:
             lineless = any(not c.ranges for path in stale for c in swept.get(path, ()))
             report = self.window.check(stale, quick=not (deleted or lineless))
             for path in stale:
-                self.findings[path] = [c for c in report.collisions if c.path == path]
+                self.findings[path] = [
+                    c for c in (*report.collisions, *report.changes) if c.path == path
+                ]
                 self.document_problems[path] = report.problems
         return stale
 

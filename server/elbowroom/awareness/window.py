@@ -52,7 +52,7 @@ class Window:
         elif unreadable:
             typed = previous is not None and previous.disk_stamp == stamp
         else:
-            typed = bool(text.strip()) if disk is None else _plain(data) != _plain(disk)
+            typed = bool(text.strip()) if disk is None else not same_text(data, disk)
         before = (disk or b"") if typed else data
         if previous and (previous.unsaved or saved):
             before = previous.before_typing
@@ -137,12 +137,18 @@ class Window:
     def check(self, paths: list[str], *, quick: bool) -> Report:
         documents = {path: self.documents[path] for path in paths}
         pending = {path: d.data for path, d in documents.items() if d.unsaved and not d.unreadable}
-        return Check(self.room, self.peer, pending=pending).files(paths, writing=False, quick=quick)
+        return Check(self.room, self.peer, pending=pending).files(
+            paths, writing=False, theirs_only=True, quick=quick
+        )
 
     def leave(self) -> None:
         if self.peer:
             peers.leave(self.room.space, self.peer.id)
             self.peer = None
+
+
+def same_text(one: bytes, other: bytes) -> bool:
+    return one == other or _plain(one) == _plain(other)
 
 
 def _plain(data: bytes) -> bytes:

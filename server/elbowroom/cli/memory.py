@@ -17,7 +17,6 @@ from elbowroom.memory import search as index
 from elbowroom.memory.sources import SOURCES
 from elbowroom.text import age, one_line
 
-_PERSON = "user"
 _NOTES_LISTED = 50
 
 
@@ -52,7 +51,7 @@ def search(arguments: Namespace) -> int:
 
 
 def note(arguments: Namespace) -> int:
-    name = arguments.name or _PERSON
+    name = arguments.name or notes.PERSON
     if arguments.text:
         left = notes.leave(
             Room(arguments.folder).space, name, arguments.to, " ".join(arguments.text)

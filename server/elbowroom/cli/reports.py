@@ -39,6 +39,10 @@ def _calling_agent(room: Room) -> Peer | None:
 
 
 def status(arguments: Namespace) -> int:
+    if arguments.watch:
+        from elbowroom.cli import live
+
+        return live.watch(arguments.folder, as_json=arguments.json)
     room = Room(arguments.folder, read_only=True)
     report = Check(room).everything()
     try:
@@ -49,14 +53,16 @@ def status(arguments: Namespace) -> int:
     return ERROR if report.problems else 0
 
 
+def as_data(report: Report, present: Sequence[Presence] | None) -> dict[str, Any]:
+    result = {} if present is None else {"peers": [each.as_json() for each in present]}
+    result["collisions"] = [collision.as_json() for collision in report.collisions]
+    extras = {"problems": report.problems, "notices": report.notices}
+    return result | {key: lines for key, lines in extras.items() if lines}
+
+
 def show(room: Room, report: Report, present: Sequence[Presence] | None, *, as_json: bool) -> None:
     if as_json:
-        result: dict[str, Any] = (
-            {} if present is None else {"peers": [p.as_json() for p in present]}
-        )
-        result["collisions"] = [collision.as_json() for collision in report.collisions]
-        extras = {"problems": report.problems, "notices": report.notices}
-        print(json.dumps(result | {key: lines for key, lines in extras.items() if lines}, indent=2))
+        print(json.dumps(as_data(report, present), indent=2))
     else:
         from elbowroom.cli import terminal
 

@@ -1,6 +1,7 @@
 """We count git's lines from 1. LSP counts its own from 0, in the client's code units."""
 
 import re
+from bisect import bisect_right
 
 from lsprotocol import types
 from pygls.workspace import PositionCodec
@@ -33,3 +34,15 @@ class Positions:
         indent = len(opening) - len(opening.lstrip(" \t")) if opening.strip() else 0
         end = self._codec.client_num_units(closing)
         return types.Range(types.Position(first, indent), types.Position(last, end))
+
+    def line_of(self, position: types.Position) -> int:
+        return bisect_right(self._starts, position.line)
+
+    def whole_lines(self, start: int, end: int) -> types.Range:
+        """Git's lines [start, end), counted from 0, with their line ends."""
+        return types.Range(self._start_of(start), self._start_of(end))
+
+    def _start_of(self, line: int) -> types.Position:
+        if line < len(self._starts):
+            return types.Position(self._starts[line], 0)
+        return types.Position(len(self._lines) - 1, self._codec.client_num_units(self._lines[-1]))

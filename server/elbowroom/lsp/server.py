@@ -13,6 +13,8 @@ from pygls.lsp.server import LanguageServer
 
 from elbowroom import __version__, system
 from elbowroom.awareness import peers
+from elbowroom.lsp.features import Features
+from elbowroom.lsp.messages import Messages
 from elbowroom.lsp.protocol import AnsweringProtocol, Buffer
 from elbowroom.lsp.worker import Update, Worker
 
@@ -80,7 +82,9 @@ def initialize(ls: Server, params: types.InitializeParams) -> None:
             loop.call_soon_threadsafe(ls.protocol.notify, method, payload)
 
     host = peers.host_name(params.client_info.name if params.client_info else None, "editor")
-    ls.worker = Worker(host, ls.workspace.position_codec, send)
+    options = params.initialization_options
+    ours = isinstance(options, dict) and options.get("client") == "extension"
+    ls.worker = Worker(host, ls.workspace.position_codec, Messages(send, ours))
     # The loop cancels this task when stdin closes, before it winds up the HTTP server's.
     ls.ending = asyncio.create_task(_end_with_editor(ls, params.process_id))
 
@@ -151,6 +155,7 @@ def serve() -> NoReturn:
     server = Server()
     for method, handler in _HANDLERS.items():
         server.feature(method)(handler)
+    Features(server).register()
 
     signal.signal(signal.SIGTERM, lambda *_: server.end())
     signal.signal(signal.SIGINT, lambda *_: server.end())

@@ -4,11 +4,9 @@ import logging
 import os
 import threading
 import time
-from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from lsprotocol import types
 from pygls import uris
 from pygls.workspace import PositionCodec
 
@@ -19,12 +17,13 @@ from elbowroom.awareness.window import Window
 from elbowroom.errors import ElbowroomError
 from elbowroom.git import diff, layout
 from elbowroom.lsp import diagnostics
+from elbowroom.lsp.messages import Messages
 from elbowroom.lsp.positions import Positions
-from elbowroom.memory import retention
+from elbowroom.lsp.views import View
+from elbowroom.memory import knowledge, retention
 
 log = logging.getLogger(__name__)
 
-PEERS = "elbowroom/peers"
 _TICK_SECONDS = 0.025
 _UPKEEP_SECONDS = 60.0
 _SPACE_PATIENCE = 2.0
@@ -45,10 +44,12 @@ class Opened(NamedTuple):
 class Worker:
     """Wakes for a message from a handler, a finished sweep, or the next tick."""
 
-    def __init__(self, host: str, codec: PositionCodec, send: Callable[[str, Any], None]) -> None:
+    def __init__(self, host: str, codec: PositionCodec, messages: Messages) -> None:
         self.watches: dict[str, Watch] = {}  # by worktree; replaced whole, so others may read it
         self.folders: list[str] = []
-        self._host, self._codec, self._send = host, codec, send
+        self.views: dict[str, View] = {}
+        self.messages = messages
+        self._host, self._codec = host, codec
         self._lock = threading.Lock()
         self._updates: dict[str, list[Update]] = {}
         self._new_folders: list[str] | None = None
@@ -59,7 +60,6 @@ class Worker:
         self._folder_roots: set[str] = set()
         self._folder_problems: list[str] = []
         self._failure: list[str] = []
-        self._published: dict[str, object] = {}
         self._thread = threading.Thread(target=self._run, name="worker", daemon=True)
         self._thread.start()
 
@@ -76,6 +76,17 @@ class Worker:
                 queue.pop()
             queue.append(update)
         self._wake.set()
+
+    def window_for(self, uri: str | None) -> Window:
+        """The window of the innermost worktree that holds this, or of the first folder."""
+        name = uris.to_fs_path(uri) if uri else next(iter([*self.folders, *self.watches]), None)
+        place = system.canonical(name) if name and "\0" not in name else ""
+        watches = self.watches
+        if not (
+            around := [root for root in watches if system.relative_to(root, place) is not None]
+        ):
+            raise ElbowroomError("that is in no folder that this window has open")
+        return watches[max(around, key=len)].window
 
     def stop(self) -> None:
         self._stopping = True
@@ -122,7 +133,11 @@ class Worker:
                 changed = True
                 for uri, opened in self._opened.items():
                     if opened.watch is watch and (opened.path in checked or uri in updates):
-                        self._publish_diagnostics(uri, opened)
+                        if uri not in self.views:
+                            self._share_knowledge(watch.window, opened.path)
+                        self._publish_document(uri, opened)
+                for note in watch.take_notes():
+                    self.messages.note(note)
                 self._failure = [] if checked else self._failure
         if changed or updates:
             self._publish_peers()
@@ -157,8 +172,8 @@ class Worker:
         if update.text is None:
             self._opened.pop(uri, None)
             watch.window.close(path)
-            if self._published.pop(uri, None):
-                self._send(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS, _diagnostics(uri, [], None))
+            self.views.pop(uri, None)
+            self.messages.closed(uri)
         else:
             self._opened[uri] = Opened(watch, path, update)
             watch.window.update(path, update.text, saved=update.saved)
@@ -187,44 +202,31 @@ class Worker:
     def _is_known(self, worktree: layout.Worktree) -> bool:
         return any(w.window.room.worktree_at(worktree.root) for w in self.watches.values())
 
-    def _publish_diagnostics(self, uri: str, opened: Opened) -> None:
+    def _publish_document(self, uri: str, opened: Opened) -> None:
         watch, path, update = opened
         if (document := watch.window.documents.get(path)) is None:  # closed under another name
             return
-        positions = Positions(update.text or "", self._codec)
-        found = diagnostics.of_document(document, watch.findings[path], watch.problems, positions)
-        # An editor moves old diagnostics as it sees fit, so each version gets them afresh.
-        if self._published.get(uri) != (found, update.version):
-            self._published[uri] = (found, update.version)
-            params = _diagnostics(uri, found, update.version)
-            self._send(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS, params)
+        positions, found = Positions(update.text or "", self._codec), watch.findings[path]
+        view = self.views[uri] = View(
+            uri,
+            update.version,
+            watch.window,
+            path,
+            document.data,
+            positions,
+            found,
+            watch.changes_in(path),
+        )
+        shown = diagnostics.of_document(document, found, watch.problems, positions)
+        self.messages.document(view, shown)
+
+    def _share_knowledge(self, window: Window, path: str) -> None:
+        """Remembered by name, so that reopening the window does not repeat it."""
+        with suppress(ElbowroomError):
+            for line in (
+                knowledge.news_about(window.room, window.peer.name, path) if window.peer else ()
+            ):
+                self.messages.remark(line)
 
     def _publish_peers(self) -> None:
-        watches = self.watches.values()
-        own = [peer for watch in watches if (peer := watch.window.peer)]
-        own_ids = {peer.id for peer in own}
-        others = {p.peer.id: p for w in watches for p in w.present if p.peer.id not in own_ids}
-        problems = [
-            *self._folder_problems,
-            *self._failure,
-            *(p for w in watches for p in w.problems),
-        ]
-        payload = {
-            "peers": [each.as_json() for each in others.values()],
-            "collisions": [
-                c.as_json() | {"uri": c.path and uris.from_fs_path(os.path.join(root, c.path))}
-                for root, watch in self.watches.items()
-                for c in watch.collisions
-            ],
-            "problems": list(dict.fromkeys(problems)),
-            "windows": [{"id": p.id, "name": p.name, "worktree": p.worktree} for p in own],
-        }
-        if payload != self._published.get(PEERS):
-            self._published[PEERS] = payload
-            self._send(PEERS, payload)
-
-
-def _diagnostics(
-    uri: str, found: list[types.Diagnostic], version: int | None
-) -> types.PublishDiagnosticsParams:
-    return types.PublishDiagnosticsParams(uri, found, version)
+        self.messages.peers(self.watches.values(), [*self._folder_problems, *self._failure])

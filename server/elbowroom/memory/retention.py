@@ -1,4 +1,4 @@
-"""Moves old events to archives. Knowledge, notes and memory never expire here."""
+"""Moves old events to archives. Knowledge, notes, and memory without a TTL never expire."""
 
 import logging
 import time
@@ -9,7 +9,7 @@ from elbowroom import config
 from elbowroom.awareness import recollections
 from elbowroom.awareness.room import Room
 from elbowroom.errors import ElbowroomError
-from elbowroom.memory import archive, search
+from elbowroom.memory import archive, eviction, search
 from elbowroom.store.space import Space
 
 log = logging.getLogger(__name__)
@@ -57,6 +57,7 @@ def upkeep(room: Room) -> None:
             _forget_bookkeeping(space)
             if config.load().auto_cleanup:
                 remove(space, None, None, expired_only=True)
+                eviction.evict(space, "expired", 100)
         search.catch_up(space)
     except ElbowroomError as error:
         log.warning("upkeep failed: %s", error)

@@ -144,7 +144,7 @@ def _matching(source: Source, where: str) -> str:
         WHERE search_index MATCH :expression
         AND search_index.rowid BETWEEN {first} AND {first + (1 << SEQ_BITS) - 1}
         AND EXISTS (
-            SELECT 1 FROM {source.table} WHERE seq = search_index.rowid - {first}
+            SELECT 1 FROM {source.table} NOT INDEXED WHERE seq = search_index.rowid - {first}
             AND {source.present} AND {source.visible} AND ({where})
         ) ORDER BY score, search_index.rowid DESC LIMIT :limit"""
 
@@ -160,7 +160,8 @@ def documents(space: Space, numbers: Iterable[int]) -> dict[int, Document]:
             continue
         rows = space.query(
             f"SELECT seq, {s.id}, {s.title}, {s.body}, {s.tags}, {s.author}, {s.time} "
-            f"FROM {s.table} WHERE seq IN (SELECT value FROM json_each(:seqs)) AND {s.present}",
+            f"FROM {s.table} NOT INDEXED "  # else SQLite may walk an index for `present`
+            f"WHERE seq IN (SELECT value FROM json_each(:seqs)) AND {s.present}",
             {"seqs": json.dumps(wanted[s.code]), "now": time.time()},
         )
         for seq, key, title, body, tags, author, at in rows:

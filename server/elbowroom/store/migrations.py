@@ -243,9 +243,22 @@ SHARED_MEMORY = (
     *_searchable("artifacts", 5, "name, content"),
 )
 
+MUTES = (
+    """CREATE TABLE mutes (
+        id TEXT NOT NULL,
+        worktree TEXT NOT NULL,
+        other TEXT NOT NULL,
+        path TEXT,
+        regions TEXT NOT NULL,
+        name TEXT NOT NULL,
+        created_at REAL NOT NULL
+    )""",
+)
+
 MIGRATIONS: tuple[tuple[str, ...], ...] = (
     PEERS_AND_CLAIMS,
     HOOKS,
     TIMELINE_AND_KNOWLEDGE,
     SHARED_MEMORY,
+    MUTES,
 )

@@ -30,6 +30,21 @@ def read(space: Space, peer_id: str, path: str) -> bytes | None:
         return None
 
 
+def write_copy(space: Space, peer_id: str, name: str, data: bytes) -> str:
+    """A file with a name fit to show, which goes with the peer. Returns its path."""
+    write(space, peer_id, f"/{name}", data)  # no path in a repository starts with a slash
+    copy = os.path.join(_folder(space, peer_id), f"theirs-{name}")
+    os.replace(_file(space, peer_id, f"/{name}"), copy)
+    return copy
+
+
+def written_at(space: Space, peer_id: str, path: str) -> float | None:
+    try:
+        return os.path.getmtime(_file(space, peer_id, path))
+    except OSError:
+        return None
+
+
 def take(space: Space, peer_id: str, path: str) -> bytes | None:
     data = read(space, peer_id, path)
     remove(space, peer_id, path)

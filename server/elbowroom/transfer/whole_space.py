@@ -9,17 +9,15 @@ from typing import Any, TextIO
 
 from elbowroom.awareness.room import Room
 from elbowroom.errors import ElbowroomError
-from elbowroom.memory import payloads
+from elbowroom.memory import outside
 from elbowroom.store.migrations import MIGRATIONS
 from elbowroom.store.space import Space
 from elbowroom.text import one_line
 from elbowroom.transfer.tally import Tally
 
 # What holds only while processes run on this machine, or can be worked out again.
-_PASSING = ("peers", "claims", "authorship", "sightings", "recollections", "facts")
+_PASSING = ("peers", "claims", "authorship", "sightings", "recollections", "facts", "mutes")
 _DERIVED = ("sqlite_", "search_")
-_JSON_COLUMNS = ("tags", "files", "metadata", "data", "events.content")
-_TYPES = {"TEXT": (str,), "INTEGER": (int,), "REAL": (int, float), "BLOB": (str,)}
 _PAGE = 2000
 
 
@@ -27,7 +25,7 @@ def _tables(space: Space) -> dict[str, dict[str, str]]:
     """The lasting tables, each with its columns and their types."""
     names = [name for (name,) in space.query("SELECT name FROM sqlite_master WHERE type = 'table'")]
     return {
-        name: {row[1]: row[2] for row in space.query(f"PRAGMA table_info({name})")}
+        name: outside.columns_of(space, name)
         for name in names
         if name not in _PASSING and not name.startswith(_DERIVED)
     }
@@ -75,7 +73,7 @@ def run(room: Room, path: str, tally: Tally) -> None:
         renumber = room.space.one(f"SELECT 1 FROM {table} LIMIT 1") is not None
         for number, row in enumerate(rows, 1):
             tally.place = f"{path}, row {number} of `{table}`"
-            values = _checked(table, tables[table], row)
+            values = outside.checked(table, tables[table], row)
             if renumber:
                 values.pop("seq", None)
             if values.get("project", ...) == document["project"]:
@@ -85,31 +83,6 @@ def run(room: Room, path: str, tally: Tally) -> None:
             tally.took(table.replace("_", " "), _insert(room.space, table, values))
             if number % 500 == 0 or number == len(rows):
                 tally.progress(table, number, len(rows))
-
-
-def _checked(table: str, columns: Mapping[str, str], row: Mapping[str, Any]) -> dict[str, Any]:
-    values = {}
-    for name, value in row.items():
-        if name not in columns:
-            raise ElbowroomError(f"there is no column `{one_line(name, 40)}`")
-        if value is not None:
-            if not isinstance(value, _TYPES.get(columns[name], object)):
-                raise ElbowroomError(f"`{name}` must be {columns[name].lower()}")
-            if name in _JSON_COLUMNS or f"{table}.{name}" in _JSON_COLUMNS:
-                _check_json(name, str(value))
-        values[name] = base64.b64decode(value) if columns[name] == "BLOB" and value else value
-    return values
-
-
-def _check_json(name: str, text: str) -> None:
-    value = json.loads(text)
-    payloads.check_depth(value, name)
-    if name in ("tags", "files") and not (
-        isinstance(value, list) and all(isinstance(v, str) for v in value)
-    ):
-        raise ElbowroomError(f"`{name}` must be a JSON list of strings")
-    if name == "content" and not isinstance(value, dict):
-        raise ElbowroomError("`content` must be a JSON object")
 
 
 def _insert(space: Space, table: str, values: Mapping[str, Any]) -> int:

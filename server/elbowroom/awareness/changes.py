@@ -1,0 +1,109 @@
+"""Other people's changes to one open document, placed on its lines."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from elbowroom.awareness import authorship, collisions, merging, verdict
+from elbowroom.awareness.collisions import Collision, Party
+from elbowroom.awareness.merging import Overlap
+from elbowroom.awareness.presence import Presence
+from elbowroom.awareness.room import Room
+from elbowroom.git.diff import Hunk
+from elbowroom.store import unsaved
+from elbowroom.text import Range, split_lines
+
+_MOST = 500
+
+
+class Change(NamedTuple):
+    lines: Range
+    party: Party
+    collision: Collision | None = None  # None for what a peer wrote in this very worktree
+    hunk: Hunk | None = None
+    at: float | None = None
+
+    @property
+    def clashes(self) -> bool:
+        found = self.collision
+        if found is None or found.overlap is None or found.kind != collisions.CONFLICT:
+            return False
+        return self.hunk in collisions.their_hunks(found.overlap)
+
+
+def elsewhere(room: Room, others: Sequence[Presence], found: Sequence[Collision]) -> list[Change]:
+    changes = []
+    for collision in found:
+        if (overlap := collision.overlap) and overlap.mine and overlap.theirs:
+            total = len(merging.lines_of(overlap.mine))
+            author_of = _authors(room, others, collision, overlap)
+            for hunk in overlap.their_hunks[:_MOST]:
+                span = verdict.project(overlap.my_hunks, hunk.start, hunk.end)
+                [lines] = verdict.as_ranges([span], total)
+                changes.append(Change(lines, author_of(hunk), collision, hunk))
+    return changes
+
+
+def _authors(
+    room: Room, others: Sequence[Presence], collision: Collision, overlap: Overlap
+) -> Callable[[Hunk], Party]:
+    """A collision names one author, but several may have changed the file."""
+    party, theirs = collision.peer, overlap.theirs
+    live = {each.peer.id: each for each in others}
+    if party.id not in live or not party.worktree or not theirs or theirs.unsaved_by:
+        return lambda _: party
+    marks = authorship.marks_in(room.space, party.worktree, overlap.their_path, theirs.data or b"")
+    nobody = Party.of_worktree(party.worktree, party.branch, ()) if marks else party
+
+    def author_of(hunk: Hunk) -> Party:
+        meeting = (mark for mark in marks if mark.meets(hunk.new_start, hunk.new_end))
+        latest = max(meeting, key=lambda mark: mark.revision, default=None)
+        if latest is None or latest.peer_id not in live:
+            return nobody
+        return Party.of_peer(live[latest.peer_id].peer, party.branch)._replace(
+            worktree=party.worktree
+        )
+
+    return author_of
+
+
+def written_here(room: Room, others: Sequence[Presence], path: str, text: bytes) -> list[Change]:
+    """Lines that live peers in this worktree wrote."""
+    root = room.here.root
+    parties = {
+        p.peer.id: Party.of_peer(p.peer, p.branch) for p in others if p.peer.worktree == root
+    }
+    marks = authorship.marks_in(room.space, root, path, text) if parties else []
+    total = len(split_lines(text)) if marks else 0
+    return [
+        Change(verdict.as_ranges([mark[:2]], total)[0], parties[mark.peer_id], at=mark.at)
+        for mark in marks[:_MOST]
+        if mark.peer_id in parties
+    ]
+
+
+def when(room: Room, change: Change) -> float | None:
+    """When they last changed the file. Of a branch, nothing on disk says."""
+    overlap = change.collision.overlap if change.collision else None
+    if overlap is None or overlap.theirs is None:
+        return change.at
+    if overlap.theirs.unsaved_by:
+        return unsaved.written_at(room.space, overlap.theirs.unsaved_by, overlap.their_path)
+    file = f"{change.party.worktree}/{overlap.their_path}"
+    return os.path.getmtime(file) if change.party.worktree and os.path.exists(file) else None
+
+
+class Replacement(NamedTuple):
+    """My lines [start, end), counted from 0, and theirs for the same place."""
+
+    start: int
+    end: int
+    text: bytes
+
+
+def their_lines(overlap: Overlap) -> Iterator[Replacement]:
+    """For each region that clashes, what would make my side the same as theirs."""
+    theirs = merging.lines_of(overlap.theirs)
+    for clash in overlap.clashes:
+        start, end = verdict.extent(clash, clash.theirs)
+        yield Replacement(*verdict.extent(clash, clash.mine), b"".join(theirs[start:end]))

@@ -1,0 +1,109 @@
+"""What can be done about a collision, as standard code actions."""
+
+import codecs
+import os
+from collections.abc import Iterator
+
+from lsprotocol import types
+
+from elbowroom.awareness import changes, collisions, mutes
+from elbowroom.awareness.collisions import Collision
+from elbowroom.awareness.window import same_text
+from elbowroom.lsp.views import View
+from elbowroom.text import line_numbers, one_line
+
+PREFIX = "elbowroom.lsp."
+
+
+def offered(view: View, params: types.CodeActionParams, current: bool) -> list[types.CodeAction]:
+    """`current` is false if the document has moved on since it was checked."""
+    first, last = map(view.positions.line_of, (params.range.start, params.range.end))
+
+    def is_here(first_line: int, last_line: int) -> bool:
+        return first_line <= last and first <= last_line
+
+    actions = []
+    warnings = [c for c in view.collisions if c.kind in collisions.WARNINGS]
+    warnings = [c for c in warnings if any(is_here(*lines) for lines in c.ranges or [(1, 1)])]
+    for collision in warnings:
+        shown = [d for d in params.context.diagnostics if d.message == collision.message]
+        for action in _for_warning(view, collision, current, first, last):
+            action.diagnostics = shown or None
+            actions.append(action)
+    compared = {collision.peer.id for collision in warnings}
+    for change in view.changes:
+        if change.collision and is_here(*change.lines) and change.collision.peer.id not in compared:
+            compared.add(change.collision.peer.id)
+            actions += _compare(view, change.collision)
+    room = view.window.room
+    # Only when asked: a light bulb on every line would undo the muting.
+    if params.context.trigger_kind != types.CodeActionTriggerKind.Automatic:
+        actions += [
+            _command(f"Unmute {mute.label}", "unmute", uri=view.uri, id=mute.id)
+            for mute in mutes.of(room.space, room.here.root)
+            if mute.path in (view.path, None)
+        ]
+    return actions
+
+
+def _title(text: str) -> str:
+    return one_line(text).replace("$(", "$ (")
+
+
+def _command(title: str, name: str, **argument: object) -> types.CodeAction:
+    title = _title(title)
+    command = types.Command(title=title, command=PREFIX + name, arguments=[argument])
+    return types.CodeAction(title, types.CodeActionKind.QuickFix, command=command)
+
+
+def _compare(view: View, collision: Collision) -> list[types.CodeAction]:
+    overlap, party = collision.overlap, collision.peer
+    if overlap is None or overlap.theirs is None or overlap.theirs.data is None:
+        return []
+    if not collisions.may_quote(overlap, view.window.peer):
+        return []
+    return [
+        _command(f"Compare with {party.name}'s version", "compare", uri=view.uri, peer=party.id)
+    ]
+
+
+def _for_warning(
+    view: View, collision: Collision, current: bool, first: int, last: int
+) -> Iterator[types.CodeAction]:
+    party, uri = collision.peer, view.uri
+    for comparison in _compare(view, collision):
+        yield comparison
+        if current and (edits := _taking(view, collision, first, last)):
+            document = types.OptionalVersionedTextDocumentIdentifier(uri, view.version)
+            edit = types.WorkspaceEdit(document_changes=[types.TextDocumentEdit(document, edits)])
+            title = _title(f"Take {party.name}'s lines")
+            yield types.CodeAction(title, types.CodeActionKind.QuickFix, edit=edit)
+    if party.worktree:
+        where = f"{line_numbers(collision.ranges)} of " if collision.ranges else ""
+        body = f"I am changing {where}{view.path} too. Let's agree who does what."
+        yield _command(f"Leave {party.name} a note", "note", uri=uri, to=party.name, body=body)
+    yield _command(f"Mute this collision with {party.name}", "mute", uri=uri, peer=party.id)
+    if party.worktree and party.worktree != view.window.room.here.root:
+        folder = os.path.basename(party.worktree)
+        yield _command(f"Mute worktree {folder}", "mute", uri=uri, worktree=party.worktree)
+
+
+def _taking(view: View, collision: Collision, first: int, last: int) -> list[types.TextEdit]:
+    overlap = collision.overlap
+    if (
+        overlap is None
+        or overlap.mine is None
+        or not same_text(overlap.mine.data or b"", view.data)
+    ):
+        return []
+    ending = "\r\n" if b"\r\n" in view.data else "\n"
+    edits = []
+    for start, end, data in changes.their_lines(overlap):
+        if start <= last and first <= end + 1:
+            try:
+                text = data.removeprefix(codecs.BOM_UTF8 if start == 0 else b"").decode()
+            except UnicodeDecodeError:
+                return []
+            text = text.replace("\r\n", "\n").replace("\n", ending)
+            edits.append(types.TextEdit(view.positions.whole_lines(start, end), text))
+    return edits

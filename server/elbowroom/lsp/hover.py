@@ -1,0 +1,107 @@
+"""Who changed these lines, and how. Others' text is escaped or fenced, never read as Markdown."""
+
+import re
+import time
+
+from lsprotocol import types
+
+from elbowroom.awareness import changes, collisions, merging, secrets
+from elbowroom.awareness.changes import Change
+from elbowroom.lsp.views import View
+from elbowroom.memory import knowledge, timeline
+from elbowroom.memory.events import FILE_EDIT
+from elbowroom.text import age, one_line
+
+_CHANGES, _DIFF_LINES, _ITEMS = 4, 24, 3
+
+
+def literal(text: str, limit: int = 200) -> str:
+    """A code span: editors make links of bare URLs, and icons of `$(name)`, even when escaped."""
+    text = one_line(text, limit)
+    ticks = "`" * (_longest_run(text) + 1)
+    return f"{ticks} {text} {ticks}"
+
+
+def _words(text: str, limit: int = 200) -> str:
+    text = one_line(text, limit)
+    plain = re.fullmatch(r"[\w ,;:'\"?%=+/.-]*", text) and not re.search(r"//|www\.|\b_|_\b", text)
+    return text if plain else literal(text, limit)
+
+
+def _longest_run(text: str) -> int:
+    return max(map(len, re.findall("`+", text)), default=0)
+
+
+def at(view: View, position: types.Position) -> types.Hover | None:
+    line = view.positions.line_of(position)
+    found = [change for change in view.changes if _is_about(change, line)][:_CHANGES]
+    if not found:
+        return None
+    parts = [_change(view, change) for change in found]
+    if items := knowledge.about_file(view.window.room, view.path)[:_ITEMS]:
+        parts.append(
+            "\n\n".join(
+                f"**{item.type.title()}:** {_words(item.title)}  \n{_words(item.content, 300)}"
+                for item in items
+            )
+        )
+    return types.Hover(types.MarkupContent(types.MarkupKind.Markdown, "\n\n---\n\n".join(parts)))
+
+
+def _is_about(change: Change, line: int) -> bool:
+    """Their own lines, or those of mine that clash with them."""
+    first, last = change.lines
+    mine = change.collision.ranges if change.collision and change.clashes else []
+    return first <= line <= last or any(
+        a <= line <= b and a <= last + 1 and first <= b + 1 for a, b in mine
+    )
+
+
+def _change(view: View, change: Change) -> str:
+    party, moment = change.party, changes.when(view.window.room, change)
+    overlap = change.collision.overlap if change.collision else None
+    facts = [
+        f"**{_words(party.name)}**",
+        party.branch != party.name and party.branch and f"on {literal(party.branch)}",
+        overlap is None and "in this worktree",
+        moment and _ago(moment),
+        overlap and overlap.theirs and overlap.theirs.unsaved_by and "unsaved",
+        change.clashes and "**conflicts with yours**",
+    ]
+    parts = [" · ".join(fact for fact in facts if isinstance(fact, str) and fact)]
+    if party.doing:
+        parts.append(f"“{_words(party.doing)}”")
+    if diff := "\n".join(_diff(view, change)):
+        fence = "`" * max(3, _longest_run(diff) + 1)
+        parts.append(f"{fence}diff\n{diff}\n{fence}")
+    return "\n\n".join(parts)
+
+
+def _ago(moment: float) -> str:
+    seconds = time.time() - moment
+    return "just now" if seconds < 60 else f"{age(seconds)} ago"
+
+
+def _diff(view: View, change: Change) -> list[str]:
+    overlap, hunk = change.collision and change.collision.overlap, change.hunk
+    if not overlap or hunk is None:
+        return _logged_diff(view, change)
+    if not collisions.may_quote(overlap, view.window.peer):
+        return []
+    old, new = merging.lines_of(overlap.base), merging.lines_of(overlap.theirs)
+    lines = [b"-" + line for line in old[hunk.start : hunk.end]]
+    lines += [b"+" + line for line in new[hunk.new_start : hunk.new_end]]
+    return collisions.excerpt(lines, _DIFF_LINES)
+
+
+def _logged_diff(view: View, change: Change) -> list[str]:
+    """In this worktree the old lines are gone, but the timeline has the edit."""
+    if secrets.is_secret_named(view.path) or change.at is None:
+        return []
+    wanted = timeline.Filter([FILE_EDIT], author=change.party.id, since=change.at - 2)
+    nearby = timeline.newest_first(view.window.room, wanted, before=(change.at + 2, 0))
+    edits = [event for event in nearby if event.files[:1] == [view.path]]
+    closest = min(edits, key=lambda event: abs(event.created_at - (change.at or 0)), default=None)
+    diff = str(closest.content.get("diff", "")) if closest else ""
+    lines = [line for line in diff.split("\n") if re.match(r"[+-](?!\+\+ |-- )", line)]
+    return collisions.excerpt([line.encode(errors="replace") for line in lines], _DIFF_LINES)

@@ -1,0 +1,122 @@
+"""Everything that the server says unasked. Nothing is sent twice."""
+
+import os
+from collections.abc import Callable, Collection, Sequence
+from typing import Any
+
+from lsprotocol import types
+from pygls import uris
+
+from elbowroom.awareness import claims
+from elbowroom.awareness.notes import Note
+from elbowroom.awareness.presence import colour_of
+from elbowroom.awareness.watch import Watch
+from elbowroom.lsp.views import View
+from elbowroom.text import one_line
+
+PEERS, MARKS, NOTE = "elbowroom/peers", "elbowroom/marks", "elbowroom/note"
+_BODY_CHARS = 2000
+
+
+def inert(text: str) -> str:
+    """VS Code makes links of `[text](target)` in a notification, `command:` ones included."""
+    return one_line(text, 600).replace("](", "] (")
+
+
+class Messages:
+    def __init__(self, send: Callable[[str, Any], None], for_extension: bool) -> None:
+        """Our extension shows notes and marks itself. Other editors get plain messages."""
+        self.for_extension = for_extension
+        self._send = send
+        self._last: dict[tuple[str, str], object] = {}
+
+    def _send_if_new(self, method: str, subject: str, payload: object) -> None:
+        if self._last.get((method, subject)) != payload:
+            self._last[method, subject] = payload
+            self._send(method, payload)
+
+    def document(self, view: View, found: list[types.Diagnostic]) -> None:
+        """Editors move old ranges as they see fit, so each version gets them afresh."""
+        if self.for_extension:
+            marks = {"uri": view.uri, "version": view.version, "marks": view.marks()}
+            self._send_if_new(MARKS, view.uri, marks)
+        params = types.PublishDiagnosticsParams(view.uri, found, view.version)
+        self._send_if_new(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS, view.uri, params)
+
+    def closed(self, uri: str) -> None:
+        self._last.pop((MARKS, uri), None)
+        if self._last.pop((types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS, uri), None):
+            params = types.PublishDiagnosticsParams(uri, [])
+            self._send(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS, params)
+
+    def note(self, note: Note) -> None:
+        if self.for_extension:
+            self._send(NOTE, _note(note))
+        else:
+            self.remark(note.line(500))
+
+    def remark(self, text: str) -> None:
+        self._send(
+            types.WINDOW_SHOW_MESSAGE, types.ShowMessageParams(types.MessageType.Info, inert(text))
+        )
+
+    def peers(self, watches: Collection[Watch], problems: Sequence[str]) -> None:
+        own = {watch.window.peer.id for watch in watches if watch.window.peer}
+        payload: dict[str, list[Any]] = {"problems": list(problems)}
+        for watch in watches:
+            for key, items in _state(watch, own).items():
+                known = payload.setdefault(key, [])
+                ids = {item.get("id") or item.get("path") for item in known if key in _SHARED}
+                known += [
+                    i for i in items if key not in _SHARED or (i.get("id") or i["path"]) not in ids
+                ]
+        payload["problems"] = list(dict.fromkeys(payload["problems"]))
+        self._send_if_new(PEERS, "", {key: payload.get(key, []) for key in _KEYS})
+
+
+_KEYS = ("peers", "collisions", "problems", "windows", "worktrees", "notes", "mutes")
+_SHARED = ("peers", "worktrees", "notes")  # two folders of one repository both know these
+
+
+def _note(note: Note) -> dict[str, Any]:
+    fields = {"id": note.id, "sender": note.sender, "recipient": note.recipient}
+    return fields | {"body": note.body[:_BODY_CHARS], "at": note.created_at}
+
+
+def _state(watch: Watch, own: Collection[str]) -> dict[str, list[Any]]:
+    root, me = watch.window.room.here.root, watch.window.peer
+
+    def uri(path: str | None) -> str | None:
+        return (
+            uris.from_fs_path(os.path.join(root, path))
+            if path and not claims.is_glob(path)
+            else None
+        )
+
+    peers = [each.as_json() for each in watch.present if each.peer.id not in own]
+    for peer in peers:
+        peer["colour"] = colour_of(peer["name"])
+        peer["files"] = [file | {"uri": uri(file["path"])} for file in peer["files"]]
+    mine = [c for each in watch.present if me and each.peer.id == me.id for c in each.claims]
+    muted = {mute.other: mute.id for mute in watch.mutes if mute.path is None}
+    return {
+        "peers": peers,
+        "collisions": [c.as_json() | {"uri": uri(c.path), "home": root} for c in watch.collisions],
+        "problems": watch.problems,
+        "windows": [
+            {
+                "id": p.id,
+                "name": p.name,
+                "worktree": root,
+                "claims": [c.path for c in mine if c.announced],
+            }
+            for p in filter(None, [me])
+        ],
+        "worktrees": [
+            {"path": worktree.root, "name": os.path.basename(worktree.root), "branch": head.branch}
+            | {"own": worktree.root == root, "home": root, "mute": muted.get(worktree.root)}
+            for worktree, head in watch.heads
+        ],
+        "notes": [_note(note) for note in watch.notes],
+        "mutes": [{"id": mute.id, "label": mute.label} for mute in watch.mutes],
+    }

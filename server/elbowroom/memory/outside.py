@@ -1,0 +1,82 @@
+"""Checks a row that comes from outside this space, so that no later read can trip over it."""
+
+import base64
+import json
+import math
+from collections.abc import Callable, Mapping
+from typing import Any, get_args
+
+from elbowroom.errors import ElbowroomError
+from elbowroom.memory import payloads
+from elbowroom.memory.knowledge import TYPES
+from elbowroom.memory.strategies import Strategy
+from elbowroom.store.space import Space
+from elbowroom.text import one_line
+
+_TYPES = {"TEXT": (str,), "INTEGER": (int,), "REAL": (int, float), "BLOB": (str,)}
+_CHOICES = {"merge_rules.strategy": get_args(Strategy), "knowledge.type": TYPES}
+_LARGEST = 1e15
+
+
+def _is_object(value: object) -> bool:
+    return isinstance(value, dict)
+
+
+def _is_names(value: object) -> bool:
+    return isinstance(value, list) and all(isinstance(item, str) for item in value)
+
+
+def _is_clock(value: object) -> bool:
+    return isinstance(value, dict) and all(type(count) is int for count in value.values())
+
+
+def _is_side(value: Any) -> bool:
+    if not (isinstance(value, list) and len(value) == 4 and isinstance(value[1], str)):
+        return False
+    return _is_number(value[2]) and _is_clock(value[3])
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, int | float) and abs(value) < _LARGEST and not math.isnan(value)
+
+
+_JSON: dict[str, Callable[[object], bool]] = {
+    **dict.fromkeys(("tags", "files", "seen_by", "capabilities"), _is_names),
+    **dict.fromkeys(("metadata", "events.content"), _is_object),
+    **dict.fromkeys(("local", "remote"), _is_side),
+    **dict.fromkeys(("data", "resolved", "result"), lambda _: True),
+    "clock": _is_clock,
+}
+
+
+def columns_of(space: Space, table: str) -> dict[str, str]:
+    return {row[1]: row[2] for row in space.query(f"PRAGMA table_info({table})")}
+
+
+def checked(table: str, columns: Mapping[str, str], row: Mapping[str, Any]) -> dict[str, Any]:
+    """The row as it can be stored. A BLOB comes as base64."""
+    values = {}
+    for name, value in row.items():
+        if name not in columns:
+            raise ElbowroomError(f"there is no column `{one_line(name, 40)}`")
+        if value is not None and not _fits(f"{table}.{name}", columns[name], value, row):
+            raise ElbowroomError(f"`{name}` holds a value that it cannot have")
+        values[name] = base64.b64decode(value) if columns[name] == "BLOB" and value else value
+    return values
+
+
+def _fits(column: str, kind: str, value: Any, row: Mapping[str, Any]) -> bool:
+    if not isinstance(value, _TYPES[kind]) or value not in _CHOICES.get(column, (value,)):
+        return False
+    if not isinstance(value, str):
+        return _is_number(value)
+    name = "data" if column == "notes.body" and row.get("is_json") else column.partition(".")[2]
+    if (has_shape := _JSON.get(column) or _JSON.get(name)) is None:
+        return True
+    try:
+        parsed = json.loads(value)
+        payloads.check_depth(parsed[0] if has_shape is _is_side else parsed, name)
+        json.dumps(parsed, ensure_ascii=False, allow_nan=False).encode()
+    except (ValueError, TypeError, LookupError, RecursionError):
+        return False
+    return has_shape(parsed)
