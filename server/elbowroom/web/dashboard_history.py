@@ -6,6 +6,7 @@ from typing import Annotated
 from pydantic import Field
 
 from elbowroom import limits
+from elbowroom.awareness import presence
 from elbowroom.memory import figures, sessions, timeline
 from elbowroom.memory.strategies import milliseconds
 from elbowroom.web.dashboard_projects import Project, Question
@@ -44,6 +45,7 @@ class Events(Question):
                 "session_id": event.session_id,
                 "tags": json.dumps(event.tags, ensure_ascii=False) if event.tags else None,
                 "files": event.files,
+                "colour": presence.colour_of(event.agent),
                 "stale": project.is_on_disk and judge.is_stale(event),
                 "cursor": f"{event.created_at!r}_{event.seq}",
             }
@@ -81,8 +83,9 @@ class Stats(Question):
             "totalEvents": sum(number for _, number in agents),
             "totalSessions": total,
             "activeSessions": active,
-            "agents": _counted("agent_id", agents),
-            "actions": _counted("action", figures.actions(room)),
+            "agents": [name for name, _ in agents],
+            "agentCounts": _counted("agent_id", agents),
+            "actionTypes": _counted("action", figures.actions(room)),
             "files": _counted("file_path", figures.edited_files(room)),
             "activity": [
                 {"timestamp": milliseconds(start), "count": number}

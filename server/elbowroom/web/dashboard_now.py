@@ -29,7 +29,10 @@ class Peers(Question):
         room = _on_disk(project)
         return {
             "worktrees": [_described(room, worktree) for worktree in room.worktrees()],
-            "peers": [each.as_json() for each in presence.here(room)],
+            "peers": [
+                each.as_json() | {"colour": presence.colour_of(each.peer.name)}
+                for each in presence.here(room)
+            ],
             "notes": [note._asdict() for note in notes.newest(room.space, _NOTES_SHOWN)],
         }
 

@@ -1,0 +1,87 @@
+// Asks the server, and asks again when the space changes. A hidden page asks nothing.
+import { useEffect, useState } from "./html.js";
+import { currentRoute } from "./route.js";
+
+const BEAT_MS = 1000;
+const REST_PER_WORK = 3;
+const watchers = new Set();
+let version = null;
+
+async function request(url, options) {
+  const response = await fetch(url, options).catch(() => {
+    throw new Error("Elbowroom does not answer. Start `elbowroom ui` and open the URL it prints.");
+  });
+  const body = await response.json();
+  if (!body.success) throw Object.assign(new Error(body.error), { status: response.status });
+  return body.data;
+}
+
+export async function send(route, fields) {
+  const body = JSON.stringify({ project: currentRoute().project, ...fields });
+  try {
+    return await request(`api/${route}`, { method: "POST", body });
+  } finally {
+    for (const watcher of watchers) watcher({ atOnce: true });
+  }
+}
+
+// Returns the error, while the server cannot be asked.
+export function useHeartbeat() {
+  const [failure, setFailure] = useState(null);
+  useEffect(() => {
+    let timer;
+    async function beat() {
+      if (!document.hidden) {
+        try {
+          version = await request("api/version");
+          setFailure(null);
+          for (const watcher of watchers) watcher({});
+        } catch (error) {
+          setFailure(error);
+        }
+      }
+      timer = setTimeout(beat, BEAT_MS);
+    }
+    beat();
+    return () => clearTimeout(timer);
+  }, []);
+  return failure;
+}
+
+// `fromDisk` is for answers that can change while the space does not.
+export function useAnswer(route, parameters = {}, { fromDisk = false } = {}) {
+  const given = Object.entries({ project: currentRoute().project, ...parameters });
+  const url = `api/${route}?${new URLSearchParams(given.filter(([, value]) => value))}`;
+  const [answer, setAnswer] = useState({});
+  useEffect(() => {
+    let seen;
+    let newest = 0;
+    let restUntil = 0;
+    async function load({ atOnce }) {
+      if (!atOnce && (Date.now() < restUntil || (seen === version && !fromDisk))) return;
+      const [turn, started] = [++newest, Date.now()];
+      [seen, restUntil] = [version, Infinity];
+      const result = await request(url).then(
+        (data) => ({ data }),
+        (error) => ({ error }),
+      );
+      if (turn !== newest) return;
+      if (result.error) seen = undefined;
+      restUntil = Date.now() + (fromDisk ? 0 : REST_PER_WORK * (Date.now() - started));
+      setAnswer(result);
+    }
+    watchers.add(load);
+    load({ atOnce: true });
+    return () => {
+      watchers.delete(load);
+      newest++;
+    };
+  }, [url]);
+  return answer;
+}
+
+// For a form: `run` sends, and `error` says why that failed.
+export function useSending(onDone = () => {}) {
+  const [error, setError] = useState(null);
+  return { error, run: (route, fields) => send(route, fields).then(onDone, setError) };
+}

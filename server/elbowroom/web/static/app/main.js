@@ -1,0 +1,120 @@
+import { render } from "../vendor/preact.js";
+import { useAnswer, useHeartbeat } from "./api.js";
+import { lastPart } from "./format.js";
+import { html, useEffect, useState } from "./html.js";
+import { Icon } from "./icons.js";
+import { Palette } from "./palette.js";
+import { Empty, Picker, Problem } from "./parts.js";
+import { go, linkTo, useRoute } from "./route.js";
+import { followTheme, switchTheme } from "./theme.js";
+import { Insights } from "./views/insights.js";
+import { Memory } from "./views/memory.js";
+import { Now } from "./views/now.js";
+import { Overview } from "./views/overview.js";
+import { Sessions } from "./views/sessions.js";
+import { Timeline } from "./views/timeline.js";
+
+const VIEWS = {
+  now: { title: "Now", about: "Who is where, and what would not merge", Body: Now },
+  overview: { title: "Overview", about: "The work so far, in figures", Body: Overview },
+  timeline: { title: "Timeline", about: "What everyone did, newest first", Body: Timeline },
+  sessions: { title: "Sessions", about: "Named stretches of work", Body: Sessions },
+  insights: { title: "Insights", about: "When work happens, and of what kind", Body: Insights },
+  memory: { title: "Memory", about: "What agents are told, and yours to correct", Body: Memory },
+};
+const CLOCK_MS = 30_000;
+
+function usePalette() {
+  const [open, setOpen] = useState(false);
+  useEffect(() => {
+    function pressed(event) {
+      if (event.key !== "k" || !(event.ctrlKey || event.metaKey)) return;
+      event.preventDefault();
+      setOpen(true);
+    }
+    addEventListener("keydown", pressed);
+    return () => removeEventListener("keydown", pressed);
+  }, []);
+  return [open, setOpen];
+}
+
+// Redraws now and then, so that "2m ago" moves on.
+function useClock() {
+  const [, setTime] = useState(0);
+  useEffect(() => {
+    const timer = setInterval(() => setTime(Date.now()), CLOCK_MS);
+    return () => clearInterval(timer);
+  }, []);
+}
+
+const Sidebar = ({ view, project, projects, openPalette }) => html`
+  <aside class="sidebar">
+    <div class="brand"><img src="static/icon.svg" alt="" />Elbowroom</div>
+    <${Picker}
+      label="Project"
+      value=${project ?? projects[0]}
+      options=${projects.map((path) => [path, lastPart(path)])}
+      onPick=${(picked) => go(view, { project: picked })}
+    />
+    <nav aria-label="Views">
+      ${Object.entries(VIEWS).map(
+        ([name, { title }]) => html`
+          <a href=${linkTo(name)} aria-current=${name === view ? "page" : null}>
+            <${Icon} name=${name} />${title}
+          </a>
+        `,
+      )}
+    </nav>
+    <div class="tools">
+      <button onClick=${openPalette}><${Icon} name="search" />Go to<kbd>Ctrl K</kbd></button>
+      <a href="api/export" download><${Icon} name="export" />Export JSON</a>
+      <button onClick=${switchTheme}><${Icon} name="theme" />Switch theme</button>
+    </div>
+  </aside>
+`;
+
+const Locked = () => html`
+  <main class="locked">
+    <${Empty} icon="lock" title="This page needs its token">
+      Open the URL that <code>elbowroom ui</code> printed. Each start prints a new one.
+    <//>
+  </main>
+`;
+
+function App() {
+  const route = useRoute();
+  const failure = useHeartbeat();
+  const projects = useAnswer("projects").data ?? [];
+  const [paletteOpen, setPaletteOpen] = usePalette();
+  useClock();
+  const view = Object.hasOwn(VIEWS, route.view) ? route.view : "now";
+  const { title, about, Body } = VIEWS[view];
+  useEffect(() => {
+    document.title = `${title} · Elbowroom`;
+  }, [title]);
+  if (failure?.status === 401) return html`<${Locked} />`;
+  return html`
+    <${Sidebar}
+      view=${view}
+      project=${route.project}
+      projects=${projects}
+      openPalette=${() => setPaletteOpen(true)}
+    />
+    <main>
+      <header>
+        <div><h1>${title}</h1><p class="quiet">${about}</p></div>
+        <span class="pill ${failure ? "bad" : "good"}" role="status">
+          ${failure ? "Not live" : "● Live"}
+        </span>
+      </header>
+      <${Problem} error=${failure} />
+      <div class="view" hidden=${Boolean(failure)}><${Body} key=${route.project} route=${route} /></div>
+    </main>
+    ${paletteOpen &&
+    html`<${Palette} views=${VIEWS} projects=${projects} onClose=${() => setPaletteOpen(false)} />`}
+  `;
+}
+
+history.replaceState(null, "", location.pathname + location.hash); // the cookie has the token now
+followTheme();
+render(html`<${App} />`, document.body);

@@ -1,0 +1,109 @@
+// Pieces that several views are built from.
+import { ago, count } from "./format.js";
+import { html, useEffect, useRef } from "./html.js";
+import { Icon } from "./icons.js";
+
+const MOST_DIFF_LINES = 2000;
+const TYPING_PAUSE_MS = 200;
+
+export const Card = ({ title, aside, children }) => html`
+  <section class="card" aria-label=${title}>
+    <header><h2>${title}</h2><span class="quiet">${aside}</span></header>
+    ${children}
+  </section>
+`;
+
+export const Empty = ({ icon, title, children }) => html`
+  <div class="empty">
+    ${icon && html`<${Icon} name=${icon} />`}
+    <strong>${title}</strong>
+    <p>${children}</p>
+  </div>
+`;
+
+export const Problem = ({ error }) =>
+  error && html`<p class="problem" role="alert">${error.message}</p>`;
+
+// Its child is a function of the answer's data.
+export function Loaded({ answer, children }) {
+  if (answer.error) return html`<${Problem} error=${answer.error} />`;
+  return answer.data ? children(answer.data) : html`<p class="loading">Loading…</p>`;
+}
+
+export const When = ({ time }) =>
+  html`<time class="quiet" title=${new Date(time).toLocaleString()}>${ago(time)}</time>`;
+
+export const Branch = ({ name }) =>
+  html`<span class="branch"><${Icon} name="branch" />${name ?? "no branch"}</span>`;
+
+export function Avatar({ name, colour }) {
+  const initials = [...name][0] + (/-(\d{1,2})$/.exec(name)?.[1] ?? "");
+  return html`<span class="avatar peer-${colour}" aria-hidden="true">${name && initials}</span>`;
+}
+
+function kindOfLine(line) {
+  if (/^(@@|--- |\+\+\+ |…)/.test(line)) return "heading";
+  return { "+": "added", "-": "removed" }[line[0]];
+}
+
+export function Diff({ lines }) {
+  const hidden = lines.length - MOST_DIFF_LINES;
+  const shown = lines.slice(0, MOST_DIFF_LINES);
+  if (hidden > 0) shown.push(`… ${count(hidden, "more line")}`);
+  const rows = shown.map((line) => html`<span class=${kindOfLine(line)}>${line || " "}</span>`);
+  return html`<pre class="diff">${rows}</pre>`;
+}
+
+export function SearchBox({ label, value = "", onSearch }) {
+  const box = useRef(null);
+  const timer = useRef(0);
+  useEffect(() => () => clearTimeout(timer.current), []);
+  useEffect(() => {
+    if (!timer.current) box.current.value = value;
+  }, [value]);
+  function typed() {
+    clearTimeout(timer.current);
+    timer.current = setTimeout(() => {
+      timer.current = 0;
+      onSearch(box.current.value);
+    }, TYPING_PAUSE_MS);
+  }
+  return html`
+    <label class="search">
+      <${Icon} name="search" />
+      <input ref=${box} type="search" aria-label=${label} placeholder=${label} onInput=${typed} />
+    </label>
+  `;
+}
+
+// Options are [value, label]. One that is chosen but unknown is listed too.
+export function Picker({ label, value = "", options, onPick }) {
+  const known = options.some(([each]) => each === value);
+  return html`
+    <select aria-label=${label} value=${value} onChange=${(event) => onPick(event.target.value)}>
+      ${(known ? options : [...options, [value, value]]).map(
+        ([each, name]) => html`<option key=${each} value=${each}>${name}</option>`,
+      )}
+    </select>
+  `;
+}
+
+// Bars beside names, each a link. Rows are [name, number, address].
+export function Ranking({ rows }) {
+  const row = ([name, number, href]) => html`
+    <li>
+      <a href=${href}>
+        <span class="name" title=${name}>${name}</span>
+        <span class="bar"><i style=${{ width: `${(100 * number) / rows[0][1]}%` }}></i></span>
+        <span class="number">${number.toLocaleString()}</span>
+      </a>
+    </li>
+  `;
+  return html`<ol class="ranking">${rows.map(row)}</ol>`;
+}
+
+export const NoEvents = () => html`
+  <${Empty} icon="timeline" title="Nothing has happened yet">
+    Run <code>elbowroom init</code>, then start an agent. Its edits appear here by themselves.
+  <//>
+`;

@@ -1,0 +1,82 @@
+import { useAnswer } from "../api.js";
+import { count } from "../format.js";
+import { html } from "../html.js";
+import { Avatar, Branch, Card, Empty, Loaded, When } from "../parts.js";
+import { Collisions } from "./matrix.js";
+
+const FILES_LISTED = 5;
+
+function File({ file }) {
+  const state = file.unsaved ? "unsaved" : file.announced ? "claims" : file.mode;
+  const tone = { unsaved: "warn", writing: "accent", claims: "accent" }[state] ?? "";
+  return html`<li><span class="pill ${tone}">${state}</span><code>${file.path || "."}</code></li>`;
+}
+
+function Peer({ peer, parent }) {
+  const files = peer.files.toSorted((a, b) => (a.mode === "reading") - (b.mode === "reading"));
+  const more = files.length - FILES_LISTED;
+  const role = parent ? `with ${parent.name}` : peer.kind === "window" ? "editor" : "agent";
+  return html`
+    <li class="peer">
+      <${Avatar} name=${peer.name} colour=${peer.colour} />
+      <div>
+        <p class="line">
+          <strong>${peer.name}</strong><span class="quiet">${role}</span>
+          <span class="status ${peer.status}">${peer.status}</span>
+        </p>
+        ${peer.doing && html`<q>${peer.doing}</q>`}
+        <ul class="files">
+          ${files.slice(0, FILES_LISTED).map((file) => html`<${File} file=${file} />`)}
+          ${more > 0 && html`<li class="quiet">and ${count(more, "more file")}</li>`}
+        </ul>
+      </div>
+    </li>
+  `;
+}
+
+function Places({ worktrees, peers }) {
+  if (!peers.length) {
+    return html`
+      <${Card} title="Who is here">
+        <${Empty} icon="now" title="Nobody is here">
+          Open this repository in an editor that has Elbowroom, or run <code>elbowroom init</code>
+          ${" "}and start an agent.
+        <//>
+      <//>
+    `;
+  }
+  const byId = new Map(peers.map((peer) => [peer.id, peer]));
+  function place({ root, name, branch }) {
+    const rows = peers
+      .filter((peer) => peer.worktree === root)
+      .map((peer) => html`<${Peer} key=${peer.id} peer=${peer} parent=${byId.get(peer.parent)} />`);
+    const aside = html`<${Branch} name=${branch} />`;
+    return rows.length > 0 && html`<${Card} title=${name} aside=${aside}><ul>${rows}</ul><//>`;
+  }
+  return html`<div class="places">${worktrees.map(place)}</div>`;
+}
+
+const Note = ({ note }) => html`
+  <li class="entry">
+    <p class="line">
+      <strong>${note.sender}</strong><span class="quiet">to ${note.recipient ?? "everyone"}</span>
+      <${When} time=${note.created_at * 1000} />
+    </p>
+    <p class="prose">${note.body}</p>
+  </li>
+`;
+
+export function Now() {
+  const present = useAnswer("peers", {}, { fromDisk: true });
+  const notes = present.data?.notes ?? [];
+  return html`
+    <${Loaded} answer=${present}>${(data) => html`<${Places} ...${data} />`}<//>
+    <${Collisions} />
+    ${notes.length > 0 &&
+    html`
+      <${Card} title="Latest notes">
+        <ol class="rows">${notes.map((note) => html`<${Note} note=${note} />`)}</ol>
+      <//>
+    `}
+  `;
+}
