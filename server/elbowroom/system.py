@@ -3,7 +3,7 @@
 import os
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 Stamp = tuple[int, int, int, bool] | None
 
@@ -32,16 +32,46 @@ def config_directory() -> str:
 
 
 def canonical(path: str) -> str:
-    """The one spelling of a path: absolute, with links resolved."""
-    return os.path.realpath(path)
+    """The one spelling of a path: absolute, with links resolved, in the case that the disk has."""
+    path = os.path.realpath(path)
+    return as_on_disk(path, os.sep, os.listdir) if _ignores_case(path) else path
 
 
-def relative_to(root: str, path: str) -> str | None:
+def _ignores_case(path: str) -> bool:
+    while not (os.path.exists(path) and (name := os.path.basename(path)) != name.swapcase()):
+        path, child = os.path.dirname(path), path
+        if path == child:
+            return False
+    twin = os.path.join(os.path.dirname(path), name.swapcase())
+    return os.path.exists(twin) and os.path.samefile(path, twin)
+
+
+def as_on_disk(path: str, separator: str, list_folder: Callable[[str], list[str]]) -> str:
+    """An absolute path on a file system that ignores case. What does not exist stays as given."""
+    from unicodedata import normalize
+
+    path = path.replace("/", separator)
+    names = path.split(separator)
+    start = 4 if path.startswith("\\\\") else 1  # a network share cannot be listed above itself
+    names[0] = names[0].upper()
+    for at in range(start, len(names)):
+        try:
+            listed = list_folder(separator.join(names[:at]) + separator)
+        except OSError:
+            continue
+        wanted = normalize("NFC", names[at]).casefold()
+        twins = (name for name in listed if normalize("NFC", name).casefold() == wanted)
+        # Composed, as git spells it on macOS.
+        names[at] = normalize("NFC", names[at] if names[at] in listed else next(twins, names[at]))
+    return separator.join(names)
+
+
+def relative_to(root: str, path: str, separator: str = os.sep) -> str | None:
     """A canonical path as git spells it below root ("" for root itself), or None outside it."""
     if path == root:
         return ""
-    prefix = root.rstrip(os.sep) + os.sep
-    return path[len(prefix) :].replace(os.sep, "/") if path.startswith(prefix) else None
+    prefix = root.rstrip(separator) + separator
+    return path[len(prefix) :].replace(separator, "/") if path.startswith(prefix) else None
 
 
 def stamp(path: str) -> Stamp:

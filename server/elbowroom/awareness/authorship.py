@@ -72,12 +72,12 @@ def files_by(space: Space, worktree: str, authors: Container[str]) -> list[str]:
     return [path for path, marks in rows if any(m[2] in authors for m in json.loads(marks))]
 
 
-def last_written(space: Space, peer_id: str, worktree: str, path: str) -> float:
+def last_written(space: Space, peer_id: str, worktree: str, path: str) -> int:
     row = space.one(
         "SELECT marks FROM authorship WHERE (worktree, path) = (?, ?)", (worktree, path)
     )
     marks = [Mark(*mark) for mark in json.loads(row[0])] if row else []
-    return max((mark.at for mark in marks if mark.peer_id == peer_id), default=0.0)
+    return max((mark.revision for mark in marks if mark.peer_id == peer_id), default=0)
 
 
 def saw(space: Space, peer_id: str, worktree: str, path: str) -> None:

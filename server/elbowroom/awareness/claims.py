@@ -52,11 +52,16 @@ def held(space: Space, live: Iterable[Peer], paths: Sequence[str] | None = None)
 
 
 def _in_force(claim: Claim, now: float) -> Claim | None:
+    """One that seems to lie ahead was made before the clock was set back, and has lapsed."""
     if claim.announced:
-        return claim if claim.until > now else None
+        return claim if claim.since - 1 <= now < claim.until else None
     if claim.peer.kind == peers.AGENT:
         return claim if claim.peer.active else None
-    return claim if claim.unsaved or claim.until > now else claim._replace(mode=READING)
+    return (
+        claim
+        if claim.unsaved or claim.touched_at - 1 <= now < claim.until
+        else claim._replace(mode=READING)
+    )
 
 
 def read(space: Space, peer_id: str, worktree: str, path: str) -> None:

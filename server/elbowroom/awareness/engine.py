@@ -20,6 +20,7 @@ from elbowroom.store import unsaved
 from elbowroom.text import one_line
 
 _DORMANT_SECONDS = 7 * 24 * 3600
+_ATTEMPTS = 3
 _ORDER = (*collisions.WARNINGS, collisions.BRANCH, collisions.SHARED_FILE)
 
 
@@ -194,12 +195,28 @@ class Check:
             return []
         for side, mainline in others:
             try:
-                pair = Comparison(self._room, self._me, side, self._my_mainline(side), mainline)
-                found += self._attributed(side, compare(pair))
+                found += self._against(side, mainline, compare)
             except ElbowroomError as error:
                 if side.worktree is None or os.path.exists(f"{side.worktree.root}/.git"):
                     self._problems.append(str(error))
         return found
+
+    def _against(
+        self, side: Side, mainline: str | None, compare: Callable[[Comparison], list[Overlap]]
+    ) -> list[Collision]:
+        for _ in range(_ATTEMPTS):
+            overlaps = compare(
+                Comparison(self._room, self._me, side, self._my_mainline(side), mainline)
+            )
+            worktree = side.worktree
+            if worktree is None or not side.involved or self._room.head(worktree) == side.head:
+                break
+            # It committed or switched branch while we read it, so its files and tip disagreed.
+            self._heads[worktree] = self._room.head(worktree)
+            if not self._heads[worktree].tip:
+                return []
+            side = self._side(worktree)
+        return self._attributed(side, overlaps)
 
     def _prefetch_status(self, sides: list[Side]) -> None:
         if len(self._me.uncommitted()) > READ_RATHER_THAN_ASK and len(sides) > 1:

@@ -4,7 +4,6 @@ A plain warning reaches the model only after the write, so a write that would lo
 with the reason, and passes when it is tried again.
 """
 
-import time
 from collections.abc import Mapping, Sequence
 
 from elbowroom import config
@@ -98,19 +97,21 @@ def _is_first_attempt(seat: Seat, act: str, worktree: Worktree, loss: Collision)
     space, (call_id, source) = seat.room.space, seat.attempt
     subject = f"refused {act} {worktree.file(loss.path or '')!a} {loss.peer.id}"
     last = recollections.recall(space, seat.peer.id, subject)
-    if last is None or _last_change(seat, worktree, loss) > last["at"]:
-        record = {"at": time.time(), "call": call_id, "source": source}
+    revision, touches = _changes_by_rival(seat, worktree, loss)
+    if last is None or revision > last["revision"] or not set(touches) <= set(last["touches"]):
+        record = {"revision": revision, "touches": touches, "call": call_id, "source": source}
         recollections.keep(space, seat.peer.id, subject, record)
         return True
-    if "source" in last and (source != last["source"] or (call_id and call_id == last["call"])):
+    if last["source"] and (source != last["source"] or (call_id and call_id == last["call"])):
         return True  # the same attempt, through a second hook
-    recollections.keep(space, seat.peer.id, subject, {"at": last["at"]})
+    recollections.keep(space, seat.peer.id, subject, last | {"source": None})
     return False
 
 
-def _last_change(seat: Seat, worktree: Worktree, loss: Collision) -> float:
+def _changes_by_rival(seat: Seat, worktree: Worktree, loss: Collision) -> tuple[int, list[float]]:
+    """Its last write, keystrokes and claims. Times are only ever matched, as clocks jump."""
     space, path = seat.room.space, loss.path or ""
     rival = peers.get(space, loss.peer.id)
     held = claims.held(space, [rival] if rival else [], [path])
-    times = [c.touched_at for c in held if c.unsaved or (c.announced and c.covers(path))]
-    return max([authorship.last_written(space, loss.peer.id, worktree.root, path), *times])
+    touches = [c.touched_at for c in held if c.unsaved or (c.announced and c.covers(path))]
+    return authorship.last_written(space, loss.peer.id, worktree.root, path), touches

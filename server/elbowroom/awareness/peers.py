@@ -3,6 +3,7 @@
 import time
 
 from elbowroom import limits, system
+from elbowroom.errors import SpaceError
 from elbowroom.lean import NamedTuple
 from elbowroom.store import unsaved
 from elbowroom.store.space import Space, new_id
@@ -38,7 +39,8 @@ class Peer(NamedTuple):
 
     @property
     def active(self) -> bool:
-        return self.active_until > time.time()
+        # A turn that ends too far ahead began before the clock was set back.
+        return 0 < self.active_until - time.time() <= AGENT_TURN_SECONDS + 1
 
     def is_with(self, other: "Peer") -> bool:
         """The same worker, or a parent and its child: those never guard against each other."""
@@ -147,8 +149,15 @@ def live(space: Space) -> list[Peer]:
         if _is_alive(peer, namespace, now):
             alive.append(peer)
         elif not space.read_only:
-            leave(space, peer.id)
+            _bury(space, peer.id)
     return alive
+
+
+def _bury(space: Space, peer_id: str) -> None:
+    try:
+        leave(space, peer_id)
+    except SpaceError:  # on a full disk, reading must still work; the next reader tries again
+        return
 
 
 def _is_alive(peer: Peer, namespace: str, now: float) -> bool:
@@ -156,7 +165,7 @@ def _is_alive(peer: Peer, namespace: str, now: float) -> bool:
         return False
     if peer.pid and peer.pid_start and peer.pid_namespace == namespace:
         return system.process_start(peer.pid) == peer.pid_start
-    return max(peer.lease_until, peer.active_until) > now
+    return 0 < peer.lease_until - now <= _LEASE_SECONDS + 1 or peer.active
 
 
 def act(space: Space, peer: Peer) -> Peer:
@@ -185,14 +194,11 @@ def _release_turn_claims(space: Space, peer_id: str) -> None:
     space.execute("DELETE FROM claims WHERE peer_id = ? AND NOT announced", (peer_id,))
 
 
-def heartbeat(space: Space, peer_id: str) -> bool:
-    """For those who cannot see our pid. False if they had already taken the peer for dead."""
-    return bool(
-        space.execute(
-            "UPDATE peers SET lease_until = ? WHERE id = ? AND ended_at IS NULL",
-            (time.time() + _LEASE_SECONDS, peer_id),
-        )
-    )
+def heartbeat(space: Space, peer_id: str) -> None:
+    """For those who cannot see our pid."""
+    with space.transaction():
+        sql = "UPDATE peers SET lease_until = ? WHERE id = ?"
+        space.execute(sql, (time.time() + _LEASE_SECONDS, peer_id))
 
 
 def set_doing(space: Space, peer_id: str, doing: str) -> None:

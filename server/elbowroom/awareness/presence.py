@@ -2,11 +2,13 @@
 
 import os
 import zlib
+from collections.abc import Sequence
 
 from elbowroom.awareness import claims, peers
 from elbowroom.awareness.claims import Claim
 from elbowroom.awareness.peers import Peer
 from elbowroom.awareness.room import Room
+from elbowroom.git.layout import Head, Worktree
 from elbowroom.lean import Any, NamedTuple
 from elbowroom.text import listing, one_line, quoted
 
@@ -81,11 +83,16 @@ def others(room: Room, peer: Peer) -> list[str]:
     return [each.line(room.here.root) for each in present]
 
 
-def here(room: Room) -> list[Presence]:
-    """A space may serve several repositories; only this one's peers are here."""
-    worktrees = {worktree.root: worktree for worktree in room.worktrees()}
-    live = [peer for peer in peers.live(room.space) if peer.worktree in worktrees]
-    branches = {root: room.head(worktrees[root]).branch for root in {p.worktree for p in live}}
+def here(room: Room, heads: Sequence[tuple[Worktree, Head]] = ()) -> list[Presence]:
+    """A space may serve several repositories; only this one's peers are here.
+
+    A caller that has just read the `heads` of all worktrees saves that work by passing them.
+    """
+    live = peers.live(room.space)
+    occupied = {peer.worktree for peer in live}
+    heads = heads or [(w, room.head(w)) for w in room.worktrees() if w.root in occupied]
+    branches = {worktree.root: head.branch for worktree, head in heads}
+    live = [peer for peer in live if peer.worktree in branches]
     held: dict[str, list[Claim]] = {peer.id: [] for peer in live}
     for claim in claims.held(room.space, live):
         held[claim.peer.id].append(claim)

@@ -29,6 +29,7 @@ class Room:
         git_dir = self.here.git_dir
         self.repository = Repository(layout.common_dir_of(git_dir)) if git_dir else None
         self.space = Space(self._space_directory(), read_only=read_only, patience=patience)
+        self.space.repairs = not short_lived
         common_dir = self.repository.common_dir if self.repository else ""
         self.facts = Facts(self.here.root, common_dir, self.space if short_lived else None)
 

@@ -75,7 +75,7 @@ def _worktrees(room: Room, command: Reach) -> list[Worktree]:
 def _covers(command: Reach, worktree: Worktree, path: str) -> bool:
     if command.patterns is None:
         return True
-    file = worktree.file(path)
+    file = _slashed(worktree.file(path))
     for pattern in command.patterns:
         if pattern.startswith(":/") and command.name != "rm":
             pattern = worktree.file(pattern[2:])
@@ -83,7 +83,7 @@ def _covers(command: Reach, worktree: Worktree, path: str) -> bool:
         if target == commands.UNKNOWN or not pattern:
             continue
         if command.name != "rm":  # in git's patterns, `*` crosses folders
-            target = system.canonical(target)
+            target = _slashed(system.canonical(target))
             if claims.matches(target, file) or fnmatchcase(file, target):
                 return True
         elif _removes(target, file, command.recursive):
@@ -91,9 +91,13 @@ def _covers(command: Reach, worktree: Worktree, path: str) -> bool:
     return False
 
 
+def _slashed(path: str) -> str:
+    return path.replace(os.sep, "/")
+
+
 def _removes(target: str, file: str, recursive: bool) -> bool:
     folder, name = os.path.split(target)  # `rm` takes a link away, not what it points at
-    target = os.path.join(system.canonical(folder), name)
+    target = _slashed(os.path.join(system.canonical(folder), name))
     return claims.matches(target, file) and (recursive or target.count("/") == file.count("/"))
 
 

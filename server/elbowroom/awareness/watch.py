@@ -4,6 +4,7 @@ It polls file stamps instead of asking the system for watches: only a few files 
 polling survives `npm install`, a huge checkout and a machine that has run out of watches.
 """
 
+import os
 import time
 from collections.abc import Callable
 from itertools import islice
@@ -52,6 +53,9 @@ class Watch:
     def problems(self) -> list[str]:
         of_documents = (p for problems in self.document_problems.values() for p in problems)
         found = (self.window.problem, self._space_problem, *self._sweeper.report.problems)
+        root = self._room.here.root
+        if not os.path.isdir(root):
+            return [f"{root} has been moved or removed; open the folder again"]
         return list(dict.fromkeys(filter(None, (*found, *of_documents))))
 
     @property
@@ -132,7 +136,9 @@ class Watch:
             if version == self._space_version and not force:
                 return False
             self._space_version = version
-            self.present = presence.here(self._room)
+            self.present = presence.here(self._room, self.heads)
+            if (me := self.window.peer) and all(p.peer.id != me.id for p in self.present):
+                self.window.rejoin()
             self.mutes = mutes.of(self._room.space, self._room.here.root)
             self.notes = notes.newest(self._room.space, _NOTES_LISTED)
             self._space_problem = None

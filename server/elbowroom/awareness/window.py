@@ -12,6 +12,7 @@ from elbowroom.awareness.engine import Check
 from elbowroom.awareness.peers import Peer
 from elbowroom.awareness.room import Room
 from elbowroom.errors import ElbowroomError
+from elbowroom.store import unsaved
 
 
 @dataclass
@@ -100,10 +101,17 @@ class Window:
             self._saves.clear()  # authorship is worth less than bounded memory
             self.problem = str(error)
 
+    def rejoin(self) -> None:
+        """Others took this window for dead, as after a long sleep, or the space was replaced."""
+        if self.peer:
+            unsaved.remove_all(self.room.space, self.peer.id)
+        self.peer = None
+        self.share()
+
     def _seated(self) -> Peer:
         space, now = self.room.space, time.monotonic()
         if self.peer and now - self._last_heartbeat > peers.HEARTBEAT_SECONDS:
-            self.peer = self.peer if peers.heartbeat(space, self.peer.id) else None
+            peers.heartbeat(space, self.peer.id)
             self._last_heartbeat = now
         if self.peer is None:
             self.peer = peers.join(

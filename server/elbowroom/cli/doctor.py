@@ -10,7 +10,7 @@ from elbowroom.text import count, printable
 
 def run(arguments: Namespace) -> int:
     findings = []
-    for finding in doctor.examine(arguments.folder):
+    for finding in doctor.examine(arguments.folder, arguments.repair):
         findings.append(finding)
         if not arguments.json:
             print(printable(f"{finding.status:9}{finding.subject}: {finding.message}"), flush=True)

@@ -43,7 +43,10 @@ def build() -> argparse.ArgumentParser:
     init.add_argument("--dry-run", action="store_true", help="show the changes, and make none")
     init.add_argument("--undo", action="store_true", help="take out what init put in")
 
-    command("doctor", "doctor:run", "try the set-up, and exit 1 on a problem", reports=True)
+    doctor = command(
+        "doctor", "doctor:run", "try the set-up, and exit 1 on a problem", reports=True
+    )
+    doctor.add_argument("--repair", action="store_true", help="replace a damaged space")
 
     status = command("status", "reports:status", "show who is here and what collides", reports=True)
     status.add_argument("--watch", action="store_true", help="keep it fresh, for all worktrees")

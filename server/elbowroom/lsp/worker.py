@@ -21,6 +21,8 @@ from elbowroom.lsp.messages import Messages
 from elbowroom.lsp.positions import Positions
 from elbowroom.lsp.views import View
 from elbowroom.memory import knowledge, retention
+from elbowroom.store import salvage
+from elbowroom.store.space import Space
 
 log = logging.getLogger(__name__)
 
@@ -60,6 +62,7 @@ class Worker:
         self._folder_roots: set[str] = set()
         self._folder_problems: list[str] = []
         self._failure: list[str] = []
+        self._repairs: dict[str, tuple[int, list[str]]] = {}
         self._thread = threading.Thread(target=self._run, name="worker", daemon=True)
         self._thread.start()
 
@@ -136,6 +139,7 @@ class Worker:
                         if uri not in self.views:
                             self._share_knowledge(watch.window, opened.path)
                         self._publish_document(uri, opened)
+                self._report_repair(watch.window.room.space)
                 for note in watch.take_notes():
                     self.messages.note(note)
                 self._failure = [] if checked else self._failure
@@ -219,6 +223,16 @@ class Worker:
         )
         shown = diagnostics.of_document(document, found, watch.problems, positions)
         self.messages.document(view, shown)
+
+    def _report_repair(self, space: Space) -> None:
+        """Another process may have done it, and this one has only followed."""
+        openings, known = self._repairs.get(space.path) or (0, None)
+        if openings != space.openings:
+            copies = salvage.kept_copies(space.directory)
+            self._repairs[space.path] = (space.openings, copies)
+            if known is not None and copies and copies[-1] not in known:
+                news = "Elbowroom's space was damaged, and is rebuilt from what could be read."
+                self.messages.remark(f"{news} The old file is in {copies[-1]}.")
 
     def _share_knowledge(self, window: Window, path: str) -> None:
         """Remembered by name, so that reopening the window does not repeat it."""

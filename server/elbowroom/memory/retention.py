@@ -6,10 +6,11 @@ from contextlib import closing
 from typing import NamedTuple
 
 from elbowroom import config
-from elbowroom.awareness import recollections
+from elbowroom.awareness import peers, recollections
 from elbowroom.awareness.room import Room
 from elbowroom.errors import ElbowroomError
 from elbowroom.memory import archive, eviction, search
+from elbowroom.store import unsaved
 from elbowroom.store.space import Space
 
 log = logging.getLogger(__name__)
@@ -58,6 +59,9 @@ def upkeep(room: Room) -> None:
             if config.load().auto_cleanup:
                 remove(space, None, None, expired_only=True)
                 eviction.evict(space, "expired", 100)
+        # Listed first, so that a peer that joins meanwhile is not taken for gone.
+        for orphan in set(unsaved.holders(space)) - {peer.id for peer in peers.live(space)}:
+            unsaved.remove_all(space, orphan)
         search.catch_up(space)
     except ElbowroomError as error:
         log.warning("upkeep failed: %s", error)

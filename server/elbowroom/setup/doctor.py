@@ -17,6 +17,7 @@ from elbowroom.hooks import failures
 from elbowroom.hosts import events
 from elbowroom.setup import contents, entries, files, places, plan, trials
 from elbowroom.setup.places import Place, Scope
+from elbowroom.store import salvage
 from elbowroom.store.space import Space
 from elbowroom.text import age, count, listing, one_line
 
@@ -35,14 +36,21 @@ class Finding:
     remedy: str | None = None
 
 
-def examine(folder: str) -> Iterator[Finding]:
+def examine(folder: str, repair: bool = False) -> Iterator[Finding]:
     room = Room(folder, read_only=True, patience=2.0)
     [(sqlite,)] = Space.empty().query("SELECT sqlite_version()")
     program = " ".join(entries.this_program())
     yield Finding(OK, "Elbowroom", f"{__version__} at {program}, with SQLite {sqlite}")
     yield (git := _git())
     yield _config()
-    yield _space(room.space)
+    finding = _space(room.space)
+    if repair and "is damaged" in finding.message:
+        room.space.close()
+        Room(folder).space.repair()
+        finding = _space(room.space)
+    yield finding
+    for copy in salvage.kept_copies(room.space.directory):
+        yield Finding(NOTE, "Space", f"a damaged space was set aside in {copy}")
     if git.status == OK:  # the trials need it
         yield from _hosts(room)
     yield from _failures(room)
@@ -76,8 +84,8 @@ def _space(space: Space) -> Finding:
     if not exists:
         return Finding(OK, "Space", f"{space.path} will be created on first use")
     remedy = (
-        f"Close editors and agents, and try again. If it is damaged, move {space.directory} aside: "
-        "a new space then starts, without the notes and history."
+        "If it is damaged, `elbowroom doctor --repair` sets it aside and keeps what can be read. "
+        "Otherwise close editors and agents, and try again."
     )
     try:
         [(verdict,)] = space.query("PRAGMA quick_check(1)")

@@ -2,20 +2,18 @@
 
 import os
 import sqlite3
-import time
 from _thread import RLock  # `threading` costs a hook a millisecond
 from collections.abc import Mapping, Sequence
 
 from elbowroom import system
 from elbowroom.errors import SpaceError
 from elbowroom.lean import Any
-from elbowroom.store.migrations import MIGRATIONS
+from elbowroom.store import connecting
 
 Row = tuple[Any, ...]
 Parameters = Sequence[object] | Mapping[str, object]
 
 FILE_NAME = "space.db"
-_WAL_BYTES = 1024 * 1024
 
 
 def new_id() -> str:
@@ -31,7 +29,10 @@ class Space:
         self.directory = directory
         self.path = os.path.join(directory, FILE_NAME)
         self.read_only = read_only
+        self.repairs = True  # off in a process that may be ended halfway through a repair
+        self.openings = 0
         self._patience = patience
+        self._inode: int | None = None
         self._lock = RLock()
         self._connection: sqlite3.Connection | None = None
 
@@ -44,7 +45,7 @@ class Space:
             try:
                 return self._connected().execute(sql, parameters).fetchall()
             except (sqlite3.Error, OSError) as error:
-                raise self._explain(error) from error
+                raise self._recover_from(error) from error
             except UnicodeEncodeError as error:
                 raise SpaceError(f"{error.object[:80]!a} is not valid Unicode") from error
 
@@ -66,18 +67,18 @@ class Space:
         """For reads that must agree with each other. Writers go on meanwhile."""
         return _Transaction(self, "BEGIN")
 
-    def version(self) -> tuple[int, int]:
+    def version(self) -> tuple[int, int, int]:
         """Changes with every commit, by this process or another."""
         with self._lock:
             others = self.query("PRAGMA data_version")[0][0]
-            return others, self._connected().total_changes
+            return self.openings, others, self._connected().total_changes
 
     def tidy(self) -> None:
         """For a process that exits without closing, which spares it two waits for the disk.
 
         A log that is only ever written by such processes never starts over by itself.
         """
-        if (system.stamp(f"{self.path}-wal") or (0, 0))[1] > _WAL_BYTES // 2:
+        if (system.stamp(f"{self.path}-wal") or (0, 0))[1] > connecting.WAL_BYTES // 2:
             self.query("PRAGMA busy_timeout = 0")
             self.query("PRAGMA wal_checkpoint(TRUNCATE)")
 
@@ -88,82 +89,49 @@ class Space:
                 self._connection = None
 
     def _connected(self) -> sqlite3.Connection:
-        if self._connection is None:
-            self._connection = self._open_to_read() if self.read_only else self._open_to_write()
+        """Follows the name to a new file, where a damaged or deleted one has been replaced."""
+        if self._connection and self._connection.in_transaction:
+            return self._connection
+        inode = self._inode_now()
+        if self._connection is None or inode != self._inode:
+            self.close()
+            self._inode = inode
+            opener = connecting.to_read if self.read_only else connecting.to_write
+            self._connection = opener(self.path, self._patience)
+            self._inode = inode or self._inode_now()
+            self.openings += 1
         return self._connection
 
-    def _open_to_write(self) -> sqlite3.Connection:
-        if not os.path.exists(self.path):
-            os.makedirs(self.directory, mode=0o700, exist_ok=True)
-            os.close(system.open_private(self.path, os.O_CREAT | os.O_RDWR))
-        connection = self._connect(self.path)
+    def _inode_now(self) -> int | None:
         try:
-            if self._schema_version(connection) < len(MIGRATIONS):
-                self._switch_to_wal(connection)
-                self._migrate(connection)
-            connection.execute("PRAGMA synchronous = NORMAL")
-            connection.execute(f"PRAGMA journal_size_limit = {_WAL_BYTES}")
-        except BaseException:
-            connection.close()
-            raise
-        return connection
+            return os.stat(self.path).st_ino
+        except OSError:
+            return None
 
-    def _open_to_read(self) -> sqlite3.Connection:
-        blank = self._connect(":memory:")
-        if os.path.exists(self.path):
-            escaped = self.path.replace("%", "%25").replace("?", "%3f").replace("#", "%23")
-            # Without a log nobody has the file open, and SQLite need not create one to read it.
-            mode = "mode=ro" if os.path.exists(f"{self.path}-wal") else "immutable=1"
-            connection = self._connect(f"file:{escaped}?{mode}")
-            if self._schema_version(connection) == len(MIGRATIONS):
-                blank.close()
-                return connection
-            connection.backup(blank)
-            connection.close()
-        self._migrate(blank)
-        return blank
-
-    def _connect(self, name: str) -> sqlite3.Connection:
-        return sqlite3.connect(
-            name, self._patience, isolation_level=None, check_same_thread=False, uri=True
-        )
-
-    def _schema_version(self, connection: sqlite3.Connection) -> int:
-        version: int = connection.execute("PRAGMA user_version").fetchone()[0]
-        if version > len(MIGRATIONS):
-            raise SpaceError(
-                f"{self.path} was written by a newer Elbowroom (format {version}; this one reads "
-                f"up to {len(MIGRATIONS)}). It is untouched: upgrade Elbowroom"
-            )
-        return version
-
-    def _switch_to_wal(self, connection: sqlite3.Connection) -> None:
-        """SQLite's busy timeout does not cover this pragma."""
-        deadline = time.monotonic() + self._patience
-        while True:
-            try:
-                connection.execute("PRAGMA journal_mode = WAL")
-            except sqlite3.OperationalError as error:
-                if not _is_busy(error) or time.monotonic() > deadline:
-                    raise
-                time.sleep(0.002 + os.urandom(1)[0] / 10_000)
-            else:
-                return
-
-    def _migrate(self, connection: sqlite3.Connection) -> None:
-        connection.execute("BEGIN IMMEDIATE")
-        with connection:
-            for step in MIGRATIONS[self._schema_version(connection) :]:
-                for statement in step:
-                    connection.execute(statement)
-            connection.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
-
-    def _explain(self, error: Exception) -> SpaceError:
-        if _is_busy(error):
+    def _recover_from(self, error: Exception) -> SpaceError:
+        cause = getattr(error, "strerror", None) or str(error)
+        if connecting.failed_with(error, "BUSY"):
             cause = f"another process has kept it locked for {self._patience:g} seconds"
-        else:
-            cause = getattr(error, "strerror", None) or str(error)
+        elif connecting.failed_with(error, "READONLY", "CANTOPEN", "IOERR"):
+            self.close()  # a connection that opened read-only would stay so
+            cause += "; check its permissions and the free space"
+        elif connecting.failed_with(error, "CORRUPT", "NOTADB"):
+            cause = f"it is damaged ({cause}); {self.repair()}"
         return SpaceError(f"cannot use the space at {self.path}: {cause}")
+
+    def repair(self) -> str:
+        """Sets the file aside as damaged. Returns what happened, in words."""
+        if self.read_only or not self.repairs:
+            return "run `elbowroom doctor --repair`"
+        from elbowroom.store import salvage
+
+        try:
+            if self._connection and self._connection.in_transaction:
+                self._connection.rollback()
+            aside = salvage.replace(self.path, self._inode or self._inode_now(), self._patience)
+        except (sqlite3.Error, OSError) as error:
+            return f"it could not be replaced: {error}"
+        return f"it is kept in {aside}, and a new one holds all that could be read. Try again"
 
 
 class _Transaction:
@@ -178,14 +146,18 @@ class _Transaction:
         try:
             if self._outermost:
                 self._space.query(self._begin)
-        except BaseException:
-            self._space._lock.release()
+                # A newer release may have migrated the space since we opened it.
+                connecting.check_version(
+                    self._space.query("PRAGMA user_version")[0][0], self._space.path
+                )
+        except BaseException as failure:
+            self.__exit__(failure)
             raise
 
     def __exit__(self, failure: object, *_: object) -> None:
         try:
             if self._outermost and failure is None:
-                self._space.query("COMMIT")
+                self._space.query("COMMIT")  # fails if an error swallowed inside ended it early
         finally:
             try:
                 if self._outermost and self._is_open():
@@ -196,7 +168,3 @@ class _Transaction:
     def _is_open(self) -> bool:
         connection = self._space._connection
         return connection is not None and connection.in_transaction
-
-
-def _is_busy(error: Exception) -> bool:
-    return getattr(error, "sqlite_errorname", "").startswith("SQLITE_BUSY")

@@ -65,6 +65,11 @@ def remove_all(space: Space, peer_id: str) -> None:
         shutil.rmtree(_folder(space, peer_id), ignore_errors=True)
 
 
+def holders(space: Space) -> list[str]:
+    folder = _folder(space, "")
+    return os.listdir(folder) if os.path.isdir(folder) else []
+
+
 def _folder(space: Space, peer_id: str) -> str:
     return os.path.join(space.directory, "unsaved", peer_id)
 

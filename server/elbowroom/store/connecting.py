@@ -1,0 +1,95 @@
+"""Opens the database file, and brings its schema up to date."""
+
+import os
+import sqlite3
+import time
+
+from elbowroom import system
+from elbowroom.errors import SpaceError
+from elbowroom.store.migrations import MIGRATIONS
+
+WAL_BYTES = 1024 * 1024
+
+
+def connect(path: str, mode: str, patience: float) -> sqlite3.Connection:
+    escaped = path.replace("%", "%25").replace("?", "%3f").replace("#", "%23")
+    return sqlite3.connect(
+        f"file:{escaped}?{mode}", patience, isolation_level=None, check_same_thread=False, uri=True
+    )
+
+
+def to_write(path: str, patience: float) -> sqlite3.Connection:
+    if not os.path.exists(path):
+        os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
+        try:  # noqa: SIM105 (contextlib is slow to import)
+            # Never an existing file: closing it would drop this process's SQLite locks.
+            os.close(system.open_private(path, os.O_CREAT | os.O_EXCL | os.O_RDWR))
+        except FileExistsError:
+            pass
+    connection = connect(path, "mode=rw", patience)
+    try:
+        if schema_version(connection, path) < len(MIGRATIONS):
+            _switch_to_wal(connection, patience)
+            _migrate(connection, path)
+        connection.execute("PRAGMA synchronous = NORMAL")
+        connection.execute(f"PRAGMA journal_size_limit = {WAL_BYTES}")
+    except BaseException:
+        connection.close()
+        raise
+    return connection
+
+
+def to_read(path: str, patience: float) -> sqlite3.Connection:
+    """Writes nothing. A missing or older space is migrated in memory."""
+    blank = connect(":memory:", "mode=memory", patience)
+    if os.path.exists(path):
+        # Without a log nobody has the file open, and SQLite need not create one to read it.
+        mode = "mode=ro" if os.path.exists(f"{path}-wal") else "immutable=1"
+        connection = connect(path, mode, patience)
+        if schema_version(connection, path) == len(MIGRATIONS):
+            blank.close()
+            return connection
+        connection.backup(blank)
+        connection.close()
+    _migrate(blank, path)
+    return blank
+
+
+def schema_version(connection: sqlite3.Connection, path: str) -> int:
+    return check_version(connection.execute("PRAGMA user_version").fetchone()[0], path)
+
+
+def check_version(version: int, path: str) -> int:
+    if version > len(MIGRATIONS):
+        raise SpaceError(
+            f"{path} was written by a newer Elbowroom (format {version}; this one reads "
+            f"up to {len(MIGRATIONS)}). It is untouched: upgrade Elbowroom"
+        )
+    return version
+
+
+def failed_with(error: Exception, *names: str) -> bool:
+    return getattr(error, "sqlite_errorname", "").removeprefix("SQLITE_").startswith(names)
+
+
+def _switch_to_wal(connection: sqlite3.Connection, patience: float) -> None:
+    """SQLite's busy timeout does not cover this pragma."""
+    deadline = time.monotonic() + patience
+    while True:
+        try:
+            connection.execute("PRAGMA journal_mode = WAL")
+        except sqlite3.OperationalError as error:
+            if not failed_with(error, "BUSY") or time.monotonic() > deadline:
+                raise
+            time.sleep(0.002 + os.urandom(1)[0] / 10_000)
+        else:
+            return
+
+
+def _migrate(connection: sqlite3.Connection, path: str) -> None:
+    connection.execute("BEGIN IMMEDIATE")
+    with connection:
+        for step in MIGRATIONS[schema_version(connection, path) :]:
+            for statement in step:
+                connection.execute(statement)
+        connection.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")

@@ -1,0 +1,75 @@
+"""Replaces a damaged database with all that can still be read from it. The original is kept."""
+
+import glob
+import os
+import sqlite3
+import tempfile
+import time
+from contextlib import closing, suppress
+
+from elbowroom.store import connecting
+
+_PREFIX = "damaged-"
+_REBUILT = ("sqlite_", "search_", "facts")
+
+
+def kept_copies(directory: str) -> list[str]:
+    return sorted(glob.glob(os.path.join(glob.escape(directory), f"{_PREFIX}*")))
+
+
+def replace(path: str, inode: int | None, patience: float) -> str:
+    """Returns where the damaged file is. Of processes that notice together, one does the work."""
+    directory, name = os.path.split(path)
+    with closing(connecting.connect(f"{path}.repair", "mode=rwc", patience)) as lock:
+        lock.execute("BEGIN EXCLUSIVE")
+        if os.stat(path).st_ino == inode:
+            stamp = time.strftime("%Y%m%d-%H%M%S-", time.gmtime())
+            with tempfile.TemporaryDirectory(dir=directory) as workshop:
+                fresh = os.path.join(workshop, name)
+                _copy_readable(path, fresh, patience)
+                aside = tempfile.mkdtemp(prefix=_PREFIX + stamp, dir=directory)
+                # The name never stands empty, so nobody starts a blank space meanwhile.
+                os.link(path, os.path.join(aside, name))
+                for suffix in ("-wal", "-shm"):
+                    with suppress(FileNotFoundError):
+                        os.rename(path + suffix, os.path.join(aside, name + suffix))
+                os.replace(fresh, path)
+    return (kept_copies(directory) or [directory])[-1]
+
+
+def _copy_readable(damaged: str, fresh: str, patience: float) -> None:
+    with (
+        closing(connecting.to_write(fresh, patience)) as new,
+        closing(connecting.connect(damaged, "mode=ro", patience)) as old,
+    ):
+        new.execute("BEGIN")
+        for (table,) in new.execute(
+            "SELECT name FROM sqlite_master WHERE type = 'table'"
+        ).fetchall():
+            if not table.startswith(_REBUILT):
+                _copy_table(old, new, table)
+        new.execute("COMMIT")
+
+
+def _copy_table(old: sqlite3.Connection, new: sqlite3.Connection, table: str) -> None:
+    """A scan stops at the first bad page, so rows are then fetched one by one, by their numbers."""
+
+    def copy(where: str) -> bool:
+        try:
+            rows = old.execute(f"SELECT * FROM {table} {where}")
+            columns = [column[0] for column in rows.description]
+            values = ",".join("?" * len(columns))
+            new.executemany(
+                f"INSERT OR IGNORE INTO {table} ({','.join(columns)}) VALUES ({values})", rows
+            )
+        except sqlite3.DatabaseError as error:
+            if connecting.failed_with(error, "FULL", "IOERR_WRITE"):
+                raise
+            return False
+        return True
+
+    if not copy(""):
+        with suppress(sqlite3.DatabaseError):
+            [(last,)] = old.execute(f"SELECT rowid FROM {table} ORDER BY rowid DESC LIMIT 1")
+            for number in range(1, min(last, 10_000_000) + 1):
+                copy(f"WHERE rowid = {number}")
