@@ -56,7 +56,8 @@ function configFor(state: ServerState, folder: string | undefined): StdioServerC
   if (id === undefined) {
     return undefined;
   }
-  const server = { command: state.program, args: ["-C", folder, "mcp"], env: { ELBOWROOM_WINDOW: id } };
+  const env = { ELBOWROOM_WINDOW: id, ...(state.tools ? { ELBOWROOM_TOOLS: state.tools } : {}) };
+  const server = { command: state.program, args: ["-C", folder, "mcp"], env };
   return { name: NAME, server };
 }
 

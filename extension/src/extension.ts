@@ -1,6 +1,10 @@
 import * as vscode from "vscode";
+import { showBadges } from "./badges";
+import { registerCommands } from "./commands";
 import { prepareLaunch } from "./launch";
+import { Gutter, type Manifest } from "./marks";
 import { registerMcp } from "./mcp";
+import { showPeersView } from "./peersView";
 import { showPickList } from "./pickList";
 import { inert } from "./plainText";
 import { SetupError } from "./program";
@@ -20,10 +24,15 @@ export function activate(context: vscode.ExtensionContext): void {
       throw error;
     });
   const server = (running = new Server(prepare, log));
+  const gutter = new Gutter(server, context.extension.packageJSON as Manifest);
 
   context.subscriptions.push(
     log,
     showStatusBar(server),
+    gutter,
+    showBadges(server),
+    showPeersView(server, gutter),
+    registerCommands(server),
     registerMcp(server),
     registerSetUp(server, context.globalState, log),
     vscode.commands.registerCommand("elbowroom.showPeers", () => showPickList(server.state)),
@@ -31,8 +40,9 @@ export function activate(context: vscode.ExtensionContext): void {
     vscode.commands.registerCommand("elbowroom.showLog", () => {
       log.show();
     }),
+    vscode.workspace.onDidGrantWorkspaceTrust(server.restart),
     vscode.workspace.onDidChangeConfiguration((change) => {
-      if (change.affectsConfiguration("elbowroom.path")) {
+      if (change.affectsConfiguration("elbowroom.path") || change.affectsConfiguration("elbowroom.tools")) {
         void server.restart();
       }
     }),

@@ -16,8 +16,6 @@ export async function showPickList(state: ServerState): Promise<void> {
   if (picked?.command) {
     await vscode.commands.executeCommand(picked.command);
   } else if (picked?.place) {
-    const start = new vscode.Position(Math.max(picked.place.line - 1, 0), 0);
-    const selection = new vscode.Range(start, start);
-    await vscode.commands.executeCommand("vscode.open", vscode.Uri.parse(picked.place.uri), { selection });
+    await vscode.commands.executeCommand("elbowroom.goTo", picked.place);
   }
 }

@@ -16,3 +16,7 @@ export function oneLine(text: string): string {
 export function inert(text: string): string {
   return oneLine(text).replace(/[$\]](?=\()|:(?=\/\/)|www(?=\.)|@/gi, `$&${ZERO_WIDTH_SPACE}`);
 }
+
+export function reasonOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

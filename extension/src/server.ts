@@ -4,10 +4,13 @@ import * as vscode from "vscode";
 import { CloseAction, ErrorAction, LanguageClient } from "vscode-languageclient/node";
 import { collapse } from "./collapse";
 import type { Launch } from "./launch";
-import { PEERS_NOTIFICATION, type Report } from "./protocol";
+import { reasonOf } from "./plainText";
+import { type Marks, MARKS_NOTIFICATION, type Note, NOTE_NOTIFICATION, PEERS_NOTIFICATION, type Report } from "./protocol";
 import { childEnvironment } from "./searchPath";
+import { toolSets } from "./settings";
 import type { ServerState } from "./state";
 
+const NOT_RUNNING = "the server is not running";
 const START_LIMIT_MS = 60_000;
 /** A server that dies is started again, unless it also died this recently. */
 const CRASH_LOOP_MS = 60_000;
@@ -24,6 +27,12 @@ export class Server {
   state: ServerState = { phase: "starting" };
   private readonly changed = new vscode.EventEmitter<ServerState>();
   readonly onDidChangeState = this.changed.event;
+  private readonly marked = new vscode.EventEmitter<Marks>();
+  readonly onMarks = this.marked.event;
+  private readonly noted = new vscode.EventEmitter<Note>();
+  readonly onNote = this.noted.event;
+  /** Runs the commands that the server's code actions name. */
+  onCommand?: (command: string, argument: object) => Promise<unknown>;
   private connection?: { client: LanguageClient; child: ChildProcess };
   private lastCrash = 0;
   private closed = false;
@@ -34,6 +43,10 @@ export class Server {
   ) {}
 
   readonly restart = collapse(async () => {
+    if (!vscode.workspace.isTrusted) {
+      this.publish({ phase: "untrusted" });
+      return;
+    }
     this.publish({ phase: "starting" });
     await this.disconnect();
     try {
@@ -43,15 +56,22 @@ export class Server {
       }
     } catch (error) {
       await this.disconnect();
-      this.fail(error instanceof Error ? error.message : String(error));
+      this.fail(reasonOf(error));
     }
   });
 
   async request<Answer>(method: string, params: object = {}): Promise<Answer> {
     if (!this.connection) {
-      throw new Error("Elbowroom is not running.");
+      throw new Error(NOT_RUNNING);
     }
     return this.connection.client.sendRequest<Answer>(method, params);
+  }
+
+  report(): Report {
+    if (this.state.phase !== "running") {
+      throw new Error(NOT_RUNNING);
+    }
+    return this.state.report;
   }
 
   async close(): Promise<void> {
@@ -61,10 +81,14 @@ export class Server {
 
   private async connect({ program, command, args, cwd }: Launch): Promise<void> {
     this.log.info(`Starting ${[command, ...args].join(" ")}`);
-    const child = spawn(command, args, { cwd, env: childEnvironment(), windowsHide: true });
+    const tools = toolSets();
+    const env = { ...childEnvironment(), ...(tools ? { ELBOWROOM_TOOLS: tools } : {}) };
+    const child = spawn(command, args, { cwd, env, windowsHide: true });
     await once(child, "spawn");
     const client = new QuietClient("elbowroom", "Elbowroom", () => Promise.resolve(child), {
       documentSelector: [{ scheme: "file" }],
+      initializationOptions: { client: "extension" },
+      middleware: { executeCommand: (name, [argument]) => this.onCommand?.(name, (argument ?? {}) as object) },
       outputChannel: this.log,
       initializationFailedHandler: () => false,
       errorHandler: {
@@ -77,8 +101,16 @@ export class Server {
 
     client.onNotification(PEERS_NOTIFICATION, (report: Report) => {
       if (isCurrent()) {
-        this.publish({ phase: "running", program, report });
+        this.publish({ phase: "running", program, tools, report });
       }
+    });
+    client.onNotification(MARKS_NOTIFICATION, (marks: Marks) => {
+      if (isCurrent()) {
+        this.marked.fire(marks);
+      }
+    });
+    client.onNotification(NOTE_NOTIFICATION, (note: Note) => {
+      this.noted.fire(note);
     });
     await started(client, child, program);
     child.once("exit", (code, signal) => {

@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 import { cursorMcp } from "./cursorMcp";
 import { type InitReport, runInit } from "./init";
-import { inert } from "./plainText";
+import { inert, reasonOf } from "./plainText";
 import type { Server } from "./server";
 
 const OFFERED = "offeredSetUp";
@@ -28,8 +28,7 @@ export function registerSetUp(
         await show(await init(flags), log);
       }
     } catch (error) {
-      const reason = error instanceof Error ? error.message : String(error);
-      await vscode.window.showErrorMessage(`Elbowroom could not set up agents. ${inert(reason)}`);
+      await vscode.window.showErrorMessage(`Elbowroom could not set up agents. ${inert(reasonOf(error))}`);
     }
   }
 

@@ -1,10 +1,11 @@
-/** Turns the server's state into the words of the status bar and the pick list. */
+/** Turns the server's state into the words of the status bar, the pick list and the badges. */
 
 import { inert, oneLine } from "./plainText";
 import type { Collision, Peer, Report } from "./protocol";
 import type { ServerState } from "./state";
 
 const TOOLTIP_ROWS = 8;
+export const WARNING_COLOUR = "list.warningForeground";
 
 export interface Status {
   text: string;
@@ -27,8 +28,21 @@ export interface Section {
   rows: Row[];
 }
 
+export interface Badge {
+  badge: string;
+  tooltip: string;
+  colour: string;
+  /** Whether the folders above show it too. */
+  propagate: boolean;
+}
+
 export function status(state: ServerState): Status {
   switch (state.phase) {
+    case "untrusted":
+      return {
+        text: "$(shield) Elbowroom: off",
+        tooltip: "No warnings, peers or agent tools in Restricted Mode, because Elbowroom runs git in this folder.",
+      };
     case "starting":
       return { text: "$(loading~spin) Elbowroom", tooltip: "Elbowroom is starting." };
     case "failed":
@@ -43,6 +57,10 @@ export function status(state: ServerState): Status {
 }
 
 export function sections(state: ServerState): Section[] {
+  if (state.phase === "untrusted") {
+    const trust = { label: "$(shield) Manage workspace trust", command: "workbench.trust.manage" };
+    return [{ title: "Off in Restricted Mode", rows: [trust] }];
+  }
   const log = { label: "$(output) Show log", command: "elbowroom.showLog" };
   const restart = { label: "$(debug-restart) Restart server", command: "elbowroom.restart" };
   const problemRow = (problem: string) => ({ label: `$(error) ${inert(problem)}`, command: log.command });
@@ -59,6 +77,42 @@ export function sections(state: ServerState): Section[] {
     );
   }
   return [...found.filter(({ rows }) => rows.length), { title: "", rows: [log, restart] }];
+}
+
+/** By URI. A collision outranks a peer who is only writing the file. */
+export function badges(state: ServerState): Map<string, Badge> {
+  const found = new Map<string, Badge>();
+  const add = (uri: string, words: string, look: Omit<Badge, "tooltip">) => {
+    const known = found.get(uri);
+    found.set(uri, { ...look, ...known, tooltip: inert(joined(known?.tooltip ?? "", words)) });
+  };
+  const { collisions = [], peers = [] } = state.phase === "running" ? state.report : {};
+  for (const { uri, kind, peer } of collisions.filter(isUrgent)) {
+    if (uri) {
+      add(uri, `${kind} with ${peer.name}`, { badge: "!", colour: WARNING_COLOUR, propagate: true });
+    }
+  }
+  for (const peer of peers) {
+    for (const { uri, mode, announced } of peer.files) {
+      if (uri && mode === "writing") {
+        const words = `${peer.name} ${announced ? "claimed" : "is writing"} this`;
+        add(uri, words, { badge: "◆", colour: peerColour(peer), propagate: false });
+      }
+    }
+  }
+  return found;
+}
+
+export function peerColour({ colour }: Peer): string {
+  return `elbowroom.peer${colour}`;
+}
+
+export function ago(unixSeconds: number): string {
+  const minutes = Math.floor((Date.now() / 1000 - unixSeconds) / 60);
+  if (minutes < 60) {
+    return minutes < 1 ? "just now" : `${minutes}m ago`;
+  }
+  return minutes < 24 * 60 ? `${Math.floor(minutes / 60)}h ago` : `${Math.floor(minutes / (24 * 60))}d ago`;
 }
 
 function runningStatus({ peers, collisions, problems }: Report): Status {
@@ -108,11 +162,11 @@ function peerRow(peer: Peer): Row {
   };
 }
 
-function isUrgent({ kind }: Collision): boolean {
+export function isUrgent({ kind }: Collision): boolean {
   return kind === "conflict" || kind === "overwrite";
 }
 
-function location({ path, ranges, peer }: Collision): string {
+export function location({ path, ranges, peer }: Collision): string {
   const lines = ranges.map(([first, last]) => (first === last ? first : `${first}-${last}`));
   return [path ?? peer.branch ?? peer.name, lines.join(", ")].filter(Boolean).join(":");
 }
@@ -121,10 +175,10 @@ function whereabouts({ status, branch }: Peer): string {
   return branch ? `${status} on ${branch}` : status;
 }
 
-function joined(...parts: string[]): string {
+export function joined(...parts: string[]): string {
   return parts.filter(Boolean).join(" · ");
 }
 
-function count(amount: number, noun: string): string {
+export function count(amount: number, noun: string): string {
   return `${amount} ${noun}${amount === 1 ? "" : "s"}`;
 }

@@ -21,7 +21,7 @@ export function writeProgram(folder: string, name: string, script = ""): string 
 }
 
 export function running(report: Partial<Report>): ServerState {
-  const empty = { peers: [], collisions: [], problems: [], windows: [] };
+  const empty = { peers: [], collisions: [], problems: [], windows: [], worktrees: [], notes: [], mutes: [] };
   return { phase: "running", program: "/opt/bin/elbowroom", report: { ...empty, ...report } };
 }
 
@@ -36,6 +36,7 @@ export function peer(fields: Partial<Peer> = {}): Peer {
     worktree: "/app-2",
     parent: null,
     doing: "",
+    colour: 3,
     files: [],
     ...fields,
   };

@@ -25,7 +25,7 @@ test("a crowd does not make the tooltip fill the screen", () => {
 
 test("a peer's text makes no icon, link, image or line of its own", () => {
   const text = "$(zap) \\$(zap) [a](command:b) ![c](https://example.com)\n\u202e" + "x".repeat(5000);
-  const files = [{ path: text, mode: "writing" as const, announced: false, unsaved: false }];
+  const files = [{ path: text, uri: null, mode: "writing" as const, announced: false, unsaved: false }];
   const state = running({
     peers: [peer({ name: text, branch: text, doing: text, files })],
     collisions: [collision({ path: text, message: text })],

@@ -24,10 +24,22 @@ USER_SETTINGS = {
     "files.autoSave": "off",
     "git.blame.statusBarItem.enabled": False,
     "git.openRepositoryInParentFolders": "never",
+    "security.workspace.trust.startupPrompt": "never",
     "workbench.colorTheme": "Default Dark Modern",
     "workbench.secondarySideBar.defaultVisibility": "hidden",
     "workbench.startupEditor": "none",
 }
+
+_READ_GUTTER = """() => {
+    const top = (element) => Math.round(element.getBoundingClientRect().top);
+    const numbers = [...document.querySelectorAll(".line-numbers")];
+    return [...document.querySelectorAll(".glyph-margin-widgets > *")].flatMap((glyph) => {
+        const icon = decodeURIComponent(getComputedStyle(glyph).backgroundImage);
+        const svg = /base64,([^"]+)/.exec(icon);
+        const number = numbers.find((each) => top(each) === top(glyph));
+        return svg && number ? [[Number(number.textContent), atob(svg[1])]] : [];
+    });
+}"""
 
 expect.set_options(timeout=PATIENCE_SECONDS * 1000)
 
@@ -61,6 +73,7 @@ class VSCode:
         )
         self._pages.set_default_timeout(PATIENCE_SECONDS * 1000)
         self._process = None
+        self.asks_for_trust = False
         _write_json(self._profile / "User" / "settings.json", USER_SETTINGS)
 
     def __enter__(self):
@@ -113,7 +126,8 @@ class VSCode:
         subprocess.run(
             [*command, "--install-extension", programs.vsix()], env=environment, check=True
         )
-        off = ["telemetry", "update-check", "workspace-trust", "proxy"]
+        off = ["telemetry", "update-check", "proxy"]
+        off += [] if self.asks_for_trust else ["workspace-trust"]
         command += ["--auth=none", "--bind-addr=127.0.0.1:0", *(f"--disable-{x}" for x in off)]
         output = self.home / "code-server.log"
         with output.open("w") as sink:
@@ -151,6 +165,7 @@ class Window:
         self.hover = page.locator(".monaco-hover:visible")
         self.pick_list = page.locator(".quick-input-widget")
         self.notifications = page.locator(".notifications-toasts")
+        self.side_bar = page.locator(".part.sidebar")
 
     def evaluate(self, body):
         """Run the body of an async function of `vscode` in the extension host."""
@@ -236,6 +251,52 @@ class Window:
 
     def pick(self, text):
         self.pick_list.locator(".monaco-list-row", has_text=text).first.click()
+
+    def answer(self, title, text):
+        """Fill in the input box that has this title."""
+        expect(self.pick_list.locator(".quick-input-title")).to_contain_text(title)
+        self.pick_list.locator("input[type=text]").fill(text)
+        self.page.keyboard.press("Enter")
+
+    def start(self, command):
+        """Run a command that will wait for the user."""
+        self.evaluate(f"void vscode.commands.executeCommand({json.dumps(command)})")
+
+    def configure(self, setting, value):
+        arguments = json.dumps([setting, value, True])
+        self.evaluate(f"await vscode.workspace.getConfiguration().update(...{arguments})")
+
+    def row(self, text):
+        return self.side_bar.locator(".monaco-list-row", has_text=text)
+
+    def press_on_row(self, text, button):
+        self.row(text).first.hover()
+        self.row(text).first.get_by_role("button", name=button).click()
+
+    def quick_fix(self, path, line, title):
+        self.go_to(path, line)
+        self.command("editor.action.quickFix")
+        menu = self.page.locator(".action-widget")
+        expect(menu).to_contain_text(title)
+        self.picture("quick-fix")
+        # The menu ignores clicks until the mouse has moved over it.
+        box = menu.locator(".monaco-list-row", has_text=title).bounding_box()
+        self.page.mouse.move(box["x"] + 60, box["y"] + 10, steps=3)
+        self.page.mouse.click(box["x"] + 60, box["y"] + 10)
+
+    def marks(self):
+        """What the gutter shows, as {line: the icon's SVG}."""
+        return dict(self.page.evaluate(_READ_GUTTER))
+
+    def picture(self, name):
+        """With EDITOR_PICTURES set to a folder, save what the window shows, in both themes."""
+        if not (folder := os.environ.get("EDITOR_PICTURES")):
+            return
+        if not Path(folder, f"{name}-Dark.png").exists():
+            for theme, kind in (("Light", "vs"), ("Dark", "vs-dark")):
+                self.configure("workbench.colorTheme", f"{theme} Modern")
+                expect(self.page.locator(f".monaco-workbench.{kind}")).to_be_visible()
+                self.page.screenshot(path=Path(folder, f"{name}-{theme}.png"))
 
 
 def _write_json(file, value):

@@ -1,0 +1,31 @@
+import * as vscode from "vscode";
+
+const SCHEME = "elbowroom";
+
+/** Documents that live in memory only: another peer's unsaved text must not reach a file. */
+export class ReadOnlyTexts {
+  private readonly texts = new Map<string, string>();
+  private serial = 0;
+  private readonly listeners = vscode.Disposable.from(
+    vscode.workspace.registerTextDocumentContentProvider(SCHEME, {
+      provideTextDocumentContent: ({ query }) => this.texts.get(query) ?? "",
+    }),
+    vscode.workspace.onDidCloseTextDocument((document) => {
+      // A change of language is reported as a close, too.
+      if (document.uri.scheme === SCHEME && document.isClosed) {
+        this.texts.delete(document.uri.query);
+      }
+    }),
+  );
+
+  /** The ending of `name` picks the syntax colours. */
+  add(name: string, text: string): vscode.Uri {
+    const query = String(++this.serial);
+    this.texts.set(query, text);
+    return vscode.Uri.from({ scheme: SCHEME, path: `/${name.replace(/^\/+/, "")}`, query });
+  }
+
+  dispose(): void {
+    this.listeners.dispose();
+  }
+}

@@ -1,0 +1,153 @@
+/** Turns the server's report into the rows of the Peers view. */
+
+import { inert } from "./plainText";
+import type { Collision, Note, Peer, PeerFile, Report, Worktree } from "./protocol";
+import type { ServerState } from "./state";
+import { ago, isUrgent, joined, location, peerColour, WARNING_COLOUR } from "./wording";
+
+export interface Place {
+  uri: string;
+  /** Counted from 1. Without it, the first line that `peer` changed. */
+  line?: number;
+  peer?: string;
+}
+
+export interface Node {
+  /** Unique among its siblings, and steady, so that a folded row stays folded. */
+  id: string;
+  label: string;
+  description?: string;
+  tooltip?: string;
+  icon?: string;
+  colour?: string;
+  children?: Node[];
+  click?: { command: string; arguments?: unknown[] };
+  /** Picks the row's buttons in package.json. They act on `target`, in the repository of `home`. */
+  menu?: "peer" | "note" | "worktree" | "muted" | "claim";
+  target?: string;
+  home?: string;
+}
+
+/** No rows means that the view shows a welcome text. */
+export function tree(state: ServerState): Node[] {
+  if (state.phase !== "running") {
+    return [];
+  }
+  const { report } = state;
+  const collisions = [...report.collisions].sort((a, b) => Number(isUrgent(b)) - Number(isUrgent(a)));
+  const claims = report.windows.flatMap(({ claims, worktree }) => claims.map((path) => claimNode(path, worktree)));
+  const alone = !report.peers.length && report.worktrees.every(({ own }) => own);
+  const worktrees = alone ? [] : [...report.worktrees].sort((a, b) => Number(b.own) - Number(a.own));
+  return finished([
+    ...group("Not checked", report.problems.map(problemNode)),
+    ...group("Collisions", collisions.map(collisionNode)),
+    ...worktrees.map((worktree) => worktreeNode(worktree, report)),
+    ...group("My claims", claims),
+    ...group("Notes", report.notes.map(noteNode)),
+    ...group(
+      "Muted",
+      report.mutes.map(({ id, label, home }) => ({ id, label, icon: "bell-slash", menu: "muted", target: id, home })),
+    ),
+  ]);
+}
+
+/** Every word of every row passes through here. */
+function finished(nodes: Node[], parent = ""): Node[] {
+  const seen = new Map<string, number>();
+  return nodes.map((node) => {
+    const repeat = seen.get(node.id) ?? 0;
+    seen.set(node.id, repeat + 1);
+    const id = `${parent}/${encodeURIComponent(node.id)}#${repeat}`;
+    return {
+      ...node,
+      id,
+      label: inert(node.label),
+      description: inert(node.description ?? ""),
+      tooltip: inert(node.tooltip ?? joined(node.label, node.description ?? "")),
+      children: finished(node.children ?? [], id),
+    };
+  });
+}
+
+function group(label: string, children: Node[]): Node[] {
+  return children.length ? [{ id: label, label, description: String(children.length), children }] : [];
+}
+
+function goTo(place: Place): Node["click"] {
+  return { command: "elbowroom.goTo", arguments: [place] };
+}
+
+function problemNode(label: string): Node {
+  return { id: label, label, icon: "error", colour: "list.errorForeground", click: { command: "elbowroom.showLog" } };
+}
+
+function collisionNode(collision: Collision): Node {
+  const { kind, uri, ranges, peer, message } = collision;
+  return {
+    id: `${kind} ${uri ?? ""} ${peer.id}`,
+    label: location(collision),
+    description: joined(peer.name, kind === "shared-file" ? "merges cleanly" : kind),
+    tooltip: message,
+    ...(isUrgent(collision) ? { icon: "warning", colour: WARNING_COLOUR } : { icon: "info" }),
+    click: uri ? goTo({ uri, line: ranges[0]?.[0], peer: peer.name }) : undefined,
+  };
+}
+
+function worktreeNode({ path, name, branch, own, home, mute }: Worktree, { peers }: Report): Node {
+  const here = peers.filter((peer) => peer.worktree === path);
+  const peerNode = (peer: Peer): Node => ({
+    id: peer.id,
+    label: peer.name,
+    description: joined(peer.status, peer.doing),
+    icon: peer.status === "active" ? "circle-large-filled" : "circle-large-outline",
+    colour: peerColour(peer),
+    menu: "peer",
+    target: peer.name,
+    home,
+    children: [
+      ...here.filter(({ parent }) => parent === peer.id).map(peerNode),
+      ...peer.files.map((file) => fileNode(file, peer)),
+    ],
+  });
+  return {
+    id: path,
+    label: branch ?? name,
+    description: joined(own ? "this worktree" : branch ? name : "detached", mute ? "muted" : ""),
+    tooltip: path,
+    icon: mute ? "bell-slash" : "git-branch",
+    menu: own ? undefined : mute ? "muted" : "worktree",
+    target: mute ?? path,
+    home,
+    // A subagent in a worktree of its own is listed there.
+    children: here.filter(({ parent }) => !here.some(({ id }) => id === parent)).map(peerNode),
+  };
+}
+
+function fileNode({ path, uri, mode, announced, unsaved }: PeerFile, peer: Peer): Node {
+  return {
+    id: path,
+    label: path || "everything",
+    description: joined(announced ? "claimed" : mode, unsaved ? "unsaved" : ""),
+    icon: announced ? "bookmark" : mode === "writing" ? "edit" : "eye",
+    click: uri ? goTo({ uri, peer: peer.name }) : undefined,
+  };
+}
+
+function claimNode(path: string, home: string): Node {
+  return { id: path, label: path || "everything", icon: "bookmark", menu: "claim", target: path, home };
+}
+
+function noteNode({ id, sender, recipient, body, at, home }: Note): Node {
+  const heading = `${sender} to ${recipient ?? "everyone"}`;
+  return {
+    id,
+    label: body,
+    description: joined(heading, ago(at)),
+    tooltip: `${heading}, ${ago(at)}: ${body}`,
+    icon: "comment",
+    click: { command: "elbowroom.read", arguments: [`Note from ${sender}`, `${heading}:\n\n${body}`] },
+    menu: "note",
+    target: sender,
+    home,
+  };
+}
