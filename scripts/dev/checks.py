@@ -11,6 +11,7 @@ from dev.commands import EXTENSION, ROOT, VENV_BIN, npm, say
 
 # Ruff finds files by their ending, and these have none.
 SCRIPTS = ["scripts/build", "scripts/run", "scripts/test"]
+DASHBOARD = ["-c", "extension/eslint.dashboard.mjs", "server/elbowroom/web/static/app"]
 
 
 def _checks(everything: bool) -> dict[str, list[str | Path]]:
@@ -26,6 +27,7 @@ def _checks(everything: bool) -> dict[str, list[str | Path]]:
         "reference docs": [VENV_BIN / "python", "scripts/reference.py", "--check"],
         "tsc": [*extension, "typecheck"],
         "ESLint": [*extension, "lint"],
+        "ESLint (dashboard)": [npm(), "--prefix", EXTENSION, "exec", "--", "eslint", *DASHBOARD],
         "extension unit tests": [*extension, "test"],
         "pytest": pytest if everything else [*pytest, "-m", "not heavy"],
     }

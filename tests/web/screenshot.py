@@ -19,7 +19,7 @@ from web.served import Served
 
 PICTURE = programs.ROOT / "docs" / "images" / "dashboard.png"
 VIEWS = ("now", "overview", "timeline", "sessions", "insights", "memory")
-WINDOW = {"width": 1280, "height": 760}
+WINDOW = {"width": 1280, "height": 800}
 
 
 @contextmanager

@@ -39,5 +39,5 @@ class Served:
 
     def stop(self):
         self.process.terminate()
-        self.process.communicate()
-        return self.process.returncode
+        self.process.stdout.close()
+        self.process.wait()

@@ -8,7 +8,11 @@ function settings(rows, colour, sideways) {
   const style = getComputedStyle(document.body);
   const [bar, text, line] = [colour, "--quiet", "--line"].map((n) => style.getPropertyValue(n));
   const shared = { border: { display: false } };
-  const names = { ...shared, grid: { display: false }, ticks: { color: text, maxRotation: 0 } };
+  const names = {
+    ...shared,
+    grid: { display: false },
+    ticks: { color: text, maxRotation: 0, autoSkip: !sideways, autoSkipPadding: 24 },
+  };
   const numbers = {
     ...shared,
     grid: { color: line },
@@ -19,7 +23,12 @@ function settings(rows, colour, sideways) {
     data: {
       labels: rows.map(([name]) => printable(shorten(name, LABEL_CHARS))),
       datasets: [
-        { data: rows.map(([, n]) => n), backgroundColor: bar, borderRadius: 4, maxBarThickness: 22 },
+        {
+          data: rows.map(([, n]) => n),
+          backgroundColor: bar,
+          borderRadius: 4,
+          maxBarThickness: 22,
+        },
       ],
     },
     options: {

@@ -7,9 +7,12 @@ const GIST_CHARS = 200;
 const MAIN_FIELDS = ["file_path", "command", "decision", "test_suite", "name", "user_response"];
 const SIDE_FIELDS = ["description", "rationale", "output", "user_note"];
 
+const valuesIn = (value) =>
+  value && typeof value === "object" ? Object.values(value).flatMap(valuesIn) : [value];
+
 function firstOf(content, fields) {
   const value = fields.map((field) => content[field]).find(Boolean);
-  return value && shorten(asText(value), GIST_CHARS);
+  return value && shorten(valuesIn(value).join(" · "), GIST_CHARS);
 }
 
 function Outcome({ content: { exit_code: code, status } }) {

@@ -49,7 +49,7 @@ function useClock() {
 
 const Sidebar = ({ view, project, projects, openPalette }) => html`
   <aside class="sidebar">
-    <div class="brand"><img src="static/icon.svg" alt="" />Elbowroom</div>
+    <div class="brand"><img src="static/icon.png" alt="" />Elbowroom</div>
     <${Picker}
       label="Project"
       value=${project ?? projects[0]}
@@ -110,8 +110,10 @@ function App() {
       <${Problem} error=${failure} />
       <div class="view" hidden=${Boolean(failure)}><${Body} key=${route.project} route=${route} /></div>
     </main>
-    ${paletteOpen &&
-    html`<${Palette} views=${VIEWS} projects=${projects} onClose=${() => setPaletteOpen(false)} />`}
+    ${
+      paletteOpen &&
+      html`<${Palette} views=${VIEWS} projects=${projects} onClose=${() => setPaletteOpen(false)} />`
+    }
   `;
 }
 

@@ -37,8 +37,8 @@ export const Branch = ({ name }) =>
   html`<span class="branch"><${Icon} name="branch" />${name ?? "no branch"}</span>`;
 
 export function Avatar({ name, colour }) {
-  const initials = [...name][0] + (/-(\d{1,2})$/.exec(name)?.[1] ?? "");
-  return html`<span class="avatar peer-${colour}" aria-hidden="true">${name && initials}</span>`;
+  const initials = [...name].slice(0, 2).join("");
+  return html`<span class="avatar peer-${colour}" aria-hidden="true">${initials}</span>`;
 }
 
 function kindOfLine(line) {

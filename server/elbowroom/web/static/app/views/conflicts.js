@@ -36,7 +36,7 @@ function Conflict({ conflict }) {
         ${!own && html`<button class="link" onClick=${startOwn}>Write another value</button>`}
         <${When} time=${conflict.at * 1000} />
       </p>
-      <div class="halves even">
+      <div class="halves">
         ${side("Stored", stored, "Keep stored")}${side("Incoming", incoming, "Take incoming")}
       </div>
       ${own && ownValue()}

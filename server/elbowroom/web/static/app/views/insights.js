@@ -32,9 +32,11 @@ function Counts({ title, counts, column, colour, children }) {
   const rows = counts.slice(0, BARS).map((row) => [row[column], row.count]);
   return html`
     <${Card} title=${title} aside=${counts.length > BARS && `top ${BARS} of ${counts.length}`}>
-      ${rows.length
-        ? html`<${Bars} title=${title} rows=${rows} colour=${colour} sideways />`
-        : html`<${Empty} title="None yet">${children}<//>`}
+      ${
+        rows.length
+          ? html`<${Bars} title=${title} rows=${rows} colour=${colour} sideways />`
+          : html`<${Empty} title="None yet">${children}<//>`
+      }
     <//>
   `;
 }
@@ -49,7 +51,7 @@ function Charts({ stats }) {
     <//>
     <div class="thirds">
       <${Counts} title="Actions" counts=${stats.actionTypes} column="action" colour="--peer-0" />
-      <${Counts} title="Agents" counts=${stats.agentCounts} column="agent_id" colour="--peer-4" />
+      <${Counts} title="Agents" counts=${stats.agentCounts} column="agent_id" colour="--peer-3" />
       <${Loaded} answer=${tags}>
         ${(counts) => html`
           <${Counts} title="Tags" counts=${counts} column="tag" colour="--peer-2">

@@ -69,12 +69,14 @@ export function Knowledge({ item }) {
       <p class="prose">${item.content}</p>
       <div class="buttons">
         <span class="named">${item.files.map((name) => html`<code>${name || "."}</code>`)}</span>
-        ${step === "withdraw"
-          ? html`<${Withdrawal} item=${item} onDone=${onDone} />`
-          : html`
+        ${
+          step === "withdraw"
+            ? html`<${Withdrawal} item=${item} onDone=${onDone} />`
+            : html`
               <button class="button" onClick=${() => setStep("correct")}>Correct</button>
               <button class="button" onClick=${() => setStep("withdraw")}>Withdraw</button>
-            `}
+            `
+        }
       </div>
     </li>
   `;

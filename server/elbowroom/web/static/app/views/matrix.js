@@ -73,9 +73,11 @@ function Grid({ worktrees, columns, pairs, chosen, choose }) {
       </table>
     </div>
     <p class="legend quiet">
-      ${roomy
-        ? "Pick a cell to see its lines. The diagonal is for peers who share a worktree."
-        : Object.entries(STATES).map(([name, { sign }]) => html`<span>${sign} ${name}</span>`)}
+      ${
+        roomy
+          ? "Pick a cell to see its lines. The diagonal is for peers who share a worktree."
+          : Object.entries(STATES).map(([name, { sign }]) => html`<span>${sign} ${name}</span>`)
+      }
     </p>
   `;
 }
@@ -96,17 +98,23 @@ const Lines = ({ pair, alone }) => html`
     ${pair.doubts.map((doubt) => html`<p class="problem warn">Could not check. ${doubt}</p>`)}
     <ol class="rows">
       ${pair.collisions.map((collision) => html`<${Collision} collision=${collision} />`)}
-      ${pair.more > 0 &&
-      html`<li class="entry quiet">And ${pair.more} more: <code>elbowroom check</code> lists all.</li>`}
+      ${
+        pair.more > 0 &&
+        html`<li class="entry quiet">And ${pair.more} more: <code>elbowroom check</code> lists all.</li>`
+      }
     </ol>
-    ${pair.state === "clear" &&
-    html`
+    ${
+      pair.state === "clear" &&
+      html`
       <${Empty} title="Nothing collides">
-        ${alone
-          ? html`Give each agent a place of its own with <code>git worktree add</code>, and they are compared here.`
-          : "This is checked again as files change, saved or not."}
+        ${
+          alone
+            ? html`Give each agent a place of its own with <code>git worktree add</code>, and they are compared here.`
+            : "This is checked again as files change, saved or not."
+        }
       <//>
-    `}
+    `
+    }
   <//>
 `;
 

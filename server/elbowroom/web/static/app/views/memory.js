@@ -41,9 +41,11 @@ function Results({ query }) {
     const more = () => setLimit(limit + STEP);
     return html`
       <ol class="rows">${found.map(row)}</ol>
-      ${found.length === limit &&
-      limit < MOST &&
-      html`<div class="pager"><button class="button" onClick=${more}>Show more</button></div>`}
+      ${
+        found.length === limit &&
+        limit < MOST &&
+        html`<div class="pager"><button class="button" onClick=${more}>Show more</button></div>`
+      }
     `;
   }
   return html`<${Card} title=${query ? "Results" : "Knowledge"}><${Loaded} answer=${answer}>${listed}<//><//>`;

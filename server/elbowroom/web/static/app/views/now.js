@@ -72,11 +72,13 @@ export function Now() {
   return html`
     <${Loaded} answer=${present}>${(data) => html`<${Places} ...${data} />`}<//>
     <${Collisions} />
-    ${notes.length > 0 &&
-    html`
+    ${
+      notes.length > 0 &&
+      html`
       <${Card} title="Latest notes">
         <ol class="rows">${notes.map((note) => html`<${Note} note=${note} />`)}</ol>
       <//>
-    `}
+    `
+    }
   `;
 }

@@ -25,7 +25,7 @@ function Ranked({ title, counts, column, filter, children }) {
 }
 
 const Rankings = ({ stats }) => html`
-  <div class="halves even">
+  <div class="halves">
     <${Ranked} title="Actions" counts=${stats.actionTypes} column="action" filter="action">
       Agents record commands, tests and decisions with <code>log</code>.
     <//>

@@ -45,10 +45,12 @@ function Page({ events, filters, before }) {
     html`<a class="button" href=${linkTo("timeline", wanted)} onClick=${() => scrollTo(0, 0)}>${name}</a>`;
   return html`
     <${EventList} events=${events.slice(0, PAGE)} />
-    ${(before || older) &&
-    html`<nav class="pager" aria-label="Pages">
+    ${
+      (before || older) &&
+      html`<nav class="pager" aria-label="Pages">
       ${before && link("Newest", filters)}${older && link("Older", older)}
-    </nav>`}
+    </nav>`
+    }
   `;
 }
 
