@@ -11,8 +11,13 @@ from web import seeds
 from web.served import Served
 
 EVENTS, WORKTREES, ROUNDS = 100_000, 16, 5
-SHOWN = {"now": ".card", "timeline": ".event", "overview": ".ranking", "insights": "canvas[width]"}
-# The time of the first frame that holds the element, from the start of the navigation.
+SHOWN = [
+    ("now", "peers", ".card"),
+    ("timeline", "first page", ".event"),
+    ("overview", "recent events", ".event"),
+    ("insights", "charts, which count every event", "canvas[width]"),
+]
+# The time of the first frame that holds the element, in a new profile with nothing cached.
 WATCH = """(function look() {
     if (document.querySelector("%s")) requestAnimationFrame(() => window.shown = performance.now());
     else requestAnimationFrame(look);
@@ -32,7 +37,7 @@ def fill(room: Room) -> None:
 
 def first_paints(served: Served) -> None:
     with chromium() as browser:
-        for view, selector in SHOWN.items():
+        for view, what, selector in SHOWN:
             samples = []
             for _ in range(ROUNDS):
                 page = browser.new_page()
@@ -42,7 +47,7 @@ def first_paints(served: Served) -> None:
                 page.evaluate("new Promise(r => requestAnimationFrame(() => setTimeout(r, 50)))")
                 samples.append(page.evaluate("window.shown"))
                 page.close()
-            report(f"{view}: first paint with data, nothing cached", spread(samples))
+            report(f"{view}: {what}", spread(samples))
 
 
 def main() -> None:

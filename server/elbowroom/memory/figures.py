@@ -2,6 +2,7 @@
 
 import json
 import time
+from collections import Counter
 from typing import Any
 
 from elbowroom import limits
@@ -9,6 +10,8 @@ from elbowroom.awareness.room import Room
 from elbowroom.errors import ElbowroomError
 from elbowroom.memory import timeline
 from elbowroom.memory.events import COLUMNS, FILE_EDIT, Event
+
+Counts = list[tuple[str, int]]  # the largest first
 
 _FILES_LISTED = 10
 _HOUR = 3600
@@ -25,7 +28,7 @@ def projects(room: Room) -> list[str]:
     return list(dict.fromkeys([room.project, *(project for (project,) in rows)]))
 
 
-def _counts(room: Room, what: str, condition: str = "true", most: int = -1) -> list[Any]:
+def _counts(room: Room, what: str, condition: str, most: int = -1) -> list[Any]:
     return room.space.query(
         f"SELECT {what}, count(*) FROM events NOT INDEXED WHERE project = ? AND {condition} "
         "GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT ?",
@@ -33,15 +36,19 @@ def _counts(room: Room, what: str, condition: str = "true", most: int = -1) -> l
     )
 
 
-def agents(room: Room) -> list[tuple[str, int]]:
-    return _counts(room, "agent")
+def agents_and_actions(room: Room) -> tuple[Counts, Counts]:
+    """Both from one pass over the events."""
+    agents, actions = Counter[str](), Counter[str]()
+    for agent, action, number in room.space.query(
+        "SELECT agent, action, count(*) FROM events NOT INDEXED WHERE project = ? GROUP BY 1, 2",
+        (room.project,),
+    ):
+        agents[agent] += number
+        actions[action] += number
+    return agents.most_common(), actions.most_common()
 
 
-def actions(room: Room) -> list[tuple[str, int]]:
-    return _counts(room, "action")
-
-
-def edited_files(room: Room) -> list[tuple[str, int]]:
+def edited_files(room: Room) -> Counts:
     edits = f"action = '{FILE_EDIT}' AND files != '[]'"
     return _counts(room, "json_extract(files, '$[0]')", edits, _FILES_LISTED)
 

@@ -1,9 +1,9 @@
 """The dashboard's server: who may ask, and how. It works only while it answers a request."""
 
 import json
-import mimetypes
 import secrets
 from collections.abc import Awaitable, Callable
+from functools import cache
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -12,9 +12,8 @@ from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, HTTPConnection, Request
-from starlette.responses import FileResponse, Response, StreamingResponse
-from starlette.routing import Mount, Route
-from starlette.staticfiles import StaticFiles
+from starlette.responses import Response, StreamingResponse
+from starlette.routing import Route
 from starlette.types import Message, Receive, Scope, Send
 
 from elbowroom import limits, loopback
@@ -25,6 +24,7 @@ from elbowroom.web import dashboard_now as now
 from elbowroom.web.dashboard_projects import Projects, Question
 
 _STATIC = Path(__file__).with_name("static")
+_MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".png": "image/png"}
 _BODY_BYTES = 2 * limits.PAYLOAD_BYTES
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
@@ -60,7 +60,6 @@ class Dashboard:
     def __init__(self, folder: str) -> None:
         self.token = secrets.token_urlsafe(32)
         self._projects = Projects(folder)
-        mimetypes.add_type("text/javascript", ".js")  # Windows's registry may say otherwise
         self._app = Starlette(
             routes=[
                 Route("/", self._page),
@@ -71,7 +70,7 @@ class Dashboard:
                     Route(f"/api/{name}", self._asks(kind), methods=["POST"])
                     for name, kind in _WRITES.items()
                 ),
-                Mount("/static", StaticFiles(directory=_STATIC)),
+                Route("/static/{name:path}", _static),
             ],
             exception_handlers=dict.fromkeys(
                 (HTTPException, ValidationError, ElbowroomError, ClientDisconnect, Exception),
@@ -109,7 +108,7 @@ class Dashboard:
         """The page holds no data. Without the token, all that it can show is how to get one."""
         invited = loopback.is_token(request.query_params.get("token"), self.token)
         status = 200 if invited or self._has_token(request) else 401
-        page = FileResponse(_STATIC / "index.html", status)
+        page = Response(_files()["index.html"], status, media_type="text/html")
         if invited:
             page.set_cookie(_cookie_name(request), self.token, httponly=True, samesite="strict")
         return page
@@ -130,6 +129,20 @@ class Dashboard:
             return await run_in_threadpool(answer, question)
 
         return endpoint
+
+
+@cache
+def _files() -> dict[str, bytes]:
+    """Read once, with the page. Its two dozen modules then need no thread and no disk."""
+    found = (file for file in _STATIC.rglob("*") if file.is_file())
+    return {file.relative_to(_STATIC).as_posix(): file.read_bytes() for file in found}
+
+
+async def _static(request: Request) -> Response:
+    name = request.path_params["name"]
+    if name not in _files():
+        raise HTTPException(404, "there is no such file")
+    return Response(_files()[name], media_type=_MEDIA_TYPES.get(Path(name).suffix, "text/plain"))
 
 
 def _cookie_name(request: HTTPConnection) -> str:

@@ -78,14 +78,15 @@ class Sessions(Question):
 class Stats(Question):
     def answer(self, project: Project) -> object:
         room = project.room
-        agents, (total, active) = figures.agents(room), figures.session_counts(room)
+        agents, actions = figures.agents_and_actions(room)
+        total, active = figures.session_counts(room)
         return {
             "totalEvents": sum(number for _, number in agents),
             "totalSessions": total,
             "activeSessions": active,
             "agents": [name for name, _ in agents],
             "agentCounts": _counted("agent_id", agents),
-            "actionTypes": _counted("action", figures.actions(room)),
+            "actionTypes": _counted("action", actions),
             "files": _counted("file_path", figures.edited_files(room)),
             "activity": [
                 {"timestamp": milliseconds(start), "count": number}
@@ -99,5 +100,5 @@ class Tags(Question):
         return _counted("tag", timeline.tag_counts(project.room))
 
 
-def _counted(column: str, counts: list[tuple[str, int]]) -> list[dict[str, object]]:
+def _counted(column: str, counts: figures.Counts) -> list[dict[str, object]]:
     return [{column: name, "count": number} for name, number in counts]

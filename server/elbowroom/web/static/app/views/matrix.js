@@ -126,7 +126,7 @@ function Compared({ matrix }) {
   const chosen = worstFirst.find((pair) => pair.key === key) ?? worstFirst[0];
   const { worktrees } = matrix;
   return html`
-    <div class=${columns.length <= ROOMY_COLUMNS ? "halves" : "view"}>
+    <div class=${columns.length <= ROOMY_COLUMNS ? "halves" : "stacked"}>
       <${Card} title="Collisions" aside=${html`checked <${When} time=${matrix.at * 1000} />`}>
         <${Grid} ...${{ worktrees, columns, pairs, chosen, choose }} />
       <//>
