@@ -27,8 +27,14 @@ export function showBadges(server: Server): vscode.Disposable {
       onDidChangeFileDecorations: changed.event,
       provideFileDecoration(uri) {
         const found = shown.get(uri.toString());
-        return found && { ...found, color: new vscode.ThemeColor(found.colour) };
+        return found && decorationFor(found);
       },
     }),
   );
+}
+
+function decorationFor({ badge, tooltip, colour, propagate }: Badge): vscode.FileDecoration {
+  const decoration = new vscode.FileDecoration(badge, tooltip, new vscode.ThemeColor(colour));
+  decoration.propagate = propagate;
+  return decoration;
 }

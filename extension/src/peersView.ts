@@ -39,16 +39,15 @@ export function showPeersView(server: Server, gutter: Gutter): vscode.Disposable
 
 function itemFor({ id, label, description, tooltip, icon, colour, children, click, menu }: Node): vscode.TreeItem {
   const { Expanded, None } = vscode.TreeItemCollapsibleState;
-  return {
-    id,
-    label,
+  return Object.assign(new vscode.TreeItem(label, children?.length ? Expanded : None), {
+    // The editor would keep a row folded that once had no children.
+    id: children?.length ? `${id}/` : id,
     description,
     tooltip,
     iconPath: icon && new vscode.ThemeIcon(icon, colour ? new vscode.ThemeColor(colour) : undefined),
-    collapsibleState: children?.length ? Expanded : None,
     command: click && { title: "Open", ...click },
     contextValue: menu,
-  };
+  });
 }
 
 async function goTo(place: Place, gutter: Gutter): Promise<void> {

@@ -39,13 +39,14 @@ export function tree(state: ServerState): Node[] {
   const alone = !report.peers.length && report.worktrees.every(({ own }) => own);
   const worktrees = alone ? [] : [...report.worktrees].sort((a, b) => Number(b.own) - Number(a.own));
   return finished([
-    ...group("Not checked", report.problems.map(problemNode)),
-    ...group("Collisions", collisions.map(collisionNode)),
+    ...group("Not checked", "question", report.problems.map(problemNode)),
+    ...group("Collisions", "git-merge", collisions.map(collisionNode)),
     ...worktrees.map((worktree) => worktreeNode(worktree, report)),
-    ...group("My claims", claims),
-    ...group("Notes", report.notes.map(noteNode)),
+    ...group("My claims", "bookmark", claims),
+    ...group("Notes", "comment-discussion", report.notes.map(noteNode)),
     ...group(
       "Muted",
+      "bell-slash",
       report.mutes.map(({ id, label, home }) => ({ id, label, icon: "bell-slash", menu: "muted", target: id, home })),
     ),
   ]);
@@ -69,8 +70,8 @@ function finished(nodes: Node[], parent = ""): Node[] {
   });
 }
 
-function group(label: string, children: Node[]): Node[] {
-  return children.length ? [{ id: label, label, description: String(children.length), children }] : [];
+function group(label: string, icon: string, children: Node[]): Node[] {
+  return children.length ? [{ id: label, label, icon, description: String(children.length), children }] : [];
 }
 
 function goTo(place: Place): Node["click"] {
@@ -141,8 +142,8 @@ function noteNode({ id, sender, recipient, body, at, home }: Note): Node {
   const heading = `${sender} to ${recipient ?? "everyone"}`;
   return {
     id,
-    label: body,
-    description: joined(heading, ago(at)),
+    label: sender,
+    description: body,
     tooltip: `${heading}, ${ago(at)}: ${body}`,
     icon: "comment",
     click: { command: "elbowroom.read", arguments: [`Note from ${sender}`, `${heading}:\n\n${body}`] },

@@ -6,11 +6,24 @@ import sys
 import tempfile
 from pathlib import Path
 
+from playwright.sync_api import expect
+
 from editors import programs
 from editors.vscode import VSCode, chromium, eventually
 
 PICTURE = programs.ROOT / "docs" / "images" / "editor.png"
 RECORD_ARGUMENTS = "import sys; open(sys.argv[1], 'w').write('\\n'.join(sys.argv[2:]))"
+
+
+def show_whole_hover(window):
+    """Drag its lower edge down. It stops where the text does."""
+    box, mouse = window.hover.bounding_box(), window.page.mouse
+    x, y = box["x"] + 200, box["y"] + box["height"]
+    mouse.move(x, y)
+    mouse.down()
+    mouse.move(x, y + 100, steps=4)
+    mouse.up()
+    mouse.move(x + 400, box["y"] + 50)
 
 
 def take(home):
@@ -26,7 +39,15 @@ def take(home):
             vscode.use_program()
             window = vscode.open(folder)
             window.go_to(file, 1)
+            window.configure("editor.hover.above", False)
+            window.command("elbowroom.peers.focus")
+            expect(window.row("conflict").first).to_be_visible()
+            eventually(window.marks, "the gutter's marks")
+            expect(window.notifications).to_contain_text("guard your agents")
+            window.command("notifications.clearAll")
             window.point_at(window.squiggles.first)
+            expect(window.hover).to_contain_text("passwords.verify")
+            show_whole_hover(window)
             window.page.screenshot(path=PICTURE, animations="disabled")
     finally:
         demo.send_signal(signal.SIGINT)

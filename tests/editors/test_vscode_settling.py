@@ -36,7 +36,7 @@ def test_seeing_and_settling_a_collision(vscode, app):
     notes_go_both_ways_and_stay_text(window, other, claude)
     files_are_claimed_and_released(window, app)
     a_decision_is_saved_and_found(window)
-    settings_take_effect_at_once(window)
+    settings_take_effect_at_once(vscode, window)
     the_walkthrough_and_the_dashboard_open(window)
 
 
@@ -120,8 +120,12 @@ def mutes_can_be_undone(window):
     window.notifications.get_by_role("button", name="Undo").click()
     expect(window.squiggles.first).to_be_visible()
 
+    expect(window.row("conflict")).to_be_visible()
+    expect(window.row(f"{FILE} with claude-1")).to_have_count(0)
     window.press_on_row("app-fix-login", "Mute Worktree")
     eventually(lambda: not window.marks(), "the muted worktree's marks to go")
+    expect(window.row("conflict")).to_have_count(0)
+    expect(window.row("Worktree app-fix-login")).to_be_visible()
     window.press_on_row("· muted", "Unmute")
     expect(window.squiggles.first).to_be_visible()
     window.command("notifications.clearAll")
@@ -133,11 +137,12 @@ def notes_go_both_ways_and_stay_text(window, other, claude):
     window.picture("note")
     window.answer("Note for claude-1", "Leave the limits to me")
     expect(window.row("Leave the limits to me")).to_be_visible()
-    assert "Leave the limits to me" in claude.prompt(MARKUP).told
+    assert "Leave the limits to me" in claude.prompt().told
 
+    Hooked(other).prompt(MARKUP)
     other.run("note", "--as", "claude-1", "--to", "user", MARKUP)
     expect(window.notifications).to_contain_text(MARKUP)
-    expect(window.row("<b>bold</b>")).to_have_count(2)  # the note, and what claude-1 is doing
+    expect(window.row("<b>bold</b>")).to_have_count(2)  # the note, and what the new agent is doing
     window.point_at(window.row("<b>bold</b>").last)
     expect(window.hover).to_contain_text(MARKUP)
     for view in (window.notifications, window.side_bar, window.hover):
@@ -146,16 +151,14 @@ def notes_go_both_ways_and_stay_text(window, other, claude):
     window.notifications.get_by_role("button", name="Reply").click()
     window.answer("Note for claude-1", "Thank you")
     expect(window.row("Thank you")).to_be_visible()
-    assert "Thank you" in claude.prompt(MARKUP).told
-
-    window.point_at(window.squiggles.first)
-    expect(window.hover).to_contain_text(MARKUP)
-    expect(window.hover.locator(RENDERED)).to_have_count(0)
+    assert "Thank you" in claude.prompt().told
 
     window.start("elbowroom.leaveNote")
     window.pick("Everyone")
     window.answer("Note for everyone", "Lunch")
-    expect(window.row("Lunch")).to_contain_text("to everyone")
+    window.row("Lunch").click()
+    expect(window.page.locator(".view-line", has_text=re.compile(r"to\severyone"))).to_be_visible()
+    window.go_to(FILE, 14)
 
 
 def files_are_claimed_and_released(window, app):
@@ -187,6 +190,10 @@ def a_decision_is_saved_and_found(window):
     window.answer("1/2", "Lines stay numbered")
     window.answer("2/2", MARKUP)
     expect(window.page.locator(".part.statusbar")).to_contain_text("Saved.")
+    window.point_at(window.squiggles.first)
+    expect(window.hover).to_contain_text(MARKUP)
+    expect(window.hover.locator(RENDERED)).to_have_count(0)
+
     window.start("elbowroom.searchMemory")
     expect(window.pick_list).to_contain_text("Search Memory")
     window.page.keyboard.type("numbering")
@@ -199,20 +206,29 @@ def a_decision_is_saved_and_found(window):
     ).to_be_visible()
 
 
-def settings_take_effect_at_once(window):
+def settings_take_effect_at_once(vscode, window):
     window.go_to(FILE, 14)
     window.command("workbench.view.explorer")
     eventually(lambda: window.marks() and "!" in badge_of(window, FILE), "marks and badges")
     window.configure("elbowroom.gutterMarks", False)
     window.configure("elbowroom.explorerBadges", False)
     eventually(lambda: not window.marks() and "!" not in badge_of(window, FILE), "both to go")
+    [first] = vscode.servers()
     window.configure("elbowroom.tools", ["core", "timeline"])
+    eventually(lambda: set(vscode.servers()) - {first}, "a new server")
+    window.expect_status("3 peers 1 collision", "warning")
     assert window.call_tool("list_sessions")
 
 
 def the_walkthrough_and_the_dashboard_open(window):
-    window.command("workbench.action.openWalkthrough", "elbowroom.elbowroom#start")
-    window.page.get_by_text("See who is where").click()
+    step = window.page.get_by_text("See who is where")
+
+    def is_open():  # In a new profile, VS Code first shows a walkthrough of its own instead.
+        window.command("workbench.action.openWalkthrough", "elbowroom.elbowroom#start")
+        return step.is_visible()
+
+    eventually(is_open, "the walkthrough")
+    step.click()
     expect(window.page.get_by_text("Show the Peers View")).to_be_visible()
     window.picture("walkthrough")
 

@@ -276,7 +276,7 @@ class Window:
     def quick_fix(self, path, line, title):
         self.go_to(path, line)
         self.command("editor.action.quickFix")
-        menu = self.page.locator(".action-widget")
+        menu = self.page.locator(".action-widget").first
         expect(menu).to_contain_text(title)
         self.picture("quick-fix")
         # The menu ignores clicks until the mouse has moved over it.
