@@ -9,6 +9,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+import psutil
+
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "tests"))
 
 
@@ -16,7 +18,9 @@ sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "tests"))
 def scratch() -> Iterator[Path]:
     with tempfile.TemporaryDirectory(prefix="elbowroom-benchmark-") as name:
         folder = Path(name).resolve()
-        (folder / "gitconfig").write_text("[user]\nname = Test\nemail = test@example.com\n")
+        (folder / "gitconfig").write_text(
+            "[user]\nname = Test\nemail = test@example.com\n[gc]\nauto = 0\n"
+        )
         os.environ["GIT_CONFIG_GLOBAL"] = str(folder / "gitconfig")
         os.environ["XDG_CONFIG_HOME"] = str(folder / "config")
         os.environ.pop("ELBOWROOM_DIR", None)
@@ -33,6 +37,23 @@ def timed(action: Callable[[], object]) -> float:
 def spread(samples: Sequence[float]) -> str:
     p95 = statistics.quantiles(samples, n=20, method="inclusive")[-1]
     return f"{statistics.median(samples):.1f} ms (p95 {p95:.1f}, n={len(samples)})"
+
+
+def ratio(samples: Sequence[float], baseline: Sequence[float]) -> str:
+    """The two should have taken turns, so that both met the same noise."""
+    base = statistics.median(baseline)
+    return f"{statistics.median(samples) / base:.2f} x {base:.1f} ms: {spread(samples)}"
+
+
+def megabytes(process: psutil.Process) -> str:
+    return f"{process.memory_info().rss / 2**20:.0f} MB"
+
+
+def idle_share(process: psutil.Process, seconds: float) -> str:
+    time.sleep(10)
+    before = sum(process.cpu_times()[:4])
+    time.sleep(seconds)
+    return f"{(sum(process.cpu_times()[:4]) - before) / seconds:.2%} of a core"
 
 
 def report(what: str, figure: str) -> None:

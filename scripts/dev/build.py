@@ -26,6 +26,7 @@ def _sources() -> list[Path]:
         *(ROOT / name for name in ("pyproject.toml", "README.md", "LICENSE")),
         *(ROOT / "server").rglob("*"),
         *(EXTENSION / "src").rglob("*"),
+        *(EXTENSION / "media").rglob("*"),
         *EXTENSION.iterdir(),
     ]
     return sorted(path for path in found if path.is_file() and "__pycache__" not in path.parts)

@@ -49,9 +49,9 @@ class Messages:
             params = types.PublishDiagnosticsParams(uri, [])
             self._send(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS, params)
 
-    def note(self, note: Note) -> None:
+    def note(self, note: Note, home: str) -> None:
         if self.for_extension:
-            self._send(NOTE, _note(note))
+            self._send(NOTE, _note(note, home))
         else:
             self.remark(note.line(500))
 
@@ -78,9 +78,9 @@ _KEYS = ("peers", "collisions", "problems", "windows", "worktrees", "notes", "mu
 _SHARED = ("peers", "worktrees", "notes")  # two folders of one repository both know these
 
 
-def _note(note: Note) -> dict[str, Any]:
+def _note(note: Note, home: str) -> dict[str, Any]:
     fields = {"id": note.id, "sender": note.sender, "recipient": note.recipient}
-    return fields | {"body": note.body[:_BODY_CHARS], "at": note.created_at}
+    return fields | {"body": note.body[:_BODY_CHARS], "at": note.created_at, "home": home}
 
 
 def _state(watch: Watch, own: Collection[str]) -> dict[str, list[Any]]:
@@ -117,6 +117,6 @@ def _state(watch: Watch, own: Collection[str]) -> dict[str, list[Any]]:
             | {"own": worktree.root == root, "home": root, "mute": muted.get(worktree.root)}
             for worktree, head in watch.heads
         ],
-        "notes": [_note(note) for note in watch.notes],
-        "mutes": [{"id": mute.id, "label": mute.label} for mute in watch.mutes],
+        "notes": [_note(note, root) for note in watch.notes],
+        "mutes": [{"id": mute.id, "label": mute.label, "home": root} for mute in watch.mutes],
     }

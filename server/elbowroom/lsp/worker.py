@@ -141,7 +141,7 @@ class Worker:
                         self._publish_document(uri, opened)
                 self._report_repair(watch.window.room.space)
                 for note in watch.take_notes():
-                    self.messages.note(note)
+                    self.messages.note(note, watch.window.room.here.root)
                 self._failure = [] if checked else self._failure
         if changed or updates:
             self._publish_peers()

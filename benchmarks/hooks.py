@@ -2,16 +2,15 @@
 
 import json
 import shlex
-import statistics
 import subprocess
 import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from measure import report, scratch, spread, timed
+from measure import ratio, report, timed
 from support.hooked import Hooked
-from support.repos import Repo, numbered
+from world import World, source
 
 ROUNDS = 40
 PROGRAM = shlex.quote(str(Path(sys.executable).with_name("elbowroom")))
@@ -31,14 +30,13 @@ def beside_baseline(what: str, prepare: Callable[[int], bytes], expected: bytes)
         hook.append(timed(lambda: said.append(run(COMMAND, payload))))  # noqa: B023
         baseline.append(timed(partial(run, BASELINE)))
         assert expected in said[0], said
-    ratio = statistics.median(hook[1:]) / statistics.median(baseline[1:])
-    report(what, f"{ratio:.2f} x {statistics.median(baseline):.1f} ms: {spread(hook[1:])}")
+    report(what, ratio(hook[1:], baseline[1:]))
 
 
-def measure(app: Repo, rival: Repo, fresh: Callable[[int], str]) -> None:
-    """In both worktrees, a.txt and b.txt are unchanged and have 2,000 numbered lines."""
+def measure(world: World) -> None:
+    app, rival = world.app, world.others[0]
     agent = Hooked(app)
-    agent.start()
+    agent.read("a.txt")
 
     def call(kind: str, path: str, line: int, number: int) -> bytes:
         tool, arguments = agent.edit_call(path, f"line {line}", f"edit {number}")
@@ -50,7 +48,7 @@ def measure(app: Repo, rival: Repo, fresh: Callable[[int], str]) -> None:
         return call("after", "a.txt", number + 1, number)
 
     def unseen(number: int) -> bytes:
-        arguments = {"file_path": str(app / fresh(number)), "content": "new\n"}
+        arguments = {"file_path": str(app / source(number + 50)), "content": "new\n"}
         payload = agent.payload("before", tool_name="Write", tool_input=arguments)[1]
         return json.dumps(payload).encode()
 
@@ -64,20 +62,4 @@ def measure(app: Repo, rival: Repo, fresh: Callable[[int], str]) -> None:
     beside_baseline("hook after an edit", after, b"{}")
     beside_baseline("hook before the first edit of a file never read", unseen, b"{}")
     beside_baseline("hook with a new merge verdict, both texts changed", clashing, b"conflict")
-
-
-def main() -> None:
-    with scratch() as folder:
-        files = {"a.txt": numbered(2000), "b.txt": numbered(2000)}
-        app = Repo.create(
-            folder / "app", files | {f"src/{n}.txt": "x\n" for n in range(ROUNDS + 1)}
-        )
-        others = [app.worktree(f"branch-{n}") for n in range(1, 4)]
-        for number, worktree in enumerate(others):
-            worktree.write(f"own{number}.txt", "x\n")
-            worktree.commit()
-        measure(app, others[0], lambda number: f"src/{number}.txt")
-
-
-if __name__ == "__main__":
-    main()
+    agent.send("end")
