@@ -19,6 +19,7 @@ _WRAPPERS = ("sudo", "env", "command", "time", "nice", "nohup", "exec", "timeout
 _SHELLS = ("sh", "bash", "zsh", "dash")
 _OWN_SCOPE = ("subshell", "command_substitution", "process_substitution", "pipeline")
 _EXPANDING = (b"$", b"`")
+_QUOTING = frozenset(b"'\"\\ \t\r\n")
 _READERS = ("cat", "head", "tail", "sed", "nl", "bat", "less")
 _FILES_READ = 5
 _NESTED_SHELLS = 4
@@ -34,16 +35,18 @@ def parse(line: str, folder: str, depth: int = 0) -> Iterator[Command]:
         raise ElbowroomError(
             f"a shell command of over {limits.SHELL_CHARS:,} characters is not read"
         )
-    root = Parser(Language(tree_sitter_bash.language())).parse(line.encode(errors="replace"))
+    source = line.encode(errors="replace")
+    root = Parser(Language(tree_sitter_bash.language())).parse(source).root_node
     # Each scope is a one-item list with its folder, shared by all the nodes in that scope.
-    waiting = [(root.root_node, [folder])]
+    # A node's parent travels with it, since `Node.parent` walks down from the root.
+    waiting = [(root, root, [folder])]
     while waiting:
-        node, scope = waiting.pop()
+        node, parent, scope = waiting.pop()
         if node.type == "function_definition":
             continue
         inner = scope.copy() if node.type in _OWN_SCOPE else scope
-        waiting += [(child, inner) for child in reversed(node.named_children)]
-        words = _unwrapped(_words(node)) if node.type == "command" else []
+        waiting += [(child, node, inner) for child in reversed(node.named_children)]
+        words = _unwrapped(_words(node, parent, source)) if node.type == "command" else []
         if not words:
             continue
         if words[0] in ("cd", "pushd"):
@@ -60,23 +63,27 @@ def parse(line: str, folder: str, depth: int = 0) -> Iterator[Command]:
 def resolve(folder: str, name: str) -> str:
     """Holds UNKNOWN if either does, unless the name is absolute."""
     joined = os.path.join(folder, name if UNKNOWN in name else os.path.expanduser(name))
-    return UNKNOWN if UNKNOWN in joined else os.path.normpath(joined)
+    unusable = UNKNOWN in joined or len(joined) > limits.PATH_CHARS
+    return UNKNOWN if unusable else os.path.normpath(joined)
 
 
-def _words(command: Node) -> list[str]:
+def _words(command: Node, parent: Node, source: bytes) -> list[str]:
     name = command.child_by_field_name("name")
     nodes = [name, *command.children_by_field_name("argument")] if name else []
     # The grammar hangs words that follow a redirection, as in `rm 2>/dev/null x`, on that.
-    if command.parent and command.parent.type == "redirected_statement":
-        for redirect in command.parent.children_by_field_name("redirect"):
+    if parent.type == "redirected_statement":
+        for redirect in parent.children_by_field_name("redirect"):
             nodes += redirect.children_by_field_name("destination")[1:]
-    return [_literal(node) for node in nodes]
+    return [_literal(node, source) for node in nodes]
 
 
-def _literal(node: Node) -> str:
-    text = node.text or b""
-    if node.type != "raw_string" and any(sign in text for sign in _EXPANDING):
+def _literal(node: Node, source: bytes) -> str:
+    start, end = node.byte_range
+    if node.type != "raw_string" and any(source.find(s, start, end) >= 0 for s in _EXPANDING):
         return UNKNOWN
+    text = source[start:end]
+    if _QUOTING.isdisjoint(text):  # shlex is slow
+        return text.decode(errors="replace")
     try:
         return "".join(shlex.split(text.decode()))
     except ValueError:

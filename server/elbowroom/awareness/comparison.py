@@ -1,5 +1,6 @@
 """Compares my worktree with one other side, counting only work that is still their own."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 
 from elbowroom.awareness import folders, merging
@@ -146,7 +147,8 @@ class Comparison:
 
 def _limited(overlap: Overlap, own: list[Hunk], mine: bool) -> Overlap:
     def is_own(hunk: Hunk) -> bool:
-        return any(o.new_start <= hunk.new_end and hunk.new_start <= o.new_end for o in own)
+        at = bisect_left(own, hunk.new_start, key=lambda each: each.new_end)
+        return at < len(own) and own[at].new_start <= hunk.new_end
 
     if not mine:
         overlap = overlap._replace(their_hunks=list(filter(is_own, overlap.their_hunks)))

@@ -1,6 +1,5 @@
 """Reads the diffs that agents write. Imports unidiff, so hooks stay away from it."""
 
-import codecs
 import re
 
 from unidiff.errors import UnidiffParseError
@@ -14,12 +13,17 @@ from elbowroom.text import one_line
 
 _UNNAMED = "\x01"
 _HUNK_START = re.compile(r"@@ -(\d{1,9})(,0\b)?")
+_ESCAPE = re.compile(rb"\\([0-3][0-7]{2}|.)")
+_CONTROLS = dict(zip(b"abtnvfr", b"\a\b\t\n\v\f\r", strict=True))
+_HEADER_CHARS = 2 * limits.PATH_CHARS + 100
 
 
 def parse(text: str, path: str | None = None) -> list[FilePatch]:
     """Forgives wrong line counts, a bare `@@` and, when `path` is given, a missing header."""
     if len(text) > limits.DIFF_BYTES:
         raise ElbowroomError(f"a diff has at most {limits.DIFF_BYTES // limits.MEGABYTE} MB")
+    if text.count("\n") > limits.DIFF_LINES:
+        raise ElbowroomError(f"a diff has at most {limits.DIFF_LINES:,} lines")
     text = text.removeprefix("\ufeff").replace("\r\n", "\n")
     if re.search(r"(?m)^\*\*\* Begin Patch", text):
         found = patches.parse_envelope(text)
@@ -63,13 +67,16 @@ def _path(name: str, prefix: str, fallback: str | None) -> str | None:
             raise ElbowroomError("the diff names no file; add ---/+++ lines, or give one path")
         return fallback
     if name.startswith('"'):  # git writes other bytes than ASCII as octal escapes
-        escaped = codecs.decode(
-            name.strip('"').encode(errors="replace"), "unicode_escape", "replace"
-        )
-        name = escaped.encode("latin-1", "replace").decode(errors="replace")
+        escaped = name[1:].removesuffix('"').encode(errors="replace")
+        name = _ESCAPE.sub(_unescaped, escaped).decode(errors="replace")
     if name == "/dev/null":
         return None
     return name if name == fallback else name.removeprefix(prefix)
+
+
+def _unescaped(escape: re.Match[bytes]) -> bytes:
+    code = escape[1]
+    return bytes([int(code, 8) if len(code) == 3 else _CONTROLS.get(code[0], code[0])])
 
 
 def _recounted(lines: list[str]) -> list[str]:
@@ -86,7 +93,8 @@ def _recounted(lines: list[str]) -> list[str]:
             header, at = (line, at + 1) if line.startswith("@@") else ("", at)
             body: list[str] = []
             while not header and not named and result and result[-1].startswith(" "):
-                body.insert(0, result.pop())
+                body.append(result.pop())
+            body.reverse()
             while at < len(lines) and lines[at][:1] in " +-\\" and not _is_file_header(lines, at):
                 body += [] if lines[at].startswith("\\") else [lines[at] or " "]
                 at += 1
@@ -94,7 +102,10 @@ def _recounted(lines: list[str]) -> list[str]:
             result += _hunk(header, body)
             named = True
         else:
-            result.append(line)
+            # Unidiff's patterns for these two take quadratic time. Binary files have no hunks.
+            if line.startswith("diff --git") and len(line) > _HEADER_CHARS:
+                raise ElbowroomError(f"a path has at most {limits.PATH_CHARS} characters")
+            result += [] if line.startswith("Binary file") else [line]
             at += 1
     return result
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from elbowroom import limits
 from elbowroom.errors import ElbowroomError
 from elbowroom.lean import TYPE_CHECKING, NamedTuple
 
@@ -78,4 +79,7 @@ def _replaced(text: bytes, step: Replacement) -> bytes:
         old, new = old.replace(b"\n", b"\r\n"), new.replace(b"\n", b"\r\n")
     if old not in text:
         raise ElbowroomError("the text to replace is not in the file")
+    growth = (len(new) - len(old)) * (text.count(old) if step.everywhere else 1)
+    if len(text) + growth > limits.HOOK_PAYLOAD_BYTES:
+        raise ElbowroomError(f"the edited file would be over {limits.HOOK_PAYLOAD_BYTES >> 20} MB")
     return text.replace(old, new, -1 if step.everywhere else 1)

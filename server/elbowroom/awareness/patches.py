@@ -1,13 +1,15 @@
 """Edits described as lines to find and replace, and the text that they would produce."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
+from elbowroom import limits
 from elbowroom.errors import ElbowroomError
 from elbowroom.lean import NamedTuple
 from elbowroom.text import one_line, split_lines
 
 _BOM = b"\xef\xbb\xbf"
 ENVELOPE = "*** Begin Patch"
+_COST_OF_A_TRY = 20  # in comparisons of one line
 
 
 class Block(NamedTuple):
@@ -65,9 +67,9 @@ def apply(patch: FilePatch, current: bytes | None) -> bytes | None:
     lines = split_lines(current.removeprefix(_BOM))
     ending = b"\r\n" if lines and lines[0].endswith(b"\r\n") else b"\n"
     result: list[bytes] = []
-    at = 0
+    at, finder = 0, _Finder(lines)
     for number, block in enumerate(patch.blocks, 1):
-        start = _find(block, lines, at)
+        start = finder.start_of(block, at)
         if start is None:
             raise ElbowroomError(f"hunk {number} of the diff does not match the text of {name}")
         result += lines[at:start]
@@ -83,31 +85,72 @@ def apply(patch: FilePatch, current: bytes | None) -> bytes | None:
     return (_BOM if current.startswith(_BOM) else b"") + b"".join(ended + result[-1:])
 
 
-def _find(block: Block, lines: Sequence[bytes], earliest: int) -> int | None:
-    wanted = [line.encode(errors="replace") for line in block.side("+")]
-    if anchor := block.after.encode(errors="replace"):
-        anchors = (n for n in range(earliest, len(lines)) if lines[n].strip() == anchor)
-        earliest = next(anchors, earliest)
-    if not wanted:
-        unplaced = earliest + 1 if anchor else len(lines)
-        return min(max(unplaced if block.near is None else block.near, earliest), len(lines))
-    cleaners: tuple[Callable[[bytes], bytes], ...] = (lambda s: s.rstrip(b"\r\n"), bytes.strip)
-    for clean in cleaners:
-        text = b"\n%s\n" % b"\n".join(map(clean, lines))
-        needle = b"\n%s\n" % b"\n".join(map(clean, wanted))
-        if (start := _nearest(text, needle, earliest, block.near or earliest)) is not None:
-            return start
-    return None
+def _unended(line: bytes) -> bytes:
+    return line.rstrip(b"\r\n")
 
 
-def _nearest(text: bytes, needle: bytes, earliest: int, near: int) -> int | None:
-    """The line where needle starts, of all such lines from `earliest` on the closest to `near`."""
-    best, line, offset = None, 0, 0
-    while (found := text.find(needle, offset)) >= 0:
-        line += text.count(b"\n", offset, found)
-        if line >= earliest and (best is None or abs(line - near) < abs(best - near)):
-            best = line
-        if line >= max(near, earliest):
-            break
-        line, offset = line + 1, found + 1
-    return best
+class _Index:
+    """A text's lines in one spelling, and the places of each."""
+
+    def __init__(self, lines: Sequence[bytes], clean: Callable[[bytes], bytes]) -> None:
+        self.lines = list(map(clean, lines))
+        self.places: dict[bytes, list[int]] = {}
+        for number, line in enumerate(self.lines):
+            self.places.setdefault(line, []).append(number)
+
+    def starts(self, wanted: list[bytes], earliest: int, near: int) -> Iterator[int]:
+        """Where `wanted` could start, going by its rarest line. The closest to `near` first."""
+        from bisect import bisect_left
+
+        offset = min(range(len(wanted)), key=lambda n: len(self.places.get(wanted[n], ())))
+        places, aim = self.places.get(wanted[offset], []), near + offset
+        first = bisect_left(places, earliest + offset)
+        above = bisect_left(places, aim, first)
+        below = above - 1
+        while below >= first or above < len(places):
+            if above == len(places) or (
+                below >= first and aim - places[below] <= places[above] - aim
+            ):
+                yield places[below] - offset
+                below -= 1
+            else:
+                yield places[above] - offset
+                above += 1
+
+
+class _Finder:
+    """Places all the hunks of one patch, reading the file only once for each spelling."""
+
+    def __init__(self, lines: Sequence[bytes]) -> None:
+        self._lines = lines
+        self._indexes: dict[Callable[[bytes], bytes], _Index] = {}
+        self._comparisons = 0
+
+    def start_of(self, block: Block, earliest: int) -> int | None:
+        wanted = [line.encode(errors="replace") for line in block.side("+")]
+        if anchor := block.after.encode(errors="replace"):
+            earliest = self._nearest(bytes.strip, [anchor], earliest, earliest) or earliest
+        if not wanted:
+            unplaced = earliest + 1 if anchor else len(self._lines)
+            stated = unplaced if block.near is None else block.near
+            return min(max(stated, earliest), len(self._lines))
+        near = block.near or earliest
+        exact = self._nearest(_unended, wanted, earliest, near)
+        return self._nearest(bytes.strip, wanted, earliest, near) if exact is None else exact
+
+    def _nearest(
+        self, clean: Callable[[bytes], bytes], wanted: list[bytes], earliest: int, near: int
+    ) -> int | None:
+        if clean not in self._indexes:
+            self._indexes[clean] = _Index(self._lines, clean)
+        index, wanted = self._indexes[clean], list(map(clean, wanted))
+        for start in index.starts(wanted, earliest, near):
+            if index.lines[start : start + len(wanted)] == wanted:
+                return start
+            self._comparisons += len(wanted) + _COST_OF_A_TRY
+            if self._comparisons > limits.DIFF_COMPARISONS:
+                raise ElbowroomError(
+                    f"the diff was not placed within {limits.DIFF_COMPARISONS:,} comparisons of "
+                    "lines; give its hunks their line numbers"
+                )
+        return None

@@ -24,7 +24,7 @@ def parse(payload: Arguments, event_name: str) -> Event | None:
     if kind is None:
         return None
     # User hooks run in ~/.cursor, and `cwd` may be empty.
-    [root, *_] = payload.get("workspace_roots") or [None]
+    root = next(iter(events.items(payload, str, "workspace_roots")), None)
     event = events.common_event(payload, kind, event_name, "cursor", TOOLS)
     if event_name == "afterFileEdit":
         event = event._replace(action=events.edit(payload), mute=True)

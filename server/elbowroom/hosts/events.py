@@ -30,6 +30,8 @@ COMMON_EVENTS = {
     "precompact": COMPACT,
 }
 
+_PATH_KEYS = ("file_path", "path", "filePath", "notebook_path", "absolute_path")
+
 
 class Read(NamedTuple):
     path: str
@@ -87,6 +89,12 @@ def part(fields: Arguments, *keys: str) -> Arguments:
     return next((fields[key] for key in keys if isinstance(fields.get(key), dict)), {})
 
 
+def items(fields: Arguments, kind: type, *keys: str) -> list[Any]:
+    """The items of this kind in those of these fields that hold a list."""
+    lists = (fields[key] for key in keys if isinstance(fields.get(key), list))
+    return [item for listed in lists for item in listed if isinstance(item, kind)]
+
+
 def common_event(payload: Arguments, kind: str, name: str, host: str, tools: Tools) -> Event:
     of_subagent = name.lower().startswith("subagent")
     subagent = text(payload, "agent_id", "agentId", "subagent_id") or None
@@ -110,7 +118,7 @@ def _action(payload: Arguments, tools: Tools) -> Action:
     name = text(payload, "tool_name", "toolName") or ""
     arguments = payload.get("tool_input", payload.get("toolArgs"))
     if isinstance(arguments, str):  # JSON as text, or a bare patch
-        arguments = json.loads(arguments) if arguments.startswith("{") else {"input": arguments}
+        arguments = _decoded(arguments) if arguments.startswith("{") else {"input": arguments}
     arguments = arguments if isinstance(arguments, dict) else {}
     if name in tools:
         return tools[name](arguments)
@@ -119,12 +127,19 @@ def _action(payload: Arguments, tools: Tools) -> Action:
     return None
 
 
+def _decoded(arguments: str) -> object:
+    try:
+        return json.loads(arguments)
+    except (ValueError, RecursionError) as error:
+        raise ElbowroomError(f"the tool's arguments are not JSON: {error}") from None
+
+
 def _number(fields: Arguments, *keys: str) -> int | None:
     return next((fields[key] for key in keys if isinstance(fields.get(key), int)), None)
 
 
 def _path(arguments: Arguments) -> str:
-    return needed(arguments, "file_path", "path", "filePath", "notebook_path", "absolute_path")
+    return needed(arguments, *_PATH_KEYS)
 
 
 def read(arguments: Arguments) -> Read:
@@ -143,14 +158,13 @@ def edit(arguments: Arguments) -> list[Edit]:
 
         found = patches.parse_envelope(patch)
         return [Edit(each.old_path or each.new_path or "", patch=each) for each in found]
-    listed = arguments.get("edits") or arguments.get("replacements")
     by_path: dict[str, list[Replacement]] = {}
-    for step in listed if isinstance(listed, list) else [arguments]:
+    for step in items(arguments, dict, "edits", "replacements") or [arguments]:
         old = text(step, "old_string", "old_str", "oldString")
         if old is not None:
             new = text(step, "new_string", "new_str", "newString") or ""
             everywhere = bool(step.get("replace_all") or step.get("allow_multiple"))
-            path = _path({**arguments, **step})
+            path = text(step, *_PATH_KEYS) or _path(arguments)
             by_path.setdefault(path, []).append(Replacement(old, new, everywhere))
     if by_path:
         return [Edit(path, replacements=steps) for path, steps in by_path.items()]

@@ -166,6 +166,8 @@ def _check(key: str, tags: Sequence[str], seconds: float | None, confidence: flo
         raise ElbowroomError(f"`key` has 1 to {limits.KEY_CHARS} characters")
     if isinstance(tags, str) or len(tags) > limits.TAGS:
         raise ElbowroomError(f"`tags` is a list of at most {limits.TAGS} strings")
+    if any(len(str(tag)) > limits.NAME_CHARS for tag in tags):
+        raise ElbowroomError(f"a tag has at most {limits.NAME_CHARS} characters")
     if seconds is not None and not 0 <= seconds <= limits.TTL_YEARS * 366 * 86400:
         raise ElbowroomError(f"`ttl` is from 0, for none, to {limits.TTL_YEARS} years")
     if not 0 <= confidence <= 1:
@@ -230,7 +232,7 @@ def resolve(space: Space, writer: Writer, conflict_id: str, data: Any) -> Confli
         store(
             *(space, writer, conflict.key, data),
             scope=conflict.scope,
-            tags=live.tags[: limits.TAGS] if live else (),
+            tags=[tag[: limits.NAME_CHARS] for tag in live.tags[: limits.TAGS]] if live else (),
             seconds=max(live.expires_at - time.time(), 1e-3) if live and live.expires_at else None,
         )
         conflict = conflict._replace(

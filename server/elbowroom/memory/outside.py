@@ -4,7 +4,7 @@ import base64
 import json
 import math
 from collections.abc import Callable, Mapping
-from typing import Any, get_args
+from typing import Any, NamedTuple, TypeVar, get_args
 
 from elbowroom.errors import ElbowroomError
 from elbowroom.memory import payloads
@@ -13,9 +13,18 @@ from elbowroom.memory.strategies import Strategy
 from elbowroom.store.space import Space
 from elbowroom.text import one_line
 
+Record = TypeVar("Record", bound=NamedTuple)
+
 _TYPES = {"TEXT": (str,), "INTEGER": (int,), "REAL": (int, float), "BLOB": (str,)}
 _CHOICES = {"merge_rules.strategy": get_args(Strategy), "knowledge.type": TYPES}
+# SQLite lets a primary key of text be NULL.
+_NULLABLE_KEYS = (
+    *("sessions.id", "tasks.id", "conflicts.id", "rescues.id"),
+    *("merge_rules.pattern", "registrations.name"),
+)
 _LARGEST = 1e15
+_LAST_TIME = 32e9  # near the year 3000, past which Windows cannot show a date
+_LAST_SEQ = 2**39  # leaves room below the bits that the search index uses for the table
 
 
 def _is_object(value: object) -> bool:
@@ -27,17 +36,21 @@ def _is_names(value: object) -> bool:
 
 
 def _is_clock(value: object) -> bool:
-    return isinstance(value, dict) and all(type(count) is int for count in value.values())
+    return isinstance(value, dict) and all(type(n) is int and _is_number(n) for n in value.values())
 
 
 def _is_side(value: Any) -> bool:
     if not (isinstance(value, list) and len(value) == 4 and isinstance(value[1], str)):
         return False
-    return _is_number(value[2]) and _is_clock(value[3])
+    return is_time(value[2]) and _is_clock(value[3])
 
 
 def _is_number(value: object) -> bool:
     return isinstance(value, int | float) and abs(value) < _LARGEST and not math.isnan(value)
+
+
+def is_time(value: Any) -> bool:
+    return _is_number(value) and 0 <= value < _LAST_TIME
 
 
 _JSON: dict[str, Callable[[object], bool]] = {
@@ -59,17 +72,33 @@ def checked(table: str, columns: Mapping[str, str], row: Mapping[str, Any]) -> d
     for name, value in row.items():
         if name not in columns:
             raise ElbowroomError(f"there is no column `{one_line(name, 40)}`")
+        if value is None and f"{table}.{name}" in _NULLABLE_KEYS:
+            raise ElbowroomError(f"`{name}` is missing")
         if value is not None and not _fits(f"{table}.{name}", columns[name], value, row):
             raise ElbowroomError(f"`{name}` holds a value that it cannot have")
         values[name] = base64.b64decode(value) if columns[name] == "BLOB" and value else value
     return values
 
 
+def vetted(space: Space, table: str, record: Record) -> Record:
+    """A record made from another program's row, if its table can hold it."""
+    columns, row = columns_of(space, table), {}
+    for name, value in zip(record._fields, record, strict=True):
+        if name in _JSON or f"{table}.{name}" in _JSON:
+            row[name] = json.dumps(value)
+        elif name in columns and name != "seq":
+            row[name] = str(value) if columns[name] == "TEXT" and type(value) is int else value
+    checked(table, columns, row)
+    return record
+
+
 def _fits(column: str, kind: str, value: Any, row: Mapping[str, Any]) -> bool:
     if not isinstance(value, _TYPES[kind]) or value not in _CHOICES.get(column, (value,)):
         return False
+    if column.endswith(".seq"):
+        return isinstance(value, int) and 0 < value < _LAST_SEQ
     if not isinstance(value, str):
-        return _is_number(value)
+        return is_time(value) if column.endswith("_at") else _is_number(value)
     name = "data" if column == "notes.body" and row.get("is_json") else column.partition(".")[2]
     if (has_shape := _JSON.get(column) or _JSON.get(name)) is None:
         return True

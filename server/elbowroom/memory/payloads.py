@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from typing import Any
 
 from elbowroom import limits
 from elbowroom.errors import ElbowroomError
@@ -26,6 +27,11 @@ def encode(value: object, name: str) -> str:
     if size > limits.PAYLOAD_BYTES:
         raise ElbowroomError(f"`{name}` is over {limits.PAYLOAD_BYTES // limits.MEGABYTE} MB")
     return text
+
+
+def decode(text: str | bytes) -> Any:
+    """Another program's JSON. JavaScript writes half a character where it has cut a string."""
+    return json.loads(json.dumps(json.loads(text), ensure_ascii=False).encode(errors="replace"))
 
 
 def _children(value: object) -> list[object]:

@@ -10,6 +10,8 @@ _UNSPACED_LETTER = re.compile(f"[{_UNSPACED}]")
 _UNSPACED_RUN = re.compile(f"([{_UNSPACED}]+)")
 _CASE_CHANGE = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _ACCENT = re.compile("[\u0300-\u036f]")
+# Normalising sorts each run of combining marks, in quadratic time, so long runs are broken up.
+_PILE_OF_MARKS = re.compile(r"(?:[^\w\x00-\x7f]|[\uff9e\uff9f]){32}")
 _STROKED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "\u0131": "i", "æ": "ae", "œ": "oe"})
 _IDENTIFIER = re.compile(r"[\w-]+")
 _WORD = re.compile(r"[^\W_]+")
@@ -36,6 +38,7 @@ def indexed(text: str) -> str:
 
 def _unaccented(text: str) -> str:
     """SQLite's own folding knows Latin letters alone."""
+    text = _PILE_OF_MARKS.sub(r"\g<0> ", text)
     return unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", text)))
 
 

@@ -29,6 +29,8 @@ def run_import(room: Room, program: str, path: str, tally: Tally, **options: str
         LookupError,
         AttributeError,
         RecursionError,
+        OverflowError,
+        OSError,
     ) as error:
         cause = f"{error} is missing" if isinstance(error, KeyError) else str(error)
         where = f"{tally.place}: " if tally.place else ""

@@ -1,12 +1,11 @@
 """Imports agora's space.db: its sessions, events and notes."""
 
-import json
 import time
 from typing import Any
 
 from elbowroom.awareness import notes
 from elbowroom.awareness.room import Room
-from elbowroom.memory import events, journal, payloads, sessions
+from elbowroom.memory import events, journal, outside, payloads, sessions
 from elbowroom.store import foreign
 from elbowroom.transfer.roots import Roots
 from elbowroom.transfer.tally import Tally
@@ -17,10 +16,12 @@ def run(room: Room, path: str, tally: Tally) -> None:
         places = {}
         for row in tally.rows(store, "sessions"):
             places[row["session_id"]] = row["worktree_path"]
-            tally.took("sessions", sessions.insert(room, _session(row)))
+            session = outside.vetted(room.space, "sessions", _session(row))
+            tally.took("sessions", sessions.insert(room, session))
         roots = Roots(filter(None, places.values()))
         for row in tally.rows(store, "events"):
-            content = json.loads(row["payload"] or "{}")
+            content = payloads.decode(row["payload"] or "{}")
+            content = content if isinstance(content, dict) else {"value": content}
             payloads.check_depth(content, "payload")
             event = events.Event(
                 seq=0,
@@ -35,7 +36,7 @@ def run(room: Room, path: str, tally: Tally) -> None:
                 session_id=row["session_id"],
                 imported_at=time.time(),
             )
-            tally.took("events", events.insert(room, event))
+            tally.took("events", events.insert(room, outside.vetted(room.space, "events", event)))
         for row in tally.rows(store, "notes"):
             tally.took("notes", _take_note(room, row))
         why = "their sessions are over; the events say who touched what"
@@ -59,7 +60,7 @@ def _take_note(room: Room, row: dict[str, Any]) -> bool:
     note = notes.Note(
         row["id"], row["from_session"], recipient, row["body"], row["created_at"] / 1000
     )
-    new = notes.insert(room.space, note)
+    new = notes.insert(room.space, outside.vetted(room.space, "notes", note))
     if recipient and row["read_at"]:
         notes.mark_read(room.space, notes.Reader(recipient), [note])
     return new

@@ -9,7 +9,7 @@ from typing import Any
 from elbowroom import limits
 from elbowroom.awareness.room import Room
 from elbowroom.errors import ElbowroomError
-from elbowroom.memory import archive, directory, entries, payloads, strategies, team
+from elbowroom.memory import archive, directory, entries, outside, payloads, strategies, team
 from elbowroom.memory.entries import Entry
 from elbowroom.store import foreign
 from elbowroom.store.space import Space
@@ -51,22 +51,25 @@ def _field(item: Json, name: str, kind: type | tuple[type, ...], default: Any = 
 
 def _json(row: Json, column: str, kind: type, default: Any = ...) -> Any:
     try:
-        value = json.loads(row[column]) if row.get(column) else None
+        value = payloads.decode(row[column]) if row.get(column) else None
     except ValueError as error:
         raise ElbowroomError(f"`{column}` is not JSON: {error}") from None
     return _field({column: value}, column, kind, default)
 
 
 def _time(row: Json, column: str) -> float:
-    milliseconds = _field(row, column, (int, float))
-    if not 0 <= milliseconds < 10**14:
-        raise ElbowroomError(f"`{column}` is not a time")
-    return float(milliseconds / 1000)
+    return _plausible(_field(row, column, (int, float)) / 1000, column)
+
+
+def _plausible(seconds: float, name: str) -> float:
+    if not outside.is_time(seconds):
+        raise ElbowroomError(f"`{name}` is not a time")
+    return seconds
 
 
 def _iso_time(item: Json, name: str) -> float:
     moment = datetime.fromisoformat(_field(item, name, str))
-    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    return _plausible(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp(), name)
 
 
 def _name(item: Json, field: str, default: Any = ...) -> str:
@@ -93,6 +96,7 @@ def _memory(row: Json) -> Entry:
 
 
 def _take_entry(space: Space, entry: Entry, what: str, tally: Tally) -> None:
+    outside.vetted(space, "entries", entry)
     old = entries.last_known(space, entry.scope, entry.key)
     if old and old.removed_at is None and strategies.same(old.data, entry.data):
         return tally.took(what, new=False)
@@ -125,6 +129,7 @@ def _take_peer(space: Space, row: Json) -> bool:
         capabilities=_json(row, "capabilities", list, []),
         metadata=_json(row, "metadata", dict, {}),
     )
+    outside.vetted(space, "registrations", registration)
     known = directory.registrations(space, registration.name)
     if any(each.seen_at >= registration.seen_at for each in known):
         return False
@@ -163,7 +168,7 @@ def _is_structured(body: str) -> bool:
 def _take_team(room: Room, file: str, tally: Tally) -> None:
     tally.place = file
     with open(file, "rb") as opened:
-        saved = json.loads(opened.read())
+        saved = payloads.decode(opened.read())
     if not isinstance(saved, dict):
         raise ElbowroomError("it does not hold a JSON object")
 
@@ -186,7 +191,8 @@ def _take_team(room: Room, file: str, tally: Tally) -> None:
     for _, item in items("decisions", list):
         tally.took("decisions", _take_decision(room, item))
     for _, item in items("artifacts", list):
-        tally.took("artifacts", team.add_artifact(room.space, _artifact(item)))
+        artifact = outside.vetted(room.space, "artifacts", _artifact(item))
+        tally.took("artifacts", team.add_artifact(room.space, artifact))
     tally.place = ""
 
 
@@ -201,6 +207,7 @@ def _take_task(space: Space, item: Json) -> bool:
         metadata=_field(item, "metadata", dict, {}),
         result=item.get("result"),
     )
+    outside.vetted(space, "tasks", task)
     if any(old.ended_at or not task.ended_at for old in team.tasks(space, "id = ?", (task.id,))):
         return False
     if task.status == "active":

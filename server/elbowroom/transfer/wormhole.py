@@ -11,7 +11,7 @@ from typing import Any
 from elbowroom import system
 from elbowroom.awareness.room import Room
 from elbowroom.errors import ElbowroomError
-from elbowroom.memory import events, journal, knowledge, payloads, sessions
+from elbowroom.memory import events, journal, knowledge, outside, payloads, sessions
 from elbowroom.store import foreign
 from elbowroom.store.foreign import Foreign
 from elbowroom.transfer.roots import Roots
@@ -36,13 +36,15 @@ def run(room: Room, path: str, tally: Tally, projects: Sequence[str] = ()) -> No
     with foreign.opened(path, ("timeline.db", ".wormhole/timeline.db"), "timeline") as store:
         event_ids = {}
         for row in ours(_timeline_rows(store, tally), "events"):
-            event = _event(row, roots)
+            event = outside.vetted(room.space, "events", _event(row, roots))
             event_ids[row["id"]] = event.id
             tally.took("events", events.insert(room, event))
         for row in ours(tally.rows(store, "sessions"), "sessions"):
-            tally.took("sessions", sessions.insert(room, _session(row)))
+            session = outside.vetted(room.space, "sessions", _session(row))
+            tally.took("sessions", sessions.insert(room, session))
         for row in ours(tally.rows(store, "knowledge_objects"), "knowledge"):
             item = _knowledge(row, event_ids.get(row.get("source_event_id")))
+            outside.vetted(room.space, "knowledge", item)
             tally.took("knowledge", knowledge.adopt(room, item))
     if elsewhere:
         tally.remarks.append("To take another project's rows as well, name it with --project PATH.")
@@ -75,7 +77,7 @@ def _timeline_rows(store: Foreign, tally: Tally) -> Iterator[Row]:
 
 
 def _event(row: Row, roots: Roots) -> events.Event:
-    content = json.loads(row["payload"])
+    content = payloads.decode(row["payload"])
     content = content if isinstance(content, dict) else {"value": content}
     payloads.check_depth(content, "payload")
     return events.Event(
@@ -95,7 +97,7 @@ def _event(row: Row, roots: Roots) -> events.Event:
 
 def _tags(stored: str) -> list[str]:
     """JSON, or in old stores a list with commas."""
-    tags = json.loads(stored) if stored.startswith("[") else stored.split(",")
+    tags = payloads.decode(stored) if stored.startswith("[") else stored.split(",")
     return [tag for tag in (str(tag).strip() for tag in tags) if tag]
 
 
@@ -121,7 +123,7 @@ def _knowledge(row: Row, source_event: str | None) -> knowledge.Knowledge:
         confidence=1.0 if row["confidence"] is None else row["confidence"],
         files=[],
         source_event=source_event,
-        metadata=json.loads(row.get("metadata") or "{}") or {},
+        metadata=payloads.decode(row.get("metadata") or "{}") or {},
         author="wormhole",
         task_id=None,
         created_at=row["created_at"] / 1000,
