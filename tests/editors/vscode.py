@@ -275,9 +275,15 @@ class Window:
 
     def quick_fix(self, path, line, title):
         self.go_to(path, line)
-        self.command("editor.action.quickFix")
         menu = self.page.locator(".action-widget").first
-        expect(menu).to_contain_text(title)
+
+        def is_offered():  # VS Code drops the request if new diagnostics arrive meanwhile.
+            self.command("editor.action.quickFix")
+            with suppress(AssertionError):
+                expect(menu).to_contain_text(title, timeout=3000)
+                return True
+
+        eventually(is_offered, title)
         self.picture("quick-fix")
         # The menu ignores clicks until the mouse has moved over it.
         box = menu.locator(".monaco-list-row", has_text=title).bounding_box()
@@ -296,7 +302,9 @@ class Window:
             for theme, kind in (("Light", "vs"), ("Dark", "vs-dark")):
                 self.configure("workbench.colorTheme", f"{theme} Modern")
                 expect(self.page.locator(f".monaco-workbench.{kind}")).to_be_visible()
-                self.page.screenshot(path=Path(folder, f"{name}-{theme}.png"))
+                self.page.screenshot(
+                    path=Path(folder, f"{name}-{theme}.png"), animations="disabled"
+                )
 
 
 def _write_json(file, value):
