@@ -126,6 +126,7 @@ DIFF_LINES = [
 @fuzz
 @given(soup(DIFF_LINES, "\n"), st.sampled_from([None, "a.txt"]))
 @example('--- "a/\\q"\n+++ "b/\\q"\n+new', None)
+@example("-one\nBinary files a/a and b/a differ\n\n-two", "a.txt")
 def test_diffs(text, path):
     with suppress(ElbowroomError), warnings.catch_warnings(action="error"):
         for patch in diffs.parse(text, path):

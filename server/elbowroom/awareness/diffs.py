@@ -12,6 +12,7 @@ from elbowroom.errors import ElbowroomError
 from elbowroom.text import one_line
 
 _UNNAMED = "\x01"
+_SIGNS = (" ", "+", "-")  # unidiff gives a blank line after a hunk the empty sign
 _HUNK_START = re.compile(r"@@ -(\d{1,9})(,0\b)?")
 _ESCAPE = re.compile(rb"\\([0-3][0-7]{2}|.)")
 _CONTROLS = dict(zip(b"abtnvfr", b"\a\b\t\n\v\f\r", strict=True))
@@ -49,7 +50,7 @@ def _parse_unified(text: str, path: str | None) -> list[FilePatch]:
     for file in files:
         blocks = [
             Block(
-                [line.line_type + line.value[:-1] for line in hunk if line.line_type in " +-"],
+                [line.line_type + line.value[:-1] for line in hunk if line.line_type in _SIGNS],
                 max(hunk.source_start - 1, 0) if hunk.source_start else None,
             )
             for hunk in file
