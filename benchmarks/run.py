@@ -15,7 +15,7 @@ import world
 
 HERE = Path(__file__).resolve().parent
 AT_SCALE = ("editing", "hooks", "checking", "starts")
-ON_THEIR_OWN = {"memory": [], "dashboard": [], "staleness": [str(HERE.parent)]}
+ON_THEIR_OWN = {"memory": [], "dashboard": [], "sync": [], "staleness": [str(HERE.parent)]}
 
 
 def main() -> None:

@@ -42,7 +42,7 @@ export function activate(context: vscode.ExtensionContext): void {
     }),
     vscode.workspace.onDidGrantWorkspaceTrust(server.restart),
     vscode.workspace.onDidChangeConfiguration((change) => {
-      if (change.affectsConfiguration("elbowroom.path") || change.affectsConfiguration("elbowroom.tools")) {
+      if (["path", "tools", "against"].some((name) => change.affectsConfiguration(`elbowroom.${name}`))) {
         void server.restart();
       }
     }),

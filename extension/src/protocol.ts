@@ -47,6 +47,8 @@ export interface Report {
   collisions: Collision[];
   /** Why something could not be checked. */
   problems: string[];
+  /** Why other machines' work may be out of date. */
+  behind?: string[];
   /** This window, as a peer in each of its worktrees. */
   windows: (Pick<Peer, "id" | "name" | "worktree"> & { claims: string[] })[];
   worktrees: Worktree[];

@@ -87,7 +87,7 @@ export class Server {
     await once(child, "spawn");
     const client = new QuietClient("elbowroom", "Elbowroom", () => Promise.resolve(child), {
       documentSelector: [{ scheme: "file" }],
-      initializationOptions: { client: "extension" },
+      initializationOptions: { client: "extension", against: vscode.workspace.getConfiguration("elbowroom").get("against") },
       middleware: { executeCommand: (name, [argument]) => this.onCommand?.(name, (argument ?? {}) as object) },
       outputChannel: this.log,
       initializationFailedHandler: () => false,

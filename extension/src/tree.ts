@@ -39,7 +39,7 @@ export function tree(state: ServerState): Node[] {
   const alone = !report.peers.length && report.worktrees.every(({ own }) => own);
   const worktrees = alone ? [] : [...report.worktrees].sort((a, b) => Number(b.own) - Number(a.own));
   return finished([
-    ...group("Not checked", "question", report.problems.map(problemNode)),
+    ...group("Not checked", "question", [...report.problems, ...(report.behind ?? [])].map(problemNode)),
     ...group("Collisions", "git-merge", collisions.map(collisionNode)),
     ...worktrees.map((worktree) => worktreeNode(worktree, report)),
     ...group("My claims", "bookmark", claims),

@@ -68,10 +68,10 @@ export function sections(state: ServerState): Section[] {
   if (state.phase === "failed") {
     found.push({ title: "Not running", rows: [problemRow(state.reason)] });
   } else if (state.phase === "running") {
-    const { collisions, problems, peers } = state.report;
+    const { collisions, problems, peers, behind = [] } = state.report;
     found.push(
       { title: "Collisions", rows: collisions.filter(isUrgent).map(collisionRow) },
-      { title: "Not checked", rows: problems.map(problemRow) },
+      { title: "Not checked", rows: [...problems, ...behind].map(problemRow) },
       { title: "Peers", rows: peers.length ? peers.map(peerRow) : [{ label: "Nobody else is here" }] },
       { title: "Nearby", rows: collisions.filter((each) => !isUrgent(each)).map(collisionRow) },
     );
@@ -115,16 +115,18 @@ export function ago(unixSeconds: number): string {
   return minutes < 24 * 60 ? `${Math.floor(minutes / 60)}h ago` : `${Math.floor(minutes / (24 * 60))}d ago`;
 }
 
-function runningStatus({ peers, collisions, problems }: Report): Status {
+function runningStatus({ peers, collisions, problems, behind = [] }: Report): Status {
   const urgent = collisions.filter(isUrgent);
   const text = [
     `$(organization) ${count(peers.length, "peer")}`,
     urgent.length ? `$(warning) ${count(urgent.length, "collision")}` : "",
     problems.length ? "$(question) not checked" : "",
+    behind.length ? "$(sync-ignored) sync is behind" : "",
   ];
   const paragraphs = [
     urgent.map((collision) => `${location(collision)}: ${collision.message}`),
     problems.map((problem) => `Not checked: ${problem}`),
+    behind,
     peers.map((peer) => joined(`${peer.name} (${whereabouts(peer)})`, peer.doing)),
   ].filter((lines) => lines.length);
   return {

@@ -38,3 +38,9 @@ test("a peer's text makes no icon, link, image or line of its own", () => {
   }
   assert.equal(status(state).tooltip.split("\n").filter(Boolean).length, 3);
 });
+
+void test("the status bar says when sync is behind, and why", () => {
+  const { text, tooltip } = status(running({ behind: ["Sync is behind: connection refused"] }));
+  assert.match(text, /sync is behind$/);
+  assert.match(tooltip, /connection refused/);
+});

@@ -1,5 +1,6 @@
 """The real programs that tests marked `heavy` drive. To add one, add a line to PARTS."""
 
+import glob
 import os
 import shutil
 import sys
@@ -37,12 +38,16 @@ def from_conda_forge(folder: str, *specs: str) -> None:
 def chromium() -> None:
     if any(map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])):
         return
+    _from_apt("chromium", "The editor tests need Chromium or Chrome on PATH")
+
+
+def _from_apt(package: str, need: str) -> None:
     if not (shutil.which("apt-get") and os.geteuid() == 0):
-        sys.exit("The editor tests need Chromium or Chrome on PATH: `sudo apt install chromium`.")
-    say("Installing Chromium with apt")
+        sys.exit(f"{need}: `sudo apt install {package}`.")
+    say(f"Installing {package} with apt")
     apt = ["env", "DEBIAN_FRONTEND=noninteractive", "apt-get"]
     quietly(*apt, "update")
-    quietly(*apt, "install", "-y", "--no-install-recommends", "chromium")
+    quietly(*apt, "install", "-y", "--no-install-recommends", package)
 
 
 def agents() -> None:
@@ -58,9 +63,16 @@ def agents() -> None:
     when_changed(prefix / "installed.stamp", [*AGENTS], install)
 
 
+def postgresql() -> None:
+    if shutil.which("initdb") or glob.glob("/usr/lib/postgresql/*/bin/initdb"):
+        return
+    _from_apt("postgresql", "The sync tests need PostgreSQL's `initdb` on PATH")
+
+
 PARTS: dict[str, Callable[[], None]] = {
     "VS Code": partial(from_conda_forge, "code-server", "code-server=4.114.0"),
     "Chromium": chromium,
+    "PostgreSQL": postgresql,
     "Neovim": partial(from_conda_forge, "nvim", "nvim=0.12.2"),
     "four agent CLIs": agents,
 }

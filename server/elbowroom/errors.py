@@ -10,4 +10,4 @@ class GitError(ElbowroomError):
 
 
 class SpaceError(ElbowroomError):
-    pass
+    is_the_rows_fault = False  # as when it breaks a constraint, while the space itself is well

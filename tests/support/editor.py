@@ -10,7 +10,15 @@ from support.repos import ELBOWROOM
 
 
 class Editor:
-    def __init__(self, *folders, name="Visual Studio Code", capabilities=None, env=None, ours=True):
+    def __init__(
+        self,
+        *folders,
+        name="Visual Studio Code",
+        capabilities=None,
+        env=None,
+        ours=True,
+        options=None,
+    ):
         self.process = subprocess.Popen(
             [*ELBOWROOM, "lsp"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=env
         )
@@ -26,7 +34,8 @@ class Editor:
                 "processId": None,
                 "clientInfo": {"name": name},
                 "capabilities": capabilities or {},
-                "initializationOptions": {"client": "extension"} if ours else None,
+                "initializationOptions": ({"client": "extension"} if ours else {})
+                | (options or {}),
                 "workspaceFolders": [folder_of(folder) for folder in folders],
             },
         )["capabilities"]

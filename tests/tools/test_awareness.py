@@ -91,6 +91,12 @@ def test_a_claim_warns_others_until_it_is_released(app, other, editor, agent):
     window.wait(lambda: not window.shown(app / "a.txt"))
 
 
+def test_one_peer_cannot_hold_claims_without_end(app, agent):
+    claude = agent(app)
+    claude.call("claim_files", paths=[f"new/{number}" for number in range(1000)])
+    assert "at most 1,000 claims" in claude.error("claim_files", paths=["one more"])
+
+
 def test_a_claim_ends_with_its_time_or_its_peer(app, editor, agent):
     claude, window = agent(app), editor(app)
     window.open(app / "a.txt")

@@ -72,6 +72,12 @@ def files_by(space: Space, worktree: str, authors: Container[str]) -> list[str]:
     return [path for path, marks in rows if any(m[2] in authors for m in json.loads(marks))]
 
 
+def written_since(space: Space, moment: float) -> list[tuple[str, str]]:
+    """Worktrees and paths."""
+    rows = space.query("SELECT worktree, path FROM authorship WHERE updated_at >= ?", (moment,))
+    return [(worktree, path) for worktree, path in rows]
+
+
 def last_written(space: Space, peer_id: str, worktree: str, path: str) -> int:
     row = space.one(
         "SELECT marks FROM authorship WHERE (worktree, path) = (?, ?)", (worktree, path)

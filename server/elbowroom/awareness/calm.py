@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Sequence
 
 from elbowroom import system
-from elbowroom.awareness import authorship, claims, mutes, peers
+from elbowroom.awareness import afar, authorship, claims, mutes, peers
 from elbowroom.awareness.peers import Peer
 from elbowroom.awareness.room import Room
 from elbowroom.git.layout import Worktree
@@ -33,6 +33,8 @@ class Calm:
     def holds(self) -> bool:
         space, me = self._room.space, self._asker
         if not self._room.facts.memo.load([self._key]):
+            return False
+        if afar.revisions(space, self._paths):
             return False
         held = claims.held(space, peers.live(space), self._paths)
         others = [c for c in held if c.mode == claims.WRITING and c.peer.id != me.id]

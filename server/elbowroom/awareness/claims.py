@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from elbowroom import limits
 from elbowroom.awareness import peers, recollections
 from elbowroom.awareness.peers import Peer
+from elbowroom.errors import ElbowroomError
 from elbowroom.lean import NamedTuple
 from elbowroom.store import unsaved
 from elbowroom.store.space import Space
@@ -139,6 +140,13 @@ def announce(
                 "INSERT OR REPLACE INTO claims VALUES (?, ?, ?, 1, 'writing', ?, ?, ?, ?, 0, NULL)",
                 (peer_id, worktree, pattern, reason, now, now, now + minutes * 60),
             )
+        [(count,)] = space.query(
+            "SELECT count(*) FROM claims WHERE peer_id = ? AND announced", (peer_id,)
+        )
+        if count > limits.PATHS_PER_CALL:
+            raise ElbowroomError(
+                f"a peer holds at most {limits.PATHS_PER_CALL:,} claims; claim a folder"
+            )
         if reason:
             peers.set_doing(space, peer_id, reason)
 
@@ -150,13 +158,13 @@ def hand_over(space: Space, old_peer_id: str, new_peer_id: str) -> None:
 
 def release(space: Space, peer: Peer, patterns: Sequence[str] | None) -> list[str]:
     """Ends the peer's claims that these cover, or all. An open document keeps its own."""
+    released = [
+        claim
+        for claim in held(space, [peer])
+        if (claim.announced or peer.kind == peers.AGENT)
+        and (patterns is None or any(matches(pattern, claim.path) for pattern in patterns))
+    ]
     with space.transaction():
-        released = [
-            claim
-            for claim in held(space, [peer])
-            if (claim.announced or peer.kind == peers.AGENT)
-            and (patterns is None or any(matches(pattern, claim.path) for pattern in patterns))
-        ]
         for claim in released:
             space.execute(
                 "DELETE FROM claims WHERE (peer_id, worktree, path, announced) = (?, ?, ?, ?)",
@@ -176,6 +184,8 @@ def matches(pattern: str, path: str) -> bool:
     """
     if not is_glob(pattern):
         return not pattern or f"{path}/".startswith(f"{pattern}/")
+    if not path.startswith(pattern.partition("*")[0].partition("?")[0].rstrip("/")):
+        return False
     from fnmatch import fnmatchcase
 
     names = path.split("/")

@@ -46,6 +46,14 @@ class Party(NamedTuple):
         return cls(f"worktree:{root}", branch or folder, branch, root, one_line(label))
 
     @classmethod
+    def of_machine(
+        cls, machine: str, place: str, branch: str | None, author: str | None
+    ) -> "Party":
+        name = f"{author or branch or 'detached'}@{machine}"
+        label = f"{name} ({branch})" if author and branch else name
+        return cls(f"remote:{place}", name, branch, place, label)
+
+    @classmethod
     def of_branch(cls, name: str) -> "Party":
         return cls(f"branch:{name}", name, name, None, one_line(f"Branch {name}"))
 
@@ -188,6 +196,8 @@ def excerpt(diff_lines: Sequence[bytes], most_lines: int) -> list[str]:
 def may_quote(overlap: Overlap, viewer: Peer | None) -> bool:
     """Unsaved text is for editors, and for the agent of the window that holds it."""
     if any(map(secrets.is_secret_named, (overlap.origin, overlap.path, overlap.their_path))):
+        return False
+    if overlap.theirs and overlap.theirs.withheld:
         return False
     window = overlap.theirs.unsaved_by if overlap.theirs else None
     return window is None or (

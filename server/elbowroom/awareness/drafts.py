@@ -21,6 +21,7 @@ class Version(NamedTuple):
     data: bytes | None = None  # None while it is only in git's object store
     opaque: str | None = None  # why its lines cannot be compared
     unsaved_by: str | None = None  # the window whose buffer this is
+    withheld: bool = False  # its lines only stand in for another machine's, and are never shown
 
 
 def id_of(version: Version | None) -> str | None:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Container, Mapping, Sequence
 from functools import cached_property
 
 from elbowroom import limits
-from elbowroom.awareness import authorship, claims, collisions, mutes, overwrites, peers
+from elbowroom.awareness import afar, authorship, claims, collisions, mutes, overwrites, peers
 from elbowroom.awareness.collisions import Collision, Party, Report
 from elbowroom.awareness.comparison import READ_RATHER_THAN_ASK, Comparison
 from elbowroom.awareness.merging import Overlap
@@ -14,7 +14,7 @@ from elbowroom.awareness.peers import Peer
 from elbowroom.awareness.room import Room
 from elbowroom.awareness.sides import Side
 from elbowroom.errors import ElbowroomError, SpaceError
-from elbowroom.git import layout
+from elbowroom.git import history, layout
 from elbowroom.git.layout import Branch, Head, Worktree
 from elbowroom.store import unsaved
 from elbowroom.text import one_line
@@ -35,12 +35,14 @@ class Check:
         worktree: Worktree | None = None,
         pending: Mapping[str, bytes | None] | None = None,
         blind: Container[str] | None = None,
+        against: Sequence[str] = (),
     ) -> None:
         """`pending` holds the text that each file is about to have; None deletes it.
 
         `blind` are those of them that an agent writes without quoting what is there.
+        `against` names more branches to compare with.
         """
-        self._blind = blind
+        self._blind, self._refs = blind, against
         self._room, self._asker = room, asker
         self._here = worktree or room.here
         self._pending = pending or {}
@@ -50,11 +52,13 @@ class Check:
         self._live: list[Peer] = []
         self._held: list[claims.Claim] = []
         self._mutes: list[mutes.Mute] = []
+        self._far: list[afar.Work] = []
 
     def everything(self) -> Report:
         """Every collision of the work that this worktree already holds."""
         self._read_space(None)
         found = self._across_worktrees(Comparison.whole_worktree, whole=True)
+        found += self._across_machines(Comparison.whole_worktree, None)
         seen = set()
         for claim in self._held:
             writing = claim.mode == claims.WRITING and not claim.announced
@@ -76,7 +80,11 @@ class Check:
     ) -> Report:
         """Collisions on these files. With `writing`, the asker means to change all of them."""
         self._read_space(paths if quick else None)
-        found = self._across_worktrees(lambda pair: pair.files(paths, theirs_only, quick))
+
+        def compare(pair: Comparison) -> list[Overlap]:
+            return pair.files(paths, theirs_only, quick)
+
+        found = self._across_worktrees(compare) + self._across_machines(compare, paths)
         for path in paths:
             if writing or path in self._pending:
                 found += self._overwrites(path, self._asker)
@@ -91,6 +99,7 @@ class Check:
             return list(dict.fromkeys(patterns))
         self._read_space(None)
         touched = {claim.path for claim in self._held}
+        touched.update(path for work in afar.work(self._room.space, None) for path in work.files)
         for side, _ in self._others if self._me.tip else []:
             for base in self._room.facts.merge_bases(self._me.tip, side.tip)[:1]:
                 touched.update(side.touched(base))
@@ -100,7 +109,7 @@ class Check:
     def met_nobody(self) -> bool:
         """After a check of files: whether every other side still has them as in the base."""
         sides = vars(self).get("_others", [])
-        return not (self._problems or any(side.involved for side, _ in sides))
+        return not (self._problems or self._far or any(side.involved for side, _ in sides))
 
     def changed_here(self) -> dict[str, str]:
         """Uncommitted files, once a check has had to list them."""
@@ -169,13 +178,55 @@ class Check:
         ]
         if main and main.tip != self._me.tip:
             sides.append((Side(self._room, Head(main.tip, main.name), ref=main.ref), None))
+        compared = {side.ref for side, _ in sides} | {self._me.ref, main and main.ref}
+        for branch in filter(None, map(self._branch_named, self._refs)):
+            if branch.ref not in compared:
+                side = Side(self._room, Head(branch.tip, branch.name), ref=branch.ref)
+                sides.append((side, main.tip if main else None))
         return sides
+
+    def _branch_named(self, name: str) -> Branch | None:
+        repository = self._room.repository
+        if found := repository.branch_named(name) if repository else None:
+            return found
+        if tip := history.commit_of(self._here.root, name):
+            return Branch(name, tip, tip)
+        self._problems.append(f"there is no branch or commit named {name}; Elbowroom never fetches")
+        return None
+
+    def _across_machines(
+        self, compare: Callable[[Comparison], list[Overlap]], paths: Sequence[str] | None
+    ) -> list[Collision]:
+        room, me, found = self._room, self._me, []
+        if me.head.operation or not me.tip or not afar.is_joined(room.space):
+            return []
+        try:
+            self._notices += filter(None, [afar.lag(room.space)])
+            muted = {mute.other for mute in self._mutes if mute.path is None}
+            self._far = [work for work in afar.work(room.space, paths) if work.place not in muted]
+            for work in self._far:
+                from elbowroom.awareness import outlines
+
+                main = self._mainline.tip if self._mainline else None
+                if room.facts.has_commit(work.base):
+                    side = outlines.RemoteSide(room, work, me)
+                    overlaps = compare(Comparison(room, me, side, self._my_mainline(side), main))
+                else:
+                    overlaps = outlines.without_base(room, work, me, main, paths)
+                for overlap in overlaps:
+                    author = work.files.get(overlap.their_path, {}).get("by")
+                    party = Party.of_machine(work.machine, work.place, work.branch, author)
+                    found.append(collisions.of_overlap(overlap, party))
+        except ElbowroomError as error:
+            self._problems.append(str(error))
+        return found
 
     def _my_mainline(self, other: Side) -> str | None:
         """On the default branch itself, all that is not on origin yet is my own work."""
         local, remote = self._defaults
         main = remote if local and local.ref == self._me.ref else self._mainline
-        return main.tip if main and other.worktree else None
+        is_default = not other.worktree and self._mainline and other.ref == self._mainline.ref
+        return main.tip if main and not is_default else None
 
     def _across_worktrees(
         self, compare: Callable[[Comparison], list[Overlap]], whole: bool = False
@@ -249,10 +300,7 @@ class Check:
         """Not if it was removed while we read it, or has lain untouched for a week."""
         if not os.path.exists(f"{worktree.root}/.git"):
             return False
-        cutoff = time.time() - _DORMANT_SECONDS
-        if occupants or layout.last_used(worktree) > cutoff:
-            return True
-        return any(_last_change(worktree.file(path)) > cutoff for path in side.uncommitted())
+        return bool(occupants) or not is_dormant(side, worktree)
 
     def _author(self, worktree: Worktree, overlap: Overlap) -> Peer | None:
         """Only a peer that reported the change, or announced it."""
@@ -311,6 +359,13 @@ class Check:
                 message += "in one will look like a revert in the other."
                 found.append(Collision(collisions.BRANCH, None, [], party, message))
         return found
+
+
+def is_dormant(side: Side, worktree: Worktree) -> bool:
+    cutoff = time.time() - _DORMANT_SECONDS
+    return layout.last_used(worktree) <= cutoff and all(
+        _last_change(worktree.file(path)) <= cutoff for path in side.uncommitted()
+    )
 
 
 def _last_change(file: str) -> float:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
+from elbowroom import system
 from elbowroom.awareness.memo import Memo, StoredMemo
 from elbowroom.git import checkout, diff, history, objects
 from elbowroom.git.diff import Hunk
@@ -25,6 +26,12 @@ class Facts:
             return [one]
         key = ("bases", *sorted((one, other)))
         return self.memo.one(key, lambda: history.merge_bases(self._root, one, other))
+
+    def has_commit(self, commit: str) -> bool:
+        """It can come only as a loose object or in a new pack."""
+        places = ("objects/pack", f"objects/{commit[:2]}")
+        key = ("has", commit, [system.stamp(f"{self._common_dir}/{name}") for name in places])
+        return self.memo.one(key, lambda: history.commit_of(self._root, commit) == commit)
 
     def is_ancestor(self, older: str, newer: str) -> bool:
         return self.merge_bases(older, newer) == [older]

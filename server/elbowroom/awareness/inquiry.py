@@ -42,13 +42,16 @@ def about_paths(
     diff: str | None = None,
     branch: str | None = None,
     theirs_only: bool = False,
+    against: Sequence[str] = (),
 ) -> Report:
     """What would collide if the asker wrote these paths, or applied this diff."""
     located = locate_all(room, names, start)
     pending = _outcome_of(room, asker, diff, names) if diff is not None else {}
     total = Report([], [], [], [])
     for worktree in dict.fromkeys([*located, *pending]):
-        check = Check(room, asker, worktree=worktree, pending=pending.get(worktree))
+        check = Check(
+            room, asker, worktree=worktree, pending=pending.get(worktree), against=against
+        )
         paths = dict.fromkeys(
             [*check.expand(located.get(worktree, [])), *pending.get(worktree, ())]
         )
@@ -60,7 +63,7 @@ def about_paths(
     return total
 
 
-def about_staged(room: Room, names: Sequence[str]) -> Report:
+def about_staged(room: Room, names: Sequence[str], against: Sequence[str]) -> Report:
     """Whether the commit being made would merge. Committing overwrites nobody."""
     tip = room.head(room.here).tip
     staged = checkout.staged(room.here.root, tip) if tip else {}
@@ -70,7 +73,7 @@ def about_staged(room: Room, names: Sequence[str]) -> Report:
         }
     blobs = room.facts.blobs([blob for blob in staged.values() if blob])
     pending = {path: blobs[blob] if blob else None for path, blob in staged.items()}
-    report = Check(room, pending=pending).files(list(pending))
+    report = Check(room, pending=pending, against=against).files(list(pending))
     return report._replace(collisions=[c for c in report.collisions if c.kind != OVERWRITE])
 
 

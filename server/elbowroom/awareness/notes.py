@@ -31,8 +31,8 @@ class Note(NamedTuple):
 
     def line(self, limit: int) -> str:
         audience = "" if self.recipient else " to everyone"
-        when = age(time.time() - self.created_at)
-        return f"Note from {self.sender}{audience}, {when} ago: {quoted(self.body, limit)}"
+        sender, when = one_line(self.sender, limits.NAME_CHARS), age(time.time() - self.created_at)
+        return f"Note from {sender}{audience}, {when} ago: {quoted(self.body, limit)}"
 
 
 _COLUMNS = ", ".join(Note._fields)

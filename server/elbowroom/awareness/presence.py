@@ -1,10 +1,11 @@
 """Who is here: live peers with their branches and files, as every view shows them."""
 
 import os
+import time
 import zlib
 from collections.abc import Sequence
 
-from elbowroom.awareness import claims, peers
+from elbowroom.awareness import afar, claims, peers
 from elbowroom.awareness.claims import Claim
 from elbowroom.awareness.peers import Peer
 from elbowroom.awareness.room import Room
@@ -12,11 +13,14 @@ from elbowroom.git.layout import Head, Worktree
 from elbowroom.lean import Any, NamedTuple
 from elbowroom.text import listing, one_line, quoted
 
+_COLOUR_OF_FIRST = ("claude", "codex", "copilot", "gemini", "cursor", "vscode")
+
 
 class Presence(NamedTuple):
     peer: Peer
     branch: str | None
     claims: list[Claim]
+    machine: str | None = None  # None for this one
 
     @property
     def status(self) -> str:
@@ -44,6 +48,7 @@ class Presence(NamedTuple):
             "parent": peer.parent_id,
             "doing": peer.doing,
             "files": files,
+            "machine": self.machine,
         }
 
     def holdings(self, most: int = 4) -> str:
@@ -67,7 +72,10 @@ class Presence(NamedTuple):
 
 
 def colour_of(name: str) -> int:
-    """One of eight, and the same in every window."""
+    """One of eight, the same in every window, and different for the names that come first."""
+    host, _, number = name.rpartition("-")
+    if host in _COLOUR_OF_FIRST and number.isascii() and number.isdigit():
+        return (_COLOUR_OF_FIRST.index(host) + 6 * (int(number) - 1)) % 8
     return zlib.crc32(name.encode(errors="replace")) % 8
 
 
@@ -96,4 +104,36 @@ def here(room: Room, heads: Sequence[tuple[Worktree, Head]] = ()) -> list[Presen
     held: dict[str, list[Claim]] = {peer.id: [] for peer in live}
     for claim in claims.held(room.space, live):
         held[claim.peer.id].append(claim)
-    return [Presence(peer, branches[peer.worktree], held[peer.id]) for peer in live]
+    near = [Presence(peer, branches[peer.worktree], held[peer.id]) for peer in live]
+    return near + [_from_afar(machine, told) for machine, told in afar.peers(room.space)]
+
+
+def _from_afar(machine: str, told: dict[str, Any]) -> Presence:
+    blank: dict[str, Any] = dict.fromkeys(Peer._fields) | {"started_at": 0, "seen_at": 0}
+    peer = Peer(**blank)._replace(
+        id=f"{told['id']}@{machine}",
+        name=f"{told['name']}@{machine}",
+        kind=told["kind"],
+        host=told["host"],
+        parent_id=told["parent"] and f"{told['parent']}@{machine}",
+        worktree=f"{machine}:{told['worktree']}",
+        doing=told["doing"],
+        active_until=time.time() + 60 if told["status"] == "active" else 0,
+    )
+    held = [
+        Claim(
+            peer,
+            peer.worktree,
+            file["path"],
+            file["announced"],
+            claims.WRITING,
+            "",
+            0,
+            0,
+            0,
+            False,
+            None,
+        )
+        for file in told["files"]
+    ]
+    return Presence(peer, told["branch"], held, machine)

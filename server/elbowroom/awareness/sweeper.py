@@ -7,8 +7,7 @@ from collections.abc import Callable
 
 from elbowroom.awareness.collisions import Report
 from elbowroom.awareness.engine import Check
-from elbowroom.awareness.peers import Peer
-from elbowroom.awareness.room import Room
+from elbowroom.awareness.window import Window
 
 log = logging.getLogger(__name__)
 
@@ -18,12 +17,10 @@ _SHORTEST_IDLE, _IDLE_FACTOR, _LONGEST_IDLE = 3.0, 400, 120.0
 
 
 class Sweeper:
-    def __init__(
-        self, room: Room, asker: Callable[[], Peer | None], on_change: Callable[[], None]
-    ) -> None:
+    def __init__(self, window: Window, on_change: Callable[[], None]) -> None:
         self.report = Report([], [], [], [])
         self.uncommitted: dict[str, str] = {}
-        self._room, self._asker, self._on_change = room, asker, on_change
+        self._window, self._on_change = window, on_change
         self._wanted, self._stopped = threading.Event(), threading.Event()
         threading.Thread(target=self._run, name="sweeper", daemon=True).start()
 
@@ -48,7 +45,7 @@ class Sweeper:
 
     def _sweep(self) -> None:
         try:
-            check = Check(self._room, self._asker())
+            check = Check(self._window.room, self._window.peer, against=self._window.against)
             report, uncommitted = check.everything(), check.changed_here()
         except Exception as error:
             log.exception("the sweep failed")

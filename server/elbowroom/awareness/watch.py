@@ -10,7 +10,7 @@ from collections.abc import Callable
 from itertools import islice
 
 from elbowroom import system
-from elbowroom.awareness import changes, claims, collisions, mutes, notes, presence
+from elbowroom.awareness import afar, changes, claims, collisions, mutes, notes, presence
 from elbowroom.awareness.collisions import Collision
 from elbowroom.awareness.presence import Presence
 from elbowroom.awareness.sweeper import Sweeper
@@ -35,8 +35,10 @@ class Watch:
         self.mutes: list[mutes.Mute] = []
         self.notes: list[notes.Note] = []  # the newest, whoever they are for
         self.document_problems: dict[str, list[str]] = {}
+        self.sync_lag: str | None = None
+        self._far: dict[str, str] = {}
         self._room = window.room
-        self._sweeper = Sweeper(window.room, lambda: window.peer, wake)
+        self._sweeper = Sweeper(window, wake)
         self._space_problem: str | None = None
         self._space_version: object = None
         self._swept: object = None
@@ -120,6 +122,7 @@ class Watch:
         self._history = (
             self.heads,
             repository and repository.default_branches(),
+            repository and [repository.branch_named(name) for name in self.window.against],
             checkout.index_stamp(self._room.here),
         )
         self._stamps = {path: stamps_of(path) for path in self.window.documents}
@@ -141,6 +144,10 @@ class Watch:
                 self.window.rejoin()
             self.mutes = mutes.of(self._room.space, self._room.here.root)
             self.notes = notes.newest(self._room.space, _NOTES_LISTED)
+            self.sync_lag = afar.lag(self._room.space)
+            self._far = afar.revisions(
+                self._room.space, [*self.window.documents, *self._sweeper.uncommitted]
+            )
             self._space_problem = None
         except ElbowroomError as error:
             if not force:
@@ -174,6 +181,7 @@ class Watch:
             self._closed_stamps,
             self._company(),
             sorted(relevant),
+            self._far,
         )
         if causes != self._sweep_causes:
             self._sweep_causes = causes
@@ -193,6 +201,7 @@ class Watch:
                 (document.data, document.unsaved),
                 [(c.peer.id, c.unsaved, c.touched_at) for c in writing if c.covers(path)],
                 swept.get(path),
+                self._far.get(path),
                 self._looks // _CLOSED_FILES_EVERY if self.document_problems.get(path) else None,
             )
             for path, document in self.window.documents.items()

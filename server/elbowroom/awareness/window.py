@@ -3,6 +3,7 @@
 import codecs
 import os
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from elbowroom import limits, system
@@ -28,8 +29,9 @@ class Document:
 class Window:
     """Keeps working without the space, and catches up when it is back."""
 
-    def __init__(self, room: Room, host: str) -> None:
+    def __init__(self, room: Room, host: str, against: Sequence[str] = ()) -> None:
         self.room = room
+        self.against = against  # more branches to compare with
         self.peer: Peer | None = None
         self.documents: dict[str, Document] = {}
         self.problem: str | None = None
@@ -145,7 +147,7 @@ class Window:
     def check(self, paths: list[str], *, quick: bool) -> Report:
         documents = {path: self.documents[path] for path in paths}
         pending = {path: d.data for path, d in documents.items() if d.unsaved and not d.unreadable}
-        return Check(self.room, self.peer, pending=pending).files(
+        return Check(self.room, self.peer, pending=pending, against=self.against).files(
             paths, writing=False, theirs_only=True, quick=quick
         )
 

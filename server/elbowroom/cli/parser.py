@@ -5,6 +5,7 @@ import importlib
 import io
 import sys
 from collections.abc import Sequence
+from typing import Any
 
 from elbowroom import __version__, hosts
 from elbowroom.errors import ElbowroomError
@@ -22,8 +23,12 @@ def build() -> argparse.ArgumentParser:
     _add_folder(parser, ".")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
 
-    def command(name: str, runs: str, about: str, reports: bool = False) -> argparse.ArgumentParser:
-        sub = commands.add_parser(name, help=about, description=about[0].upper() + about[1:] + ".")
+    def command(
+        name: str, runs: str, about: str, reports: bool = False, within: Any = commands
+    ) -> argparse.ArgumentParser:
+        sub: argparse.ArgumentParser = within.add_parser(
+            name, help=about, description=about[0].upper() + about[1:] + "."
+        )
         sub.set_defaults(runs=runs)
         _add_folder(sub, argparse.SUPPRESS)
         if reports:
@@ -54,6 +59,13 @@ def build() -> argparse.ArgumentParser:
     check = command("check", "reports:check", "exit 1 on a conflict or an overwrite", reports=True)
     check.add_argument("paths", nargs="*", metavar="PATH", help="files, folders or globs")
     check.add_argument("--staged", action="store_true", help="judge what a commit would hold")
+    check.add_argument(
+        "--against",
+        action="append",
+        default=[],
+        metavar="REF",
+        help="a branch to compare with as well; repeatable",
+    )
 
     rescue = command(
         "rescue", "rescue:run", "list or print text that a guarded write replaced", reports=True
@@ -105,6 +117,21 @@ def build() -> argparse.ArgumentParser:
         "--allow-host", action="append", metavar="NAME", help="also accept this Host; repeatable"
     )
     bridge.add_argument("--max-body", type=int, metavar="BYTES", help="the largest request body")
+
+    sharing = command("sync", "sync:status", "share this space through PostgreSQL", reports=True)
+    steps = sharing.add_subparsers(title="commands", metavar="COMMAND")
+    join = command("join", "sync:join", "join this clone to a server", within=steps)
+    join.add_argument("url", metavar="URL", help="postgresql://USER@HOST:PORT/DATABASE")
+    join.add_argument(
+        "--space", metavar="NAME", help="the shared space; the root commit by default"
+    )
+    join.add_argument(
+        "--name", metavar="NAME", help="this machine's name; its host name by default"
+    )
+    join.add_argument("--share-text", action="store_true", help="send saved changes' text too")
+    command("status", "sync:status", "show how syncing stands", reports=True, within=steps)
+    command("once", "sync:once", "do one exchange, and exit", reports=True, within=steps)
+    command("leave", "sync:leave", "stop syncing this clone", within=steps)
 
     lsp = command("lsp", "servers:lsp", "serve an editor on stdio, and its agent on loopback")
     lsp.add_argument("--stdio", action="store_true", help="the default; some editors pass it")

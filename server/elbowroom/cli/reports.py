@@ -20,11 +20,17 @@ from elbowroom.errors import SpaceError
 def check(arguments: Namespace) -> int:
     room = Room(arguments.folder, read_only=True)
     if arguments.staged:
-        report = inquiry.about_staged(room, arguments.paths)
+        report = inquiry.about_staged(room, arguments.paths, arguments.against)
     elif arguments.paths:
-        report = inquiry.about_paths(room, _calling_agent(room), arguments.paths, start=room.folder)
+        report = inquiry.about_paths(
+            room,
+            _calling_agent(room),
+            arguments.paths,
+            start=room.folder,
+            against=arguments.against,
+        )
     else:
-        report = Check(room).everything()
+        report = Check(room, against=arguments.against).everything()
     show(room, report, None, as_json=arguments.json)
     return 1 if report.warnings else ERROR if report.problems else 0
 

@@ -71,3 +71,22 @@ def _patch_ids(root: str, commits: list[str], scope: list[str]) -> dict[str, str
         commit.decode(): objects.blob_id(positions.sub(b"", patch), "")
         for commit, patch in zip(parts[0::2], parts[1::2], strict=True)
     }
+
+
+def root_commit(root: str, tip: str) -> str:
+    """Along first parents, so that merging in an unrelated history does not change it."""
+    return git(root, "rev-list", "--first-parent", "--max-parents=0", tip).decode().split()[-1]
+
+
+def newest_pushed(root: str, tip: str) -> str | None:
+    """The newest ancestor of tip that a remote has, as far as this clone knows."""
+    listed = git(root, "rev-list", "--boundary", tip, "--not", "--remotes").decode().split()
+    edges = [commit[1:] for commit in listed if commit.startswith("-")]
+    if len(edges) > 1:
+        edges = git(root, "merge-base", "--independent", *edges[:100]).decode().split()
+    return (edges[0] if edges else None) if listed else tip
+
+
+def commit_of(root: str, name: str) -> str | None:
+    spelled = ("--verify", "-q", "--end-of-options", f"{name}^{{commit}}")
+    return git(root, "rev-parse", *spelled, accept=(0, 1, 128)).decode().strip() or None

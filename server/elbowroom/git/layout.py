@@ -147,6 +147,13 @@ class Repository:
                 return local, remote
         return None, None
 
+    def branch_named(self, name: str) -> Branch | None:
+        """A local or remote-tracking branch."""
+        if ".." in name or "\0" in name:
+            return None
+        refs = (name,) if name.startswith("refs/") else (HEADS + name, f"refs/remotes/{name}")
+        return next(filter(None, (self._branch(name, ref) for ref in refs)), None)
+
     def _branch(self, name: str, ref: str) -> Branch | None:
         tip = self.resolve(ref)
         return Branch(name, ref, tip) if tip else None

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from pygls import uris
 
 from elbowroom import limits
-from elbowroom.awareness import claims, collisions, mutes, notes
+from elbowroom.awareness import afar, claims, collisions, mutes, notes
 from elbowroom.awareness.collisions import Collision
 from elbowroom.awareness.peers import Peer
 from elbowroom.awareness.room import Room
@@ -87,7 +87,8 @@ def note(request: Request) -> str:
 def mute(request: Request) -> mutes.Mute:
     room = request.room
     if other := request.optional("worktree"):
-        if room.worktree_at(other) in (None, room.here):
+        far = [work.place for work in afar.work(room.space, None)]
+        if other not in far and room.worktree_at(other) in (None, room.here):
             raise ElbowroomError(f"{one_line(other)} is not another worktree of this repository")
         return mutes.add(room.space, room.here.root, other)
     found = request.collision()

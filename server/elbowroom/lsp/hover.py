@@ -24,7 +24,7 @@ def literal(text: str, limit: int = 200) -> str:
 
 def _words(text: str, limit: int = 200) -> str:
     text = one_line(text, limit)
-    plain = re.fullmatch(r"[\w ,;:'\"?%=+/.-]*", text) and not re.search(r"//|www\.|\b_|_\b", text)
+    plain = re.fullmatch(r"[\w ,;:'\"?!%=+/.-]*", text) and not re.search(r"//|www\.|\b_|_\b", text)
     return text if plain else literal(text, limit)
 
 

@@ -74,7 +74,7 @@ class Messages:
         self._send_if_new(PEERS, "", {key: payload.get(key, []) for key in _KEYS})
 
 
-_KEYS = ("peers", "collisions", "problems", "windows", "worktrees", "notes", "mutes")
+_KEYS = ("peers", "collisions", "problems", "windows", "worktrees", "notes", "mutes", "behind")
 _SHARED = ("peers", "worktrees", "notes")  # two folders of one repository both know these
 
 
@@ -98,11 +98,13 @@ def _state(watch: Watch, own: Collection[str]) -> dict[str, list[Any]]:
         peer["colour"] = colour_of(peer["name"])
         peer["files"] = [file | {"uri": uri(file["path"])} for file in peer["files"]]
     mine = [c for each in watch.present if me and each.peer.id == me.id for c in each.claims]
+    far = {each.peer.worktree: each.branch for each in watch.present if each.machine}
     muted = {mute.other: mute.id for mute in watch.mutes if mute.path is None}
     return {
         "peers": peers,
         "collisions": [c.as_json() | {"uri": uri(c.path), "home": root} for c in watch.collisions],
         "problems": watch.problems,
+        "behind": list(filter(None, [watch.sync_lag])),
         "windows": [
             {
                 "id": p.id,
@@ -113,9 +115,9 @@ def _state(watch: Watch, own: Collection[str]) -> dict[str, list[Any]]:
             for p in filter(None, [me])
         ],
         "worktrees": [
-            {"path": worktree.root, "name": os.path.basename(worktree.root), "branch": head.branch}
-            | {"own": worktree.root == root, "home": root, "mute": muted.get(worktree.root)}
-            for worktree, head in watch.heads
+            {"path": place, "name": os.path.basename(place), "branch": branch}
+            | {"own": place == root, "home": root, "mute": muted.get(place)}
+            for place, branch in (*((w.root, head.branch) for w, head in watch.heads), *far.items())
         ],
         "notes": [_note(note, root) for note in watch.notes],
         "mutes": [{"id": mute.id, "label": mute.label, "home": root} for mute in watch.mutes],

@@ -82,9 +82,14 @@ def initialize(ls: Server, params: types.InitializeParams) -> None:
             loop.call_soon_threadsafe(ls.protocol.notify, method, payload)
 
     host = peers.host_name(params.client_info.name if params.client_info else None, "editor")
-    options = params.initialization_options
-    ours = isinstance(options, dict) and options.get("client") == "extension"
-    ls.worker = Worker(host, ls.workspace.position_codec, Messages(send, ours))
+    options = (
+        params.initialization_options if isinstance(params.initialization_options, dict) else {}
+    )
+    ours, against = options.get("client") == "extension", options.get("against")
+    branches = (
+        [name for name in against if isinstance(name, str)] if isinstance(against, list) else []
+    )
+    ls.worker = Worker(host, ls.workspace.position_codec, Messages(send, ours), branches)
     # The loop cancels this task when stdin closes, before it winds up the HTTP server's.
     ls.ending = asyncio.create_task(_end_with_editor(ls, params.process_id))
 

@@ -23,6 +23,7 @@ from elbowroom.lsp.views import View
 from elbowroom.memory import knowledge, retention
 from elbowroom.store import salvage
 from elbowroom.store.space import Space
+from elbowroom.sync import standby
 
 log = logging.getLogger(__name__)
 
@@ -46,12 +47,14 @@ class Opened(NamedTuple):
 class Worker:
     """Wakes for a message from a handler, a finished sweep, or the next tick."""
 
-    def __init__(self, host: str, codec: PositionCodec, messages: Messages) -> None:
+    def __init__(
+        self, host: str, codec: PositionCodec, messages: Messages, against: list[str]
+    ) -> None:
         self.watches: dict[str, Watch] = {}  # by worktree; replaced whole, so others may read it
         self.folders: list[str] = []
         self.views: dict[str, View] = {}
         self.messages = messages
-        self._host, self._codec = host, codec
+        self._host, self._codec, self._against = host, codec, against
         self._lock = threading.Lock()
         self._updates: dict[str, list[Update]] = {}
         self._new_folders: list[str] | None = None
@@ -139,6 +142,7 @@ class Worker:
                         if uri not in self.views:
                             self._share_knowledge(watch.window, opened.path)
                         self._publish_document(uri, opened)
+                standby.ensure(watch.window.room)
                 self._report_repair(watch.window.room.space)
                 for note in watch.take_notes():
                     self.messages.note(note, watch.window.room.here.root)
@@ -157,7 +161,7 @@ class Worker:
     def _watch_of(self, folder: str) -> Watch:
         room = Room(folder, patience=_SPACE_PATIENCE)
         if room.here.root not in self.watches:
-            watch = Watch(Window(room, self._host), self._wake.set)
+            watch = Watch(Window(room, self._host, self._against), self._wake.set)
             self.watches = {**self.watches, room.here.root: watch}
         return self.watches[room.here.root]
 

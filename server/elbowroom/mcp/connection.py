@@ -15,6 +15,7 @@ from elbowroom.errors import ElbowroomError
 from elbowroom.mcp import identity
 from elbowroom.mcp.identity import Call
 from elbowroom.memory import retention
+from elbowroom.sync import standby
 
 
 class Caller(NamedTuple):
@@ -120,6 +121,14 @@ class Connection:
                 peers.heartbeat(room.space, peer_id)
         for room in list(self._rooms.values()):
             retention.upkeep(room)
+
+    def offer_to_sync(self) -> None:
+        """Also before the first tool call, which may never come."""
+        with suppress(ElbowroomError):
+            if not self._rooms:
+                self._room(self._folder(None, ()))
+        for room in list(self._rooms.values()):
+            standby.ensure(room)
 
     def close(self) -> None:
         for room, peer_id in self._seats():

@@ -19,7 +19,7 @@ class Endpoint:
     ) -> None:
         self._connection = Connection(folders, window_of)
         self._app = server.build(self._connection, server.chosen_tools(None)).streamable_http_app(
-            json_response=True, max_request_body_size=2 * limits.DIFF_BYTES
+            json_response=True, max_request_body_size=limits.MCP_MESSAGE_BYTES
         )
         listener = loopback.listen()
         self.token = secrets.token_urlsafe(32)

@@ -67,6 +67,7 @@ def serve(folder: str, sets: str | None) -> NoReturn:
         host = os.getppid()
         started = system.process_start(host)
         while system.process_start(host) == started:
+            connection.offer_to_sync()
             await asyncio.sleep(_HOST_CHECK_SECONDS)
         end()
 

@@ -183,8 +183,8 @@ def _with_readers(entry: Entry, readers: Iterable[str]) -> list[str]:
 
 
 def _store_concurrent(space: Space, old: Entry, new: Entry) -> Stored:
-    strategy = rules.first_match(space, old.key)[1] if old.scope == MEMORY else "last_write_wins"
-    remote = new.side._replace(clock={new.writer: new.clock[new.writer]})
+    strategy = _strategy(space, old)
+    remote = new.side._replace(clock={new.writer: new.clock.get(new.writer, 1)})
     status = conflicts.PENDING if strategy == "manual" else conflicts.RESOLVED
     data = strategies.apply(strategy, old.side, remote)
     try:
@@ -214,6 +214,37 @@ def _combined(old: Entry, new: Entry, data: Any) -> Entry:
         expires_at=old.expires_at and new.expires_at and max(old.expires_at, new.expires_at),
         seen_by=[who for each in (old, new) if same(each.data, data) for who in each.seen_by],
     )
+
+
+def reconcile(space: Space, mine: Entry) -> bool:
+    """Another machine's version has just replaced `mine`, which the server has not seen.
+
+    Returns whether what the key now holds is news to the server.
+    """
+    theirs = last_known(space, mine.scope, mine.key)
+    if theirs is None or (_follows(theirs, mine) and not _follows(mine, theirs)):
+        return False
+    clock = strategies.joined(theirs.clock, mine.clock)
+    both: dict[str, Any] = {"clock": clock, "version": max(theirs.version, mine.version) + 1}
+    if _follows(mine, theirs) and not _follows(theirs, mine):
+        put(space, mine)
+    elif mine.removed_at or (not theirs.removed_at and same(mine.data, theirs.data)):
+        return False  # a write outlives a concurrent delete
+    elif not theirs.is_live:
+        put(space, mine._replace(**both))
+    else:
+        stored = _store_concurrent(space, theirs, mine).entry
+        later = theirs.updated_at > mine.updated_at and _strategy(space, mine) == "last_write_wins"
+        put(space, (theirs if later else stored)._replace(**both))
+    return True
+
+
+def _follows(one: Entry, other: Entry) -> bool:
+    return one.version >= other.version and strategies.joined(one.clock, other.clock) == one.clock
+
+
+def _strategy(space: Space, entry: Entry) -> strategies.Strategy:
+    return rules.first_match(space, entry.key)[1] if entry.scope == MEMORY else "last_write_wins"
 
 
 def resolve(space: Space, writer: Writer, conflict_id: str, data: Any) -> Conflict:

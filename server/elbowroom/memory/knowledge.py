@@ -169,6 +169,8 @@ def news_about(room: Room, peer_id: str, path: str) -> list[str]:
         if len(lines) == _SHOWN_AT_ONCE:
             break
         # Windows are known here by name, and one need not be told what it wrote itself.
-        if item.author != peer_id and recollections.first_time(room.space, peer_id, f"knows {item.id} {item.updated_at}"):
+        if item.author != peer_id and recollections.first_time(
+            room.space, peer_id, f"knows {item.id} {item.updated_at}"
+        ):
             lines.append(f"On {one_line(path)}, a {item.line(400)}")
     return lines

@@ -11,6 +11,9 @@ from elbowroom.errors import ElbowroomError
 from elbowroom.memory import staleness
 from elbowroom.memory.events import COLUMNS, FILE_EDIT, Event
 
+ELSEWHERE = "@"
+"""Starts the `worktree` of another machine's event, whose files we cannot look at."""
+
 _FIRST_PAGE, _LARGEST_PAGE = 16, 512
 _MOST_JUDGED = 2000
 
@@ -118,6 +121,8 @@ class Judge:
     def is_stale(self, event: Event) -> bool:
         diff = event.content.get("diff")
         if event.action != FILE_EDIT or not event.files or not diff or not isinstance(diff, str):
+            return False
+        if (event.worktree or "").startswith(ELSEWHERE):
             return False
         place = (event.worktree, event.files[0])
         try:

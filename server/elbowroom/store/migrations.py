@@ -255,10 +255,29 @@ MUTES = (
     )""",
 )
 
+SYNC = (
+    "CREATE TABLE outbox (seq INTEGER PRIMARY KEY AUTOINCREMENT, kind TEXT, key TEXT)",
+    "CREATE INDEX outbox_by_key ON outbox (kind, key)",
+    "CREATE TABLE sync_state (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID",
+    "CREATE TABLE remote_peers (machine TEXT PRIMARY KEY, peers TEXT NOT NULL)",
+    """CREATE TABLE remote_work (
+        key TEXT PRIMARY KEY,
+        machine TEXT NOT NULL,
+        worktree TEXT NOT NULL,
+        branch TEXT,
+        base TEXT NOT NULL,
+        arrived_at REAL NOT NULL,
+        files TEXT NOT NULL
+    )""",
+    "CREATE TABLE remote_files (path TEXT, key TEXT, revision INT, PRIMARY KEY (path, key))",
+    "CREATE INDEX remote_files_by_key ON remote_files (key)",
+)
+
 MIGRATIONS: tuple[tuple[str, ...], ...] = (
     PEERS_AND_CLAIMS,
     HOOKS,
     TIMELINE_AND_KNOWLEDGE,
     SHARED_MEMORY,
     MUTES,
+    SYNC,
 )

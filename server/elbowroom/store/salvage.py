@@ -8,6 +8,7 @@ import time
 from contextlib import closing, suppress
 
 from elbowroom.store import connecting
+from elbowroom.store.locks import Lock
 
 _PREFIX = "damaged-"
 _REBUILT = ("sqlite_", "search_", "facts")
@@ -20,8 +21,7 @@ def kept_copies(directory: str) -> list[str]:
 def replace(path: str, inode: int | None, patience: float) -> str:
     """Returns where the damaged file is. Of processes that notice together, one does the work."""
     directory, name = os.path.split(path)
-    with closing(connecting.connect(f"{path}.repair", "mode=rwc", patience)) as lock:
-        lock.execute("BEGIN EXCLUSIVE")
+    with Lock(f"{path}.repair", patience):
         if os.stat(path).st_ino == inode:
             stamp = time.strftime("%Y%m%d-%H%M%S-", time.gmtime())
             with tempfile.TemporaryDirectory(dir=directory) as workshop:

@@ -45,9 +45,13 @@ class Space:
             try:
                 return self._connected().execute(sql, parameters).fetchall()
             except (sqlite3.Error, OSError) as error:
-                raise self._recover_from(error) from error
+                failure = self._recover_from(error)
+                failure.is_the_rows_fault = isinstance(error, sqlite3.IntegrityError)
+                raise failure from error
             except UnicodeEncodeError as error:
-                raise SpaceError(f"{error.object[:80]!a} is not valid Unicode") from error
+                failure = SpaceError(f"{error.object[:80]!a} is not valid Unicode")
+                failure.is_the_rows_fault = True
+                raise failure from error
 
     def one(self, sql: str, parameters: Parameters = ()) -> Row | None:
         rows = self.query(sql, parameters)

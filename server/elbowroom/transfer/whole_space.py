@@ -16,8 +16,17 @@ from elbowroom.text import one_line
 from elbowroom.transfer.tally import Tally
 
 # What holds only while processes run on this machine, or can be worked out again.
-_PASSING = ("peers", "claims", "authorship", "sightings", "recollections", "facts", "mutes")
-_DERIVED = ("sqlite_", "search_")
+_PASSING = (
+    "peers",
+    "claims",
+    "authorship",
+    "sightings",
+    "recollections",
+    "facts",
+    "mutes",
+    "outbox",
+)
+_DERIVED = ("sqlite_", "search_", "sync_", "remote_")
 _PAGE = 2000
 
 

@@ -53,7 +53,9 @@ function Places({ worktrees, peers }) {
     const aside = html`<${Branch} name=${branch} />`;
     return rows.length > 0 && html`<${Card} title=${name} aside=${aside}><ul>${rows}</ul><//>`;
   }
-  return html`<div class="places">${worktrees.map(place)}</div>`;
+  const far = peers.filter((peer) => peer.machine);
+  const remote = new Map(far.map(({ worktree, branch }) => [worktree, { root: worktree, name: worktree, branch }]));
+  return html`<div class="places">${[...worktrees, ...remote.values()].map(place)}</div>`;
 }
 
 const Note = ({ note }) => html`

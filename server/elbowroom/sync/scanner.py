@@ -1,0 +1,99 @@
+"""Keeps an outline of each worktree's saved, unpushed work, at a cost that follows the changes."""
+
+import os
+import time
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any
+
+from elbowroom import limits, system
+from elbowroom.awareness import authorship, outlines, peers
+from elbowroom.awareness.engine import is_dormant
+from elbowroom.awareness.room import Room
+from elbowroom.awareness.sides import Side
+from elbowroom.git import history, layout
+from elbowroom.git.layout import Head, Worktree
+
+# A file that nobody reported is found by `git status`, which takes at most this share of the time.
+_SHORTEST_PAUSE, _PAUSE_FACTOR = 0.7, 50
+
+
+@dataclass
+class _Known:
+    head: Head | None = None
+    base: str | None = None
+    paths: set[str] = field(default_factory=set)
+    stamps: object = None
+    outline: dict[str, Any] | None = None
+
+
+class Scanner:
+    def __init__(self, room: Room, with_text: bool) -> None:
+        self._room, self._with_text = room, with_text
+        self._known: dict[str, _Known] = {}
+        self._next_survey = self._written_since = 0.0
+
+    def scan(self) -> dict[str, dict[str, Any] | None]:
+        """By worktree; None for one with nothing to tell."""
+        room, started = self._room, time.monotonic()
+        survey = started >= self._next_survey
+        written = authorship.written_since(room.space, self._written_since - 1)
+        self._written_since = time.time()
+        worktrees = [worktree for worktree in room.worktrees() if os.path.isdir(worktree.root)]
+        self._known = {w.root: self._known.get(w.root) or _Known() for w in worktrees}
+        for worktree in worktrees:
+            known = self._known[worktree.root]
+            known.paths.update(path for root, path in written if root == worktree.root)
+            if not layout.is_being_written(worktree) or survey:
+                self._refresh(worktree, known, survey)
+        if survey:
+            cost = time.monotonic() - started
+            self._next_survey = time.monotonic() + min(
+                max(_SHORTEST_PAUSE, cost * _PAUSE_FACTOR), 60
+            )
+        return {root: known.outline for root, known in self._known.items()}
+
+    def _refresh(self, worktree: Worktree, known: _Known, survey: bool) -> None:
+        head = self._room.head(worktree)
+        side = Side(self._room, head, worktree)
+        if head.tip and (survey or head != known.head):
+            known.base = self._base(head.tip)
+            awake = known.base and not is_dormant(side, worktree)
+            known.paths = set(side.touched(known.base)) if known.base and awake else set()
+        known.head = head
+        paths = sorted(known.paths)[: limits.SYNCED_FILES] if head.tip else []
+        stamps = (head, known.base, [(path, system.stamp(worktree.file(path))) for path in paths])
+        if stamps == known.stamps:
+            return
+        files = (
+            outlines.describe(self._room, side, known.base, paths, self._with_text)
+            if known.base
+            else {}
+        )
+        for path, name in self._authors(worktree).items():
+            if path in files:
+                files[path]["by"] = name
+        about = {
+            "worktree": os.path.basename(worktree.root),
+            "branch": head.branch,
+            "base": known.base,
+        }
+        known.stamps, known.outline = stamps, about | {"files": files} if files else None
+
+    def _base(self, tip: str) -> str | None:
+        """The newest commit that other clones can have."""
+        if pushed := history.newest_pushed(self._room.here.root, tip):
+            return pushed
+        local = self._room.repository.default_branches()[0] if self._room.repository else None
+        return next(iter(self._room.facts.merge_bases(tip, local.tip)), None) if local else tip
+
+    def _authors(self, worktree: Worktree) -> dict[str, str]:
+        """Only where a single live peer is known to have written in the file."""
+        space = self._room.space
+        wrote = [
+            (path, peer.name)
+            for peer in peers.live(space)
+            for path in authorship.files_by(space, worktree.root, [peer.id])
+        ]
+        writers = Counter(path for path, _ in wrote)
+        return {path: name for path, name in wrote if writers[path] == 1}

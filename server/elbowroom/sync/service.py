@@ -1,0 +1,160 @@
+"""Joining, leaving, and the loop that one process of each clone runs."""
+
+import os
+import re
+import socket
+import time
+from collections.abc import Callable
+from contextlib import closing
+
+from elbowroom.awareness import afar
+from elbowroom.awareness.room import Room
+from elbowroom.errors import ElbowroomError
+from elbowroom.git import history
+from elbowroom.store.locks import Lock
+from elbowroom.sync import arrivals, membership, outbox
+from elbowroom.sync.exchange import Exchange, connect
+from elbowroom.sync.membership import Membership
+from elbowroom.sync.server import Server, parse_url
+
+_TICK_SECONDS, _SCAN_SECONDS, _HEARTBEAT_SECONDS, _PRUNE_SECONDS = 0.05, 0.15, 5.0, 3600.0
+_TURN_PATIENCE = 60.0
+_NAME = r"[A-Za-z0-9][\w.-]{0,59}"
+
+
+def _turn(room: Room) -> Lock:
+    """`sync once` may run beside the loop, but their exchanges must not interleave."""
+    return Lock(os.path.join(room.space.directory, "sync.turn"), _TURN_PATIENCE)
+
+
+def join(room: Room, url: str, space: str | None, name: str | None, share_text: bool) -> Membership:
+    if joined := membership.load(room.space):
+        raise ElbowroomError(
+            f"this clone has joined {joined.address}; `elbowroom sync leave` first"
+        )
+    parameters, password = parse_url(url)
+    for flag, value in (("--space", space), ("--name", name)):
+        if value is not None and not re.fullmatch(_NAME, value):
+            raise ElbowroomError(f"{flag} is up to 60 letters, digits, dots, dashes or underscores")
+    space = space or _root_commit(room)
+    host = re.sub(r"[^\w-]", "", socket.gethostname().partition(".")[0])[:40] or "machine"
+    login = parameters | ({"password": password} if password else {})
+    with closing(Server(login, space, name or host)) as server:
+        me = Membership(parameters, space, server.take_name(), room.project, share_text)
+    outbox.start(room.space)
+    membership.save(room.space, me, password)
+    return me
+
+
+def _root_commit(room: Room) -> str:
+    tip = room.head(room.here).tip
+    if room.repository is None or tip is None:
+        raise ElbowroomError("there is no commit to know this repository by; give --space NAME")
+    if os.path.exists(os.path.join(room.repository.common_dir, "shallow")):
+        raise ElbowroomError(
+            "a shallow clone lacks its root commit; give --space NAME, "
+            "as `sync status` shows it on another clone"
+        )
+    local, remote = room.repository.default_branches()
+    main = remote or local
+    return history.root_commit(room.here.root, main.tip if main else tip)
+
+
+def joined(room: Room) -> Membership:
+    me = membership.load(room.space)
+    if me is None or me.project != room.project:
+        raise ElbowroomError("this clone has joined no server; see `elbowroom sync join URL`")
+    return me
+
+
+def once(room: Room) -> Exchange:
+    me = joined(room)
+    try:
+        with _turn(room), closing(connect(room.space, me)) as server:
+            exchange = Exchange(room, me, server)
+            exchange.heartbeat()
+            exchange.pull()
+            exchange.push_rows()
+            exchange.push_presence()
+            exchange.push_work()
+            exchange.succeeded()
+    except ElbowroomError as error:
+        afar.remember(room.space, "failure", str(error))
+        raise
+    return exchange
+
+
+def leave(room: Room) -> str | None:
+    """All that has arrived stays. Returns why the server could not be told, if it could not."""
+    me, failure = joined(room), None
+    with _turn(room):
+        try:
+            with closing(connect(room.space, me)) as server:
+                exchange = Exchange(room, me, server)
+                exchange.heartbeat()
+                exchange.push_rows()
+                exchange.withdraw()
+        except ElbowroomError as error:
+            failure = str(error)
+        membership.forget(room.space)
+        outbox.stop(room.space)
+    return failure
+
+
+def keep_going(room: Room, on_success: Callable[[], None]) -> None:
+    """Returns once this clone has left, and raises when the connection fails."""
+    me, space, turn = joined(room), room.space, _turn(room)
+    with closing(connect(space, me)) as server:
+        server.listen()
+        exchange = Exchange(room, me, server)
+        news, version = True, None
+        due = dict.fromkeys(("heartbeat", "scan", "prune"), 0.0)
+
+        def is_due(chore: str, seconds: float, anyway: bool = False) -> bool:
+            if ripe := anyway or time.monotonic() >= due[chore]:
+                due[chore] = time.monotonic() + seconds
+            return ripe
+
+        while True:
+            written, scan = space.version() != version, is_due("scan", _SCAN_SECONDS)
+            beat = is_due("heartbeat", _HEARTBEAT_SECONDS, exchange.needs_heartbeat)
+            if news or written or scan or beat:
+                with turn:
+                    if membership.load(space) != me:
+                        return
+                    version = space.version()
+                    _exchange(exchange, beat, news, written, scan)
+            if beat:
+                on_success()
+            if is_due("prune", _PRUNE_SECONDS):
+                server.prune()
+                arrivals.forget_old_work(space)
+            news = server.wait(_TICK_SECONDS)
+
+
+def _exchange(exchange: Exchange, beat: bool, news: bool, written: bool, scan: bool) -> None:
+    if beat:
+        exchange.heartbeat()
+    if news or beat:
+        exchange.pull()
+    if written or beat:
+        exchange.push_rows()
+        exchange.push_presence()
+    if scan:
+        exchange.push_work()
+    if beat:
+        exchange.succeeded()
+
+
+def status(room: Room) -> dict[str, object]:
+    me = joined(room)
+    return {
+        "server": me.address,
+        "space": me.space,
+        "machine": me.machine,
+        "shares_text": me.share_text,
+        "waiting": outbox.size(room.space),
+        "skipped": afar.state(room.space, "skipped") or 0,
+        "exchanged_at": afar.state(room.space, "exchanged_at"),
+        "behind": afar.lag(room.space),
+    }
