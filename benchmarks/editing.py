@@ -40,7 +40,7 @@ def measure(world: World, endurance: bool) -> None:
 def _until_warned(
     mine: Editor, file: Path, act: Callable[[], object], undo: Callable[[], object]
 ) -> float:
-    time.sleep(random.uniform(0.05, 0.4))  # so that edits do not fall in step with polls
+    time.sleep(random.uniform(0.05, 0.75))  # so that edits do not fall in step with polls
     took = timed(lambda: (act(), mine.wait(lambda: mine.shown(file), 60)))
     undo()
     mine.wait(lambda: not mine.shown(file), 60)

@@ -7,7 +7,7 @@ reported (a formatter, git, a shell command) leave none.
 import json
 import time
 from array import array
-from collections.abc import Container, Sequence
+from collections.abc import Callable, Container, Sequence
 from zlib import crc32
 
 from elbowroom.awareness import linediff
@@ -48,7 +48,7 @@ def record(
     if not hunks:
         return
     with space.transaction():
-        revision, marks = _load(space, worktree, path, old)
+        revision, marks = _load(space, worktree, path, lambda: old)
         revision, now = revision + 1, time.time()
         marks = _carry(marks, hunks)
         for hunk in hunks:
@@ -63,7 +63,7 @@ def record(
 
 
 def marks_in(space: Space, worktree: str, path: str, text: bytes) -> list[Mark]:
-    return _load(space, worktree, path, fingerprints(text))[1]
+    return _load(space, worktree, path, lambda: fingerprints(text))[1]
 
 
 def files_by(space: Space, worktree: str, authors: Container[str]) -> list[str]:
@@ -126,7 +126,9 @@ def undoes(hunk: Hunk, mark: Mark, new_lines: Sequence[int]) -> bool:
     return bool(set(new_lines[hunk.new_start : hunk.new_end]) & set(mark.removed) - {crc32(b"")})
 
 
-def _load(space: Space, worktree: str, path: str, lines: list[int]) -> tuple[int, list[Mark]]:
+def _load(
+    space: Space, worktree: str, path: str, lines: Callable[[], list[int]]
+) -> tuple[int, list[Mark]]:
     row = space.one(
         "SELECT revision, line_hashes, marks FROM authorship WHERE worktree = ? AND path = ?",
         (worktree, path),
@@ -136,7 +138,7 @@ def _load(space: Space, worktree: str, path: str, lines: list[int]) -> tuple[int
     revision, packed, marks = row
     recorded = array("I", packed).tolist()
     return revision, _carry(
-        [Mark(*m) for m in json.loads(marks)], linediff.between(recorded, lines)
+        [Mark(*m) for m in json.loads(marks)], linediff.between(recorded, lines())
     )
 
 

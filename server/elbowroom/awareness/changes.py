@@ -35,7 +35,7 @@ def elsewhere(room: Room, others: Sequence[Presence], found: Sequence[Collision]
     changes = []
     for collision in found:
         if (overlap := collision.overlap) and overlap.mine and overlap.theirs:
-            total = len(merging.lines_of(overlap.mine))
+            total = merging.line_count(overlap.mine)
             author_of = _authors(room, others, collision, overlap)
             for hunk in overlap.their_hunks[:_MOST]:
                 span = verdict.project(overlap.my_hunks, hunk.start, hunk.end)

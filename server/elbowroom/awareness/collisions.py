@@ -120,7 +120,7 @@ class Report(NamedTuple):
 
 
 def of_overlap(overlap: Overlap, party: Party) -> Collision:
-    line_count = len(merging.lines_of(overlap.mine))
+    line_count = merging.line_count(overlap.mine)
     spans = [verdict.project(overlap.my_hunks, h.start, h.end) for h in their_hunks(overlap)]
     theirs = ranges = verdict.as_ranges(spans, line_count)
     if overlap.outcome == merging.CONFLICT:

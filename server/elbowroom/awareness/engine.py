@@ -8,7 +8,7 @@ from functools import cached_property
 from elbowroom import limits
 from elbowroom.awareness import afar, authorship, claims, collisions, mutes, overwrites, peers
 from elbowroom.awareness.collisions import Collision, Party, Report
-from elbowroom.awareness.comparison import READ_RATHER_THAN_ASK, Comparison
+from elbowroom.awareness.comparison import Comparison
 from elbowroom.awareness.merging import Overlap
 from elbowroom.awareness.peers import Peer
 from elbowroom.awareness.room import Room
@@ -235,22 +235,31 @@ class Check:
             self._notices.append(f"A {operation} is in progress; conflicts are checked after it.")
         if operation or not self._me.tip:
             return []
-        found: list[Collision] = []
         try:
             self._room.facts.settings(self._here)  # so that a missing git is never taken for calm
             others = self._others
             if whole and others:
-                self._prefetch_status([side for side, _ in others])
+                self._me.uncommitted()
         except ElbowroomError as error:
             self._problems.append(str(error))
             return []
-        for side, mainline in others:
+
+        def judge(other: tuple[Side, str | None]) -> list[Collision]:
             try:
-                found += self._against(side, mainline, compare)
+                return self._against(*other, compare)
             except ElbowroomError as error:
-                if side.worktree is None or os.path.exists(f"{side.worktree.root}/.git"):
+                worktree = other[0].worktree
+                if worktree is None or os.path.exists(f"{worktree.root}/.git"):
                     self._problems.append(str(error))
-        return found
+                return []
+
+        # A server has git's answers at hand. A one-off check mostly waits for them.
+        if whole and len(others) > 2 and self._room.space.read_only:
+            from concurrent.futures import ThreadPoolExecutor
+
+            with ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as pool:
+                return [found for each in pool.map(judge, others) for found in each]
+        return [found for other in others for found in judge(other)]
 
     def _against(
         self, side: Side, mainline: str | None, compare: Callable[[Comparison], list[Overlap]]
@@ -268,14 +277,6 @@ class Check:
                 return []
             side = self._side(worktree)
         return self._attributed(side, overlaps)
-
-    def _prefetch_status(self, sides: list[Side]) -> None:
-        if len(self._me.uncommitted()) > READ_RATHER_THAN_ASK and len(sides) > 1:
-            from concurrent.futures import ThreadPoolExecutor
-
-            with ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as pool:
-                for side in sides:  # a failure comes again, and is reported, in its own turn
-                    pool.submit(side.uncommitted)
 
     def _attributed(self, side: Side, overlaps: list[Overlap]) -> list[Collision]:
         worktree = side.worktree

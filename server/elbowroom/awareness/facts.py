@@ -110,9 +110,17 @@ class Facts:
             found = self.status(worktree, missing if len(missing) <= _STATUS_BY_PATH else ())
             return {path: path in found for path in missing}
 
+        if not contents:
+            return set()
         key_of = self._keys(("dirty", tip, checkout.index_stamp(worktree)), worktree)
-        answers = self.memo.many(list(contents), lambda path: (key_of(path), contents[path]), ask)
-        return {path for path in contents if answers[path]}
+        # Once git has called a file changed, it is neither ignored nor hidden, whatever it holds.
+        verdicts = {path: repr(key_of(path)) for path in contents}
+        known = self.memo.load(list(verdicts.values()))
+        unknown = [path for path in contents if verdicts[path] not in known]
+        answers = self.memo.many(unknown, lambda path: (key_of(path), contents[path]), ask)
+        if changed := {verdicts[path]: True for path in unknown if answers[path]}:
+            self.memo.save(changed)
+        return {path for path in contents if answers.get(path, True)}
 
     def _keys(self, subject: object, worktree: Worktree) -> Callable[[str], object]:
         """Keys that change with any setting or rule that bears on a path."""

@@ -32,6 +32,8 @@ class Memo:
         compute: Callable[[list[Item]], Mapping[Item, Value]],
     ) -> dict[Item, Value]:
         """Computes all the missing items in one call, which must answer for each of them."""
+        if not items:
+            return {}
         keys = {item: repr(key_of(item)) for item in items}
         known = self.load(list(keys.values()))
         found = {item: known[key] for item, key in keys.items() if key in known}

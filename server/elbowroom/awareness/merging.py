@@ -210,6 +210,8 @@ def _judge(overlap: Overlap, driver: str) -> Overlap:
         return overlap._replace(outcome=CONFLICT, cause="binary")
     if driver == "union":
         return overlap
+    if not verdict.touch(overlap.my_hunks, overlap.their_hunks):  # spares splitting both texts
+        return overlap
     mine, theirs = lines_of(overlap.mine), lines_of(overlap.theirs)
     clashes = verdict.clashes(overlap.my_hunks, overlap.their_hunks, mine, theirs)
     return overlap._replace(outcome=CONFLICT if clashes else MERGES, clashes=clashes)
@@ -217,3 +219,8 @@ def _judge(overlap: Overlap, driver: str) -> Overlap:
 
 def lines_of(version: Version | None) -> list[bytes]:
     return split_lines(version.data or b"") if version else []
+
+
+def line_count(version: Version | None) -> int:
+    data = (version.data if version else None) or b""
+    return data.count(b"\n") + (data[-1:] not in (b"", b"\n"))

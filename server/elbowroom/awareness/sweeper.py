@@ -13,7 +13,7 @@ log = logging.getLogger(__name__)
 
 # Pauses are multiples of a sweep's own cost, so a big repository takes no more of a core.
 _SHORTEST_PAUSE, _PAUSE_FACTOR = 0.25, 4
-_SHORTEST_IDLE, _IDLE_FACTOR, _LONGEST_IDLE = 3.0, 400, 120.0
+_SHORTEST_IDLE, _IDLE_FACTOR, _LONGEST_IDLE = 5.0, 500, 120.0
 
 
 class Sweeper:

@@ -53,6 +53,10 @@ def merged(
     return [*lines, *my_lines[copied:]]
 
 
+def touch(mine: Sequence[Hunk], theirs: Sequence[Hunk]) -> bool:
+    return any(region.mine and region.theirs for region in _touching(mine, theirs))
+
+
 def _touching(mine: Sequence[Hunk], theirs: Sequence[Hunk]) -> list[Clash]:
     regions: list[Clash] = []
     reach = -1

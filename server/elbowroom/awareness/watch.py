@@ -10,7 +10,7 @@ from collections.abc import Callable
 from itertools import islice
 
 from elbowroom import system
-from elbowroom.awareness import afar, changes, claims, collisions, mutes, notes, presence
+from elbowroom.awareness import afar, changes, claims, collisions, mutes, notes, peers, presence
 from elbowroom.awareness.collisions import Collision
 from elbowroom.awareness.presence import Presence
 from elbowroom.awareness.sweeper import Sweeper
@@ -19,8 +19,9 @@ from elbowroom.errors import ElbowroomError
 from elbowroom.git import checkout, layout
 from elbowroom.git.layout import Head, Worktree
 
-_DISK_SECONDS = 0.4
-_CLOSED_FILES_EVERY = 5  # looks at the disk
+_DISK_SECONDS = 0.7
+_CLOSED_FILES_EVERY = 10  # looks at the disk
+_RETRY_EVERY = 3
 _CLOSED_FILES = 100
 _NOTES_LISTED, _NOTES_READ = 20, 50
 _GIT_GRACE_SECONDS = 3.0
@@ -50,6 +51,7 @@ class Watch:
         self._closed_stamps: object = None
         self._checked: dict[str, object] = {}
         self._sweep_causes: object = None
+        self._situation: object = None
 
     @property
     def problems(self) -> list[str]:
@@ -66,6 +68,16 @@ class Watch:
         closed = [c for c in self._sweeper.report.collisions if c.path not in self.findings]
         found = [c for each in self.findings.values() for c in each]
         return [c for c in found if c.kind != collisions.THEIRS_ONLY] + closed
+
+    @property
+    def is_busy(self) -> bool:
+        """Whether somebody's keystroke may come at any moment."""
+        me = self.window.peer
+        return any(
+            each.peer.kind == peers.WINDOW and each.peer.active and not each.machine
+            for each in self.present
+            if me is None or each.peer.id != me.id
+        )
 
     def changes_in(self, path: str) -> list[changes.Change]:
         me, text = self.window.peer, self.window.documents[path].data
@@ -101,6 +113,11 @@ class Watch:
         swept, self._swept = self._swept is not self._sweeper.report, self._sweeper.report
         if not (edited or due or heard or swept):
             return None
+        seen = (self.present, [each.status for each in self.present], self.problems, self.sync_lag)
+        situation = (seen, self._space_version, self._history, self._stamps, self._closed_stamps)
+        if not (edited or swept or self.problems) and situation == self._situation:
+            return None
+        self._situation = situation
         self._request_sweep_if_needed()
         return self._check_documents()
 
@@ -202,7 +219,7 @@ class Watch:
                 [(c.peer.id, c.unsaved, c.touched_at) for c in writing if c.covers(path)],
                 swept.get(path),
                 self._far.get(path),
-                self._looks // _CLOSED_FILES_EVERY if self.document_problems.get(path) else None,
+                self._looks // _RETRY_EVERY if self.document_problems.get(path) else None,
             )
             for path, document in self.window.documents.items()
         }

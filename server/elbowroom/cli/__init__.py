@@ -1,11 +1,13 @@
 """The command line. Each command's module loads only when it runs."""
 
+import gc
 import os
 import sys
 
 
 def main() -> None:
     if sys.argv[1:2] == ["hook"] and not {"-h", "--help", "-C"} & {*sys.argv}:
+        gc.disable()  # it ends in a moment
         from elbowroom.hooks import process  # argparse is slow, and its exit status blocks edits
 
         process.run(sys.argv[2:])

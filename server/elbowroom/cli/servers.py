@@ -1,21 +1,33 @@
 """Commands that another program starts, and talks to on stdio."""
 
+import gc
 import os
 from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from elbowroom import logs
 
 
-def lsp(_: Namespace) -> int:
-    from elbowroom.lsp.server import serve
+@contextmanager
+def _starting() -> Iterator[None]:
+    """The libraries make many objects that all stay, and collecting among them is wasted time."""
+    gc.disable()
+    yield
+    gc.freeze()
+    gc.enable()
 
+
+def lsp(_: Namespace) -> int:
+    with _starting():
+        from elbowroom.lsp.server import serve
     logs.configure()
     serve()
 
 
 def mcp(arguments: Namespace) -> int:
-    from elbowroom.mcp.stdio import serve
-
+    with _starting():
+        from elbowroom.mcp.stdio import serve
     logs.configure()
     serve(os.path.abspath(arguments.folder), arguments.tools)
 

@@ -4,7 +4,7 @@ import re
 
 from elbowroom import limits
 from elbowroom.git import objects
-from elbowroom.git.run import batches, git
+from elbowroom.git.run import NO_INDEX, batches, git
 
 
 def merge_bases(root: str, one: str, other: str) -> list[str]:
@@ -64,6 +64,7 @@ def _patch_ids(root: str, commits: list[str], scope: list[str]) -> dict[str, str
         *("--literal-pathspecs", "diff-tree", "--stdin", "-r", "-p", "-U1", "--histogram"),
         *("--full-index", "--no-renames", "--no-ext-diff", "--no-textconv", "--", *scope),
         stdin="".join(f"{commit}\n" for commit in commits).encode(),
+        env=NO_INDEX,
     )
     parts = re.split(rb"(?m)^([0-9a-f]{40,64})\n", output)[1:]
     positions = re.compile(rb"(?m)^(?:@@ .*|index .*(?!.|\nBinary ))\n")

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from elbowroom.errors import GitError
-from elbowroom.git.run import batches, fields, git
+from elbowroom.git.run import NO_INDEX, batches, fields, git
 
 FILE, LINK, SUBMODULE = "file", "link", "submodule"
 _KINDS = {"100": FILE, "120": LINK, "160": SUBMODULE}
@@ -54,5 +54,7 @@ def blobs(root: str, ids: Sequence[str]) -> dict[str, bytes]:
 
 def changed_paths(root: str, old: str, new: str) -> dict[str, str]:
     """Each path that differs between two commits, with A, D, M or T."""
-    parts = fields(git(root, "diff-tree", "-r", "-z", "--name-status", "--no-renames", old, new))
+    parts = fields(
+        git(root, "diff-tree", "-r", "-z", "--name-status", "--no-renames", old, new, env=NO_INDEX)
+    )
     return dict(zip(parts[1::2], parts[0::2], strict=True))

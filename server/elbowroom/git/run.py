@@ -22,6 +22,9 @@ _PASSIVE_CONFIG = ("-c", "core.fsmonitor=false", "-c", "protocol.allow=never")
 _COMMAND_LINE_CHARS = 24_000  # Windows allows 32,767
 _TOO_SLOW = "git did not answer in time"
 
+# `diff-tree` reads the whole index for nothing, and in a big repository that is most of its time.
+NO_INDEX = {"GIT_INDEX_FILE": "elbowroom-reads-no-index"}
+
 NO_USER_CONFIG = {
     "GIT_CONFIG_GLOBAL": os.devnull,
     "GIT_CONFIG_NOSYSTEM": "1",

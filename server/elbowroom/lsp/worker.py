@@ -27,7 +27,7 @@ from elbowroom.sync import standby
 
 log = logging.getLogger(__name__)
 
-_TICK_SECONDS = 0.025
+_TICK_SECONDS, _IDLE_TICK_SECONDS = 0.025, 0.1
 _UPKEEP_SECONDS = 60.0
 _SPACE_PATIENCE = 2.0
 
@@ -114,7 +114,8 @@ class Worker:
                     self._failure = failure
                     self._publish_peers()
             self._keep_house()
-            self._wake.wait(_TICK_SECONDS)
+            busy = any(watch.is_busy for watch in self.watches.values())
+            self._wake.wait(_TICK_SECONDS if busy else _IDLE_TICK_SECONDS)
             self._wake.clear()
 
     def _keep_house(self) -> None:
