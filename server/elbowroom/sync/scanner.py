@@ -8,7 +8,7 @@ from typing import Any
 
 from elbowroom import limits, system
 from elbowroom.awareness import authorship, outlines, peers
-from elbowroom.awareness.engine import is_dormant
+from elbowroom.awareness.attribution import is_dormant
 from elbowroom.awareness.room import Room
 from elbowroom.awareness.sides import Side
 from elbowroom.git import history, layout

@@ -229,9 +229,8 @@ class Server:
             return bool(list(self._connection.notifies(timeout=seconds, stop_after=1)))
 
     def prune(self) -> None:
+        """Machines' names stay taken: a clone never pulls records that bear its own."""
         self._run(_PRUNE)
-        stale = "space = %(space)s AND seen_at < now() - interval '90 days'"
-        self._run(f"DELETE FROM elbowroom.machines WHERE {stale}")
 
     def close(self) -> None:
         self._connection.close()

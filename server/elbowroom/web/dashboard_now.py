@@ -5,6 +5,7 @@ import time
 from typing import Any, NamedTuple
 
 from elbowroom.awareness import collisions, mutes, notes, peers, presence
+from elbowroom.awareness.attribution import DORMANT_DAYS
 from elbowroom.awareness.collisions import Collision, Report
 from elbowroom.awareness.engine import Check
 from elbowroom.awareness.room import Room
@@ -16,7 +17,6 @@ from elbowroom.web.dashboard_projects import Project, Question
 _LISTED_PER_CELL = 50
 _QUOTED_LINES = 40
 _NOTES_SHOWN = 5
-_DORMANT_DAYS = 7
 
 
 class Version(Question):
@@ -90,9 +90,9 @@ def _dormant(room: Room, worktrees: list[Worktree]) -> dict[str, str]:
         occupied = {peer.worktree for peer in peers.live(room.space)}
     except SpaceError:  # each report names it
         return {}
-    cutoff = time.time() - _DORMANT_DAYS * 24 * 3600
+    cutoff = time.time() - DORMANT_DAYS * 24 * 3600
     return {
-        each.root: f"{os.path.basename(each.root)} has lain unused for {_DORMANT_DAYS} days."
+        each.root: f"{os.path.basename(each.root)} has lain unused for {DORMANT_DAYS} days."
         for each in worktrees
         if each.git_dir and each.root not in occupied and layout.last_used(each) <= cutoff
     }

@@ -1,0 +1,78 @@
+"""Whose change an overlap is, and whether its worktree still counts."""
+
+import os
+import time
+
+from elbowroom.awareness import authorship, collisions
+from elbowroom.awareness.collisions import Collision, Party
+from elbowroom.awareness.lineup import Lineup
+from elbowroom.awareness.merging import Overlap
+from elbowroom.awareness.peers import Peer
+from elbowroom.awareness.sides import Side
+from elbowroom.git import layout
+from elbowroom.git.layout import Worktree
+
+DORMANT_DAYS = 7
+
+
+def named(lineup: Lineup, side: Side, overlaps: list[Overlap]) -> list[Collision]:
+    worktree = side.worktree
+    if worktree is None:
+        party = Party.of_branch(side.head.branch or side.tip)
+        return [collisions.of_overlap(o, party) for o in overlaps if o.outcome]
+    occupants = [peer for peer in lineup.live if peer.worktree == worktree.root]
+    if not overlaps or not _still_counts(side, worktree, occupants):
+        return []
+    nobody = Party.of_worktree(worktree.root, side.head.branch, occupants)
+    found = []
+    for overlap in overlaps:
+        author = _author(lineup, worktree, overlap) if lineup.live else None
+        if author is None:
+            found.append(collisions.of_overlap(overlap, nobody))
+        elif lineup.asker is None or author.id != lineup.asker.id:
+            party = Party.of_peer(author, side.head.branch)._replace(worktree=worktree.root)
+            found.append(collisions.of_overlap(overlap, party))
+    return found
+
+
+def _still_counts(side: Side, worktree: Worktree, occupants: list[Peer]) -> bool:
+    """Not if it was removed while we read it, or has lain untouched for a week."""
+    if not os.path.exists(f"{worktree.root}/.git"):
+        return False
+    return bool(occupants) or not is_dormant(side, worktree)
+
+
+def _author(lineup: Lineup, worktree: Worktree, overlap: Overlap) -> Peer | None:
+    """Only a peer that reported the change, or announced it."""
+    live = {peer.id: peer for peer in lineup.live}
+    theirs, path = overlap.theirs, overlap.their_path
+    if theirs and theirs.unsaved_by:
+        held = (c for c in lineup.held if (c.peer.id, c.path) == (theirs.unsaved_by, path))
+        typist = next((claim.typist for claim in held if claim.typist in live), None)
+        return live.get(typist or theirs.unsaved_by)
+    text = (theirs.data if theirs else None) or b""
+    hunks = collisions.their_hunks(overlap)
+    marks = authorship.marks_in(lineup.room.space, worktree.root, path, text)
+    for mark in sorted(marks, key=lambda mark: -mark.revision):
+        if any(mark.meets(hunk.new_start, hunk.new_end) for hunk in hunks):
+            return live.get(mark.peer_id)
+    announcers = {
+        claim.peer
+        for claim in lineup.held
+        if claim.announced and claim.worktree == worktree.root and claim.covers(path)
+    }
+    return announcers.pop() if len(announcers) == 1 else None
+
+
+def is_dormant(side: Side, worktree: Worktree) -> bool:
+    cutoff = time.time() - DORMANT_DAYS * 24 * 3600
+    return layout.last_used(worktree) <= cutoff and all(
+        _last_change(worktree.file(path)) <= cutoff for path in side.uncommitted()
+    )
+
+
+def _last_change(file: str) -> float:
+    """For a deleted file, that of the nearest folder that is left."""
+    while not os.path.lexists(file):
+        file = os.path.dirname(file)
+    return os.lstat(file).st_mtime
