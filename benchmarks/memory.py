@@ -68,6 +68,8 @@ def main() -> None:
             report(
                 f"{tool} at 100,000", f"{spread(samples[100_000])}, {large / small:.2f} x at 10,000"
             )
+        refused = [timed(partial(agents[100_000].result, "no_such_tool")) for _ in range(ROUNDS)]
+        report("a call that does nothing: the SDK's client, server and pipe", spread(refused))
         for agent in agents.values():
             agent.quit()
 

@@ -1,5 +1,6 @@
 """What all our HTTP servers share: a loopback socket, a token, and Host and Origin checks."""
 
+import asyncio
 import errno
 import hmac
 import socket
@@ -55,6 +56,11 @@ class Guest(uvicorn.Server):
                 app, log_config=None, access_log=False, ws="none", timeout_graceful_shutdown=1
             )
         )
+
+    async def main_loop(self) -> None:
+        """uvicorn's own wakes ten times a second, all day."""
+        while not await self.on_tick(0):
+            await asyncio.sleep(1)
 
     @contextmanager
     def capture_signals(self) -> Iterator[None]:

@@ -18,10 +18,9 @@ class Buffer(TextDocument):
         return lsp_lines(self.source)
 
 
-class AnsweringProtocol(LanguageServerProtocol):
-    """pygls drops a request that it cannot read, and leaves the client waiting for ever."""
-
+class MendedProtocol(LanguageServerProtocol):
     def structure_message(self, data: dict[str, Any]) -> Any:
+        """pygls drops a request that it cannot read, and leaves the client waiting for ever."""
         method = data.get("method") if "jsonrpc" in data else None
         if isinstance(method, str) and self.get_message_type(method) is None:
             data.setdefault("params", None)  # optional in JSON-RPC, but not to pygls
@@ -32,3 +31,9 @@ class AnsweringProtocol(LanguageServerProtocol):
                 error = JsonRpcInvalidParams(f"the parameters of {method} are malformed")
                 self._send_response(data["id"], None, error.to_response_error())
             raise
+
+    def _handle_notification(self, method_name: str, params: Any) -> None:
+        """pygls keeps a finished future for every notification: 2 kB a keystroke, for good."""
+        super()._handle_notification(method_name, params)
+        for key in [key for key, future in self._request_futures.items() if future.done()]:
+            del self._request_futures[key]

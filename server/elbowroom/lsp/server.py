@@ -15,7 +15,7 @@ from elbowroom import __version__, system
 from elbowroom.awareness import peers
 from elbowroom.lsp.features import Features
 from elbowroom.lsp.messages import Messages
-from elbowroom.lsp.protocol import AnsweringProtocol, Buffer
+from elbowroom.lsp.protocol import Buffer, MendedProtocol
 from elbowroom.lsp.worker import Update, Worker
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ class Server(LanguageServer):
     ending: asyncio.Task[None]
 
     def __init__(self) -> None:
-        super().__init__("elbowroom", __version__, protocol_cls=AnsweringProtocol)
+        super().__init__("elbowroom", __version__, protocol_cls=MendedProtocol)
         self.endpoint: Endpoint | None = None
         self._starting = asyncio.Lock()
 

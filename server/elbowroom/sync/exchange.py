@@ -17,7 +17,7 @@ from elbowroom.sync.arrivals import PEERS, WORK
 from elbowroom.sync.membership import Membership
 from elbowroom.sync.rows import Rows
 from elbowroom.sync.scanner import Scanner
-from elbowroom.sync.server import RECORD_BYTES, Record, Server, key_of
+from elbowroom.sync.server import PAGE, RECORD_BYTES, Record, Server, key_of
 from elbowroom.text import one_line
 
 log = logging.getLogger(__name__)
@@ -77,6 +77,8 @@ class Exchange:
                     if record.machine != self._me.machine:
                         self._take(record)
                 remember(self._space, "cursor", records[-1].seq)
+            if len(records) < PAGE:
+                return
 
     def _take(self, record: Record) -> None:
         space, machine = self._space, one_line(record.machine, limits.NAME_CHARS)

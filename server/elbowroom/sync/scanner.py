@@ -16,12 +16,14 @@ from elbowroom.git.layout import Head, Worktree
 
 # A file that nobody reported is found by `git status`, which takes at most this share of the time.
 _SHORTEST_PAUSE, _PAUSE_FACTOR = 0.7, 50
+_BASE_SECONDS = 3.0  # a push moves the base, and leaves no sign that is cheap to watch
 
 
 @dataclass
 class _Known:
     head: Head | None = None
     base: str | None = None
+    base_due: float = 0.0
     paths: set[str] = field(default_factory=set)
     stamps: object = None
     outline: dict[str, Any] | None = None
@@ -57,7 +59,8 @@ class Scanner:
         head = self._room.head(worktree)
         side = Side(self._room, head, worktree)
         if head.tip and (survey or head != known.head):
-            known.base = self._base(head.tip)
+            if head != known.head or time.monotonic() > known.base_due:
+                known.base, known.base_due = self._base(head.tip), time.monotonic() + _BASE_SECONDS
             awake = known.base and not is_dormant(side, worktree)
             known.paths = set(side.touched(known.base)) if known.base and awake else set()
         known.head = head

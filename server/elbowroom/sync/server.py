@@ -25,7 +25,7 @@ except ImportError:
 SCHEMA_VERSION = 1
 ALIVE_SECONDS = 20
 RECORD_BYTES = 8 * 1024 * 1024
-_PAGE = 500
+PAGE = 500
 _DEFAULTS = {
     "connect_timeout": "5",
     "application_name": "elbowroom",
@@ -195,7 +195,7 @@ class Server:
         rows = self._run(
             "SELECT kind, key, CASE WHEN machine != %(machine)s AND octet_length(body) <= %(most)s "
             "THEN body ELSE '' END, seq, machine FROM elbowroom.records "
-            f"WHERE space = %(space)s AND seq > %(cursor)s ORDER BY seq LIMIT {_PAGE}",
+            f"WHERE space = %(space)s AND seq > %(cursor)s ORDER BY seq LIMIT {PAGE}",
             cursor=cursor,
             most=RECORD_BYTES,
         )

@@ -19,6 +19,7 @@ from elbowroom.sync.server import Server, parse_url
 
 _TICK_SECONDS, _SCAN_SECONDS, _HEARTBEAT_SECONDS, _PRUNE_SECONDS = 0.05, 0.15, 5.0, 3600.0
 _TURN_PATIENCE = 60.0
+_REST_FACTOR, _LONGEST_REST = 3, 0.3
 _NAME = r"[A-Za-z0-9][\w.-]{0,59}"
 
 
@@ -116,14 +117,17 @@ def keep_going(room: Room, on_success: Callable[[], None]) -> None:
             return ripe
 
         while True:
-            written, scan = space.version() != version, is_due("scan", _SCAN_SECONDS)
+            written, scan = space.version()[:2] != version, is_due("scan", _SCAN_SECONDS)
             beat = is_due("heartbeat", _HEARTBEAT_SECONDS, exchange.needs_heartbeat)
             if news or written or scan or beat:
                 with turn:
                     if membership.load(space) != me:
                         return
-                    version = space.version()
+                    started = time.monotonic()
+                    version = space.version()[:2]  # commits of others: our own are no news
                     _exchange(exchange, beat, news, written, scan)
+                if news:  # in a busy space, the next exchange then takes more at once
+                    time.sleep(min(_REST_FACTOR * (time.monotonic() - started), _LONGEST_REST))
             if beat:
                 on_success()
             if is_due("prune", _PRUNE_SECONDS):
@@ -137,8 +141,9 @@ def _exchange(exchange: Exchange, beat: bool, news: bool, written: bool, scan: b
         exchange.heartbeat()
     if news or beat:
         exchange.pull()
-    if written or beat:
+    if news or written or beat:
         exchange.push_rows()
+    if written or beat:
         exchange.push_presence()
     if scan:
         exchange.push_work()
