@@ -45,7 +45,7 @@ def handle(invocation: "Invocation", payload: dict[str, Any], event_name: str) -
 
 
 def _guess_event(payload: dict[str, Any]) -> str:
-    """Copilot names no event. `init` passes it as an argument; a hand-written entry may not."""
+    """Copilot names no event. `init` passes it as an argument; a user-written entry may not."""
     for field, name in (
         ("toolResult", "postToolUse"),
         ("toolName", "preToolUse"),

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import tempfile
 import threading
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -51,6 +52,7 @@ class Bench:
                 )
             except OSError as error:
                 raise ElbowroomError(f"{command[0]} cannot be run: {error.strerror}") from None
+            deadline = time.monotonic() + seconds
             timer = threading.Timer(seconds, _end, [process])
             timer.start()
             try:
@@ -62,7 +64,7 @@ class Bench:
             except (ValueError, BrokenPipeError) as error:
                 stderr.seek(0)
                 said = stderr.read().decode(errors="replace").strip().rpartition("\n")[2]
-                late = timer.finished.is_set()
+                late = time.monotonic() >= deadline
                 cause = f"no answer in {seconds:g} seconds" if late else str(error)
                 raise ElbowroomError(one_line(f"{cause}: {said}" if said else cause, 400)) from None
             finally:
