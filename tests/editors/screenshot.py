@@ -47,6 +47,7 @@ def take(home):
             window.command("notifications.clearAll")
             window.point_at(window.squiggles.first)
             expect(window.hover).to_contain_text("passwords.verify")
+            expect(window.row("I am rewriting").first).to_be_visible()  # the last to unfold
             show_whole_hover(window)
             window.page.screenshot(path=PICTURE, animations="disabled")
     finally:
