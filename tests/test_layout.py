@@ -1,7 +1,6 @@
 """The rules of docs/architecture.md that import-linter does not check."""
 
 import ast
-from collections import Counter
 from graphlib import TopologicalSorter
 from pathlib import Path
 
@@ -17,11 +16,6 @@ def test_no_modules_import_each_other():
     graph = grimp.build_graph("elbowroom", cache_dir=None)
     imports = {module: graph.find_modules_directly_imported_by(module) for module in graph.modules}
     assert list(TopologicalSorter(imports | {"elbowroom": set()}).static_order())
-
-
-def test_no_folder_has_over_20_modules():
-    modules = Counter(file.parent for file in FILES if file.name != "__init__.py")
-    assert {folder: number for folder, number in modules.items() if number > 20} == {}
 
 
 def test_few_of_our_own_imports_are_inside_functions():

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pytest
 
-from elbowroom.guard import effects
+from elbowroom.checkpoints import effects
 from support.committing import blob, by_agent, by_person
 from support.in_process import InProcess, room_of
 from support.repos import Repo

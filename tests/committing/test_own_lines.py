@@ -5,8 +5,8 @@ import os
 import pytest
 
 from elbowroom import limits
+from elbowroom.checkpoints import reported
 from elbowroom.edits.edit import Written
-from elbowroom.guard import reported
 from elbowroom.peers import peers
 from support.committing import blob, by_agent, by_person
 from support.in_process import InProcess, lost, room_of

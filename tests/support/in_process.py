@@ -5,7 +5,7 @@ import subprocess
 import zlib
 from contextlib import closing, contextmanager
 
-from elbowroom.guard import effects, rescues
+from elbowroom.checkpoints import effects, rescues
 from elbowroom.hooks import dispatch
 from elbowroom.repo.room import Room
 from support.hooked import Hooked, understood

@@ -7,9 +7,9 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from elbowroom.agents import leftovers, turn_records
+from elbowroom.checkpoints import calls
 from elbowroom.errors import ElbowroomError
 from elbowroom.git.repository import Worktree
-from elbowroom.history import calls
 from elbowroom.memory.timeline import query, turns
 from elbowroom.memory.timeline.turns import Commit, Turn
 from elbowroom.peers import peers

@@ -3,9 +3,8 @@
 import os
 from collections.abc import Collection
 
+from elbowroom.checkpoints import effects, last_seen, on_disk
 from elbowroom.git.repository import Worktree
-from elbowroom.guard import effects
-from elbowroom.history import checkpoint, last_seen
 from elbowroom.repo.room import Room
 from elbowroom.text import printable
 
@@ -37,7 +36,7 @@ def uncommitted(
     asked = sorted(paths) if len(paths) <= _STATUS_BY_PATH else []
     dirty = paths & room.git.status(worktree, asked).keys()
     known = last_seen.of(history, worktree.root, dirty).values()
-    if not room.space.read_only and any(checkpoint.has_changed(worktree, seen) for seen in known):
+    if not room.space.read_only and any(on_disk.has_changed(worktree, seen) for seen in known):
         # Their lines may have been committed since, and the file changed by somebody else. A look
         # at these files alone would take lines that have moved to another for lost.
         effects.of_worktree(room, worktree)

@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import Any
 from zlib import crc32
 
+from elbowroom.checkpoints import reported
 from elbowroom.collisions import overwrites
 from elbowroom.edits import unified
 from elbowroom.edits.edit import Written
@@ -13,7 +14,6 @@ from elbowroom.edits.format import unified_diff
 from elbowroom.edits.patch import apply_patch
 from elbowroom.errors import ElbowroomError
 from elbowroom.git.repository import Worktree
-from elbowroom.guard import reported
 from elbowroom.memory.timeline import events
 from elbowroom.memory.timeline.events import FILE_EDIT, Event
 from elbowroom.peers import authorship, claims, peers, state

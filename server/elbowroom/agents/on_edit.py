@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from elbowroom.agents import logging_edits, on_shell
+from elbowroom.checkpoints import calls, effects, reported
 from elbowroom.edits.edit import Edit
-from elbowroom.guard import effects, reported, wandering, writes
+from elbowroom.guard import wandering, writes
 from elbowroom.guard.tool_call import ToolCall
-from elbowroom.history import calls
 from elbowroom.memory.knowledge import knowledge
 
 

@@ -8,15 +8,15 @@ from typing import NamedTuple
 from elbowroom import system
 from elbowroom.agents import callers, events, on_edit, on_shell, subagents, telling, turn_records
 from elbowroom.agents.events import HookEvent, OwnTool, Read, Shell
+from elbowroom.checkpoints import calls, effects, pruning
 from elbowroom.edits.edit import Edit
 from elbowroom.errors import SpaceError
 from elbowroom.git import deadline, repository
-from elbowroom.guard import effects, late_verdicts, reads, wandering
+from elbowroom.guard import late_verdicts, reads, wandering
 from elbowroom.guard.news import free_way, review
 from elbowroom.guard.shell import file_commands, script
 from elbowroom.guard.shell.script import Script
 from elbowroom.guard.tool_call import ToolCall
-from elbowroom.history import calls, pruning
 from elbowroom.ipc import hook_time
 from elbowroom.memory.knowledge import knowledge
 from elbowroom.peers import agents, state

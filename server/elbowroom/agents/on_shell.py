@@ -6,19 +6,19 @@ from collections.abc import Iterator, Sequence
 
 from elbowroom import system
 from elbowroom.agents import logging_edits, shell_caller
+from elbowroom.checkpoints import calls, effects, last_seen
+from elbowroom.checkpoints.calls import Effect, OpenCall
+from elbowroom.checkpoints.effects import Look
 from elbowroom.edits.edit import Written
 from elbowroom.errors import ElbowroomError
 from elbowroom.git import deadline
 from elbowroom.git.repository import Worktree
-from elbowroom.guard import effects, late_verdicts, wandering
-from elbowroom.guard.effects import Look
+from elbowroom.guard import late_verdicts, wandering
 from elbowroom.guard.news import claims_elsewhere, review
 from elbowroom.guard.shell import check
 from elbowroom.guard.shell.affected_files import How
 from elbowroom.guard.shell.script import Script
 from elbowroom.guard.tool_call import ToolCall
-from elbowroom.history import calls, last_seen
-from elbowroom.history.calls import Effect, OpenCall
 from elbowroom.store.space import new_id
 from elbowroom.text import masked_line
 

@@ -5,12 +5,12 @@ import re
 from collections.abc import Mapping, Sequence
 
 from elbowroom import origin, processes
+from elbowroom.checkpoints import calls
+from elbowroom.checkpoints.calls import OpenCall
 from elbowroom.errors import SpaceError
 from elbowroom.guard.shell.script import Script
 from elbowroom.guard.shell.words import UNKNOWN
 from elbowroom.guard.tool_call import ToolCall
-from elbowroom.history import calls
-from elbowroom.history.calls import OpenCall
 from elbowroom.peers import peers, state
 from elbowroom.peers.notes import Reader
 from elbowroom.peers.peers import Peer

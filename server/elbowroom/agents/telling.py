@@ -6,7 +6,7 @@ from functools import partial
 
 from elbowroom.agents import briefing, events
 from elbowroom.agents.events import HookEvent, OwnTool
-from elbowroom.guard import loss_news
+from elbowroom.checkpoints import loss_news
 from elbowroom.guard.news import review
 from elbowroom.guard.tool_call import ToolCall
 from elbowroom.peers import notes, state

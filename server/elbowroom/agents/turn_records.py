@@ -8,10 +8,10 @@ from elbowroom import config, invisible, limits, redaction
 from elbowroom.agents import events as hook_events
 from elbowroom.agents import leftovers
 from elbowroom.agents.events import HookEvent, Shell
+from elbowroom.checkpoints import commit_authors
 from elbowroom.errors import ElbowroomError
 from elbowroom.git.history import HeadMove
 from elbowroom.git.repository import Worktree
-from elbowroom.history import commit_authors
 from elbowroom.memory.timeline import events
 from elbowroom.memory.timeline.events import Event
 from elbowroom.peers import peers, state

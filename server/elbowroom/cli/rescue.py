@@ -8,13 +8,14 @@ from argparse import Namespace
 from collections.abc import Sequence
 from datetime import datetime
 
+from elbowroom.checkpoints import effects, loss_news, notices, rescues, restoring
+from elbowroom.checkpoints.loss_news import SHORT_ID
+from elbowroom.checkpoints.rescues import Kept
 from elbowroom.cli import moments
 from elbowroom.cli.parser import ERROR
 from elbowroom.errors import ElbowroomError
-from elbowroom.guard import effects, loss_news, rescues, restoring
-from elbowroom.guard.loss_news import SHORT_ID
-from elbowroom.guard.rescues import Kept
-from elbowroom.history import notices
+from elbowroom.memory.search import index
+from elbowroom.memory.timeline import events
 from elbowroom.repo.room import Room
 from elbowroom.store.space import new_id
 from elbowroom.text import age, count, one_line, printable
@@ -82,7 +83,11 @@ def _opened(folder: str, writes: bool) -> Room:
 
 
 def _forget(room: Room, arguments: Namespace) -> int:
-    files = rescues.forget(room, arguments.forget)
+    forgotten = rescues.forget(room, arguments.forget)
+    for root, path in forgotten:
+        events.erase_diffs(room.space, root, path)
+    if files := len(forgotten):
+        index.erase_outdated(room.space)
     done = f"Deleted every copy of {count(files, 'file')}." if files else "No copy of that is kept."
     print(json.dumps({"forgotten": files}) if arguments.json else done)
     return 0

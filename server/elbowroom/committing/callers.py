@@ -5,9 +5,9 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from elbowroom.agents import shell_caller
+from elbowroom.checkpoints import reported
+from elbowroom.checkpoints.credits import Author, Credit
 from elbowroom.errors import ElbowroomError
-from elbowroom.guard import reported
-from elbowroom.history.credits import Author, Credit
 from elbowroom.hosts import recognition
 from elbowroom.peers import notes, peers
 from elbowroom.repo.room import Room

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 
 from elbowroom import system
+from elbowroom.checkpoints import commit_authors, effects, last_seen, lines
+from elbowroom.checkpoints.credits import UNKNOWN
 from elbowroom.committing import callers, selection
 from elbowroom.committing.callers import Caller
 from elbowroom.committing.selection import Survey
@@ -13,9 +15,6 @@ from elbowroom.committing.shares import Share
 from elbowroom.errors import ElbowroomError
 from elbowroom.git import committing as git_commit
 from elbowroom.git.committing import Index
-from elbowroom.guard import effects
-from elbowroom.history import commit_authors, last_seen, lines
-from elbowroom.history.credits import UNKNOWN
 from elbowroom.repo.room import Room
 from elbowroom.text import listing, one_line
 

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import NamedTuple
 
+from elbowroom.checkpoints import lines
+from elbowroom.checkpoints.credits import BROUGHT, UNKNOWN, WRITTEN, Credit, Ledger, Revision
 from elbowroom.committing import weave
 from elbowroom.committing.weave import NOBODY, Line, Owners
-from elbowroom.history import lines
-from elbowroom.history.credits import BROUGHT, UNKNOWN, WRITTEN, Credit, Ledger, Revision
 from elbowroom.text import as_plain_text, split_lines
 
 

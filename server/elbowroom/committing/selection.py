@@ -5,16 +5,15 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from elbowroom import git_paths, redaction, system
+from elbowroom.checkpoints import effects, last_seen, on_disk
+from elbowroom.checkpoints.credits import UNKNOWN, Credit, Ledger
+from elbowroom.checkpoints.last_seen import Seen
 from elbowroom.committing import replay
 from elbowroom.committing.callers import Caller
 from elbowroom.committing.shares import File, Share
 from elbowroom.errors import ElbowroomError
 from elbowroom.git import committing as git_commit
 from elbowroom.git.committing import UNMERGED, Entry
-from elbowroom.guard import effects
-from elbowroom.history import checkpoint, last_seen
-from elbowroom.history.credits import UNKNOWN, Credit, Ledger
-from elbowroom.history.last_seen import Seen
 from elbowroom.repo.room import Room
 from elbowroom.text import one_line
 
@@ -79,19 +78,19 @@ def shares(room: Room, caller: Caller, given: set[str], now: Survey) -> list[Sha
         index.reset(now.tip)
         committed = index.entries(read)
         index.add(read)
-        on_disk = index.entries(read)
+        saved = index.entries(read)
     for seen in map(now.files.__getitem__, own):
-        if checkpoint.has_changed(room.here, seen) or seen.tip != now.tip:
+        if on_disk.has_changed(room.here, seen) or seen.tip != now.tip:
             return None
     found = {}
     for path in own:
-        entries = (committed.get(path), staged.get(path), on_disk.get(path))
+        entries = (committed.get(path), staged.get(path), saved.get(path))
         file = File(room, caller, bool(given), now.files[path], now.ledgers[path], *entries)
         found[path] = share = file.share()
         if share.taken and staged.get(path) == UNMERGED:
             share.unclear.append("it has a conflict that is not resolved")
     for path in modes:
-        found |= _new_mode(path, committed, staged, on_disk)
+        found |= _new_mode(path, committed, staged, saved)
     for path in (each for each in paths if each not in found and each in now.files):
         left = replay.owners_of(now.files[path].credits or [UNKNOWN])
         found[path] = Share(path, None, None, left=left)
@@ -104,9 +103,9 @@ def shares(room: Room, caller: Caller, given: set[str], now: Survey) -> list[Sha
 
 
 def _new_mode(path: str, *versions: Mapping[str, Entry]) -> dict[str, Share]:
-    committed, staged, on_disk = (each.get(path) for each in versions)
-    if not (committed and staged and on_disk) or staged == UNMERGED:
+    committed, staged, saved = (each.get(path) for each in versions)
+    if not (committed and staged and saved) or staged == UNMERGED:
         return {}
-    if committed.id != on_disk.id or committed.mode == on_disk.mode:
+    if committed.id != saved.id or committed.mode == saved.mode:
         return {}
-    return {path: Share(path, on_disk, staged._replace(mode=on_disk.mode), "its mode")}
+    return {path: Share(path, saved, staged._replace(mode=saved.mode), "its mode")}

@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate, combinations, pairwise
 from typing import NamedTuple
 
+from elbowroom.checkpoints.credits import Credit
 from elbowroom.edits import linediff
 from elbowroom.git.diff import Hunk
-from elbowroom.history.credits import Credit
 
 Owners = frozenset[Credit]
 NOBODY: Owners = frozenset()

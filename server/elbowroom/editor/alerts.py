@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from elbowroom import system
+from elbowroom.checkpoints import loss_news
 from elbowroom.editor.window import Window
 from elbowroom.errors import ElbowroomError
-from elbowroom.guard import loss_news, stopped_writes
+from elbowroom.guard import stopped_writes
 from elbowroom.guard.stopped_writes import StoppedWrite
 from elbowroom.peers.told import Told
 from elbowroom.text import listing, one_line

@@ -10,6 +10,7 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from elbowroom import system
+from elbowroom.checkpoints import contents, losses, versions
 from elbowroom.collisions import kinds
 from elbowroom.collisions.model import Collision, Party
 from elbowroom.editor import taking
@@ -17,7 +18,6 @@ from elbowroom.editor.window import Document, Window, same_text
 from elbowroom.edits import combining, linediff
 from elbowroom.edits.ranges import as_ranges
 from elbowroom.errors import ElbowroomError
-from elbowroom.history import contents, losses, versions
 from elbowroom.peers import authorship, peers
 from elbowroom.peers.claims import Claim
 from elbowroom.repo.files import saved_text

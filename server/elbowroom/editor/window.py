@@ -8,11 +8,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from elbowroom import limits, system
+from elbowroom.checkpoints import reported
 from elbowroom.collisions.check import Check
 from elbowroom.collisions.report import Report
 from elbowroom.edits.edit import Written
 from elbowroom.errors import ElbowroomError
-from elbowroom.guard import reported
 from elbowroom.peers import authorship, claims, peers
 from elbowroom.peers.peers import Peer
 from elbowroom.repo.files import TOO_BIG, saved_text

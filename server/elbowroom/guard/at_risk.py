@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator
 
+from elbowroom.checkpoints import effects, last_seen, lines
+from elbowroom.checkpoints.credits import Credit, newest_of
+from elbowroom.checkpoints.last_seen import Seen
+from elbowroom.checkpoints.lines import Lines
+from elbowroom.checkpoints.loss_check import Excuses
 from elbowroom.git.repository import Worktree
-from elbowroom.guard import effects
-from elbowroom.guard.loss_check import Excuses
 from elbowroom.guard.tool_call import ToolCall
-from elbowroom.history import last_seen, lines
-from elbowroom.history.credits import Credit, newest_of
-from elbowroom.history.last_seen import Seen
-from elbowroom.history.lines import Lines
 
 
 def foreign(call: ToolCall, seen: Seen) -> list[Credit]:

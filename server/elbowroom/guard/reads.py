@@ -3,11 +3,11 @@
 import os
 from functools import partial
 
+from elbowroom.checkpoints import effects, reported
 from elbowroom.collisions import kinds, wording
 from elbowroom.collisions.check import Check
 from elbowroom.errors import ElbowroomError
 from elbowroom.git.repository import Worktree
-from elbowroom.guard import effects, reported
 from elbowroom.guard.news import claims_elsewhere, conflicts
 from elbowroom.guard.tool_call import ToolCall
 from elbowroom.guard.untouched import Untouched

@@ -10,13 +10,13 @@ from functools import partial
 from typing import NamedTuple, TypedDict
 
 from elbowroom import config
+from elbowroom.checkpoints import refused_calls, replaced
 from elbowroom.errors import ElbowroomError, SpaceError
 from elbowroom.git.repository import Worktree
-from elbowroom.guard import replaced, stopped_writes
+from elbowroom.guard import stopped_writes
 from elbowroom.guard.news import free_way
 from elbowroom.guard.news.free_way import Obstacle
 from elbowroom.guard.tool_call import ToolCall
-from elbowroom.history import refused_calls
 from elbowroom.store.space import new_id
 
 MOST_LISTED = 6

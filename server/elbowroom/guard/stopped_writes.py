@@ -4,8 +4,8 @@ from collections.abc import Collection, Mapping
 from functools import partial
 from typing import NamedTuple
 
+from elbowroom.checkpoints import refused_calls
 from elbowroom.guard.tool_call import ToolCall
-from elbowroom.history import refused_calls
 from elbowroom.peers import peers
 from elbowroom.store import unsaved
 from elbowroom.store.space import Space

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
+from elbowroom.checkpoints.credits import Author
 from elbowroom.collisions.model import Collision
 from elbowroom.errors import ElbowroomError
 from elbowroom.git.repository import Worktree
-from elbowroom.history.credits import Author
 from elbowroom.peers.peers import Peer
 from elbowroom.peers.told import Told
 from elbowroom.repo.room import Room

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+from elbowroom.checkpoints import last_seen
+from elbowroom.checkpoints.last_seen import Seen
 from elbowroom.collisions import kinds, wording
 from elbowroom.collisions.check import Check
 from elbowroom.collisions.model import Collision
@@ -13,8 +15,6 @@ from elbowroom.guard.news.free_way import Obstacle, Until
 from elbowroom.guard.refusals import Risk
 from elbowroom.guard.tool_call import PendingWrite, ToolCall
 from elbowroom.guard.untouched import Untouched
-from elbowroom.history import last_seen
-from elbowroom.history.last_seen import Seen
 from elbowroom.peers import authorship, claims, peers
 from elbowroom.text import one_line
 

@@ -9,8 +9,8 @@ from typing import Any
 
 from elbowroom.agents.callers import Call, Caller
 from elbowroom.agents.waiting import Waiting
+from elbowroom.checkpoints import loss_news
 from elbowroom.errors import ElbowroomError
-from elbowroom.guard import loss_news
 from elbowroom.mcp.connection import Connection
 from elbowroom.mcp.registry import Tool
 from elbowroom.memory.search import index

@@ -8,8 +8,8 @@ from contextlib import closing
 from typing import NamedTuple
 
 from elbowroom import config
+from elbowroom.checkpoints import pruning
 from elbowroom.errors import ElbowroomError
-from elbowroom.history import pruning
 from elbowroom.memory.keyvalue import eviction
 from elbowroom.memory.search import index
 from elbowroom.memory.timeline import events, sessions, statistics

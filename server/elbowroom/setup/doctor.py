@@ -7,9 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from elbowroom import __version__, config, system
+from elbowroom.checkpoints import contents, notices, pruning
 from elbowroom.errors import ElbowroomError, SpaceError
 from elbowroom.git import installation
-from elbowroom.history import contents, notices, pruning
 from elbowroom.hosts import failure_log
 from elbowroom.ipc import control, link
 from elbowroom.limits import MEGABYTE

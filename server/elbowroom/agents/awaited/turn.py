@@ -14,11 +14,11 @@ from elbowroom.agents.awaited.base import (
     end_of_turn,
     files,
 )
+from elbowroom.checkpoints import commit_authors
 from elbowroom.errors import ElbowroomError
 from elbowroom.git import history
 from elbowroom.git.history import HeadMove
 from elbowroom.git.repository import Worktree
-from elbowroom.history import commit_authors
 from elbowroom.peers import claims, peers, presence, state
 from elbowroom.peers.peers import Peer
 from elbowroom.peers.presence import Presence

@@ -9,13 +9,13 @@ from functools import partial
 from typing import NamedTuple
 
 from elbowroom import system
+from elbowroom.checkpoints import effects, last_seen, losses, on_disk, refused_calls
 from elbowroom.collisions import overwrites
 from elbowroom.errors import SpaceError
 from elbowroom.git.repository import Worktree
-from elbowroom.guard import at_risk, effects
+from elbowroom.guard import at_risk
 from elbowroom.guard.shell.script import Script
 from elbowroom.guard.tool_call import ToolCall
-from elbowroom.history import checkpoint, last_seen, losses, refused_calls
 from elbowroom.peers import claims, peers, state
 from elbowroom.text import listing, one_line
 
@@ -132,7 +132,7 @@ def _holds_work(call: ToolCall, obstacle: Obstacle) -> bool:
         return False
     seen = last_seen.of(room.space.history, worktree.root, [path]).get(path)
     # No hook sees a person commit.
-    if seen and (seen.tip != room.head(worktree).tip or checkpoint.has_changed(worktree, seen)):
+    if seen and (seen.tip != room.head(worktree).tip or on_disk.has_changed(worktree, seen)):
         if problem := effects.of_files(room, worktree, [path]):
             call.note(problem)
             return True

@@ -3,14 +3,13 @@
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
+from elbowroom.checkpoints import commit_authors, last_seen, lines, reported
+from elbowroom.checkpoints.credits import Author, Credit
 from elbowroom.collisions.model import Collision
 from elbowroom.errors import ElbowroomError
 from elbowroom.git import history as git_history
 from elbowroom.git.repository import Worktree
-from elbowroom.guard import reported
 from elbowroom.guard.tool_call import ToolCall
-from elbowroom.history import commit_authors, last_seen, lines
-from elbowroom.history.credits import Author, Credit
 from elbowroom.peers import authorship, peers
 from elbowroom.repo import default_branch
 from elbowroom.repo.files import saved_text

@@ -4,12 +4,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from elbowroom import system
+from elbowroom.checkpoints import last_seen, on_disk
+from elbowroom.checkpoints.credits import UNKNOWN, Credit
+from elbowroom.checkpoints.effects import Look
+from elbowroom.checkpoints.last_seen import Seen
 from elbowroom.collisions import kinds, overwrites, wording
 from elbowroom.errors import ElbowroomError, GitError, SpaceError
 from elbowroom.git import working_tree
 from elbowroom.git.repository import Worktree
 from elbowroom.guard import at_risk, refusals
-from elbowroom.guard.effects import Look
 from elbowroom.guard.news.free_way import Obstacle, Until
 from elbowroom.guard.refusals import Risk
 from elbowroom.guard.shell import step_check
@@ -17,9 +20,6 @@ from elbowroom.guard.shell.affected_files import AffectedFiles, How
 from elbowroom.guard.shell.git_commands import Step
 from elbowroom.guard.shell.script import Script
 from elbowroom.guard.tool_call import ToolCall
-from elbowroom.history import checkpoint, last_seen
-from elbowroom.history.credits import UNKNOWN, Credit
-from elbowroom.history.last_seen import Seen
 from elbowroom.peers import claims, peers
 from elbowroom.peers.claims import Claim
 from elbowroom.text import one_line
@@ -147,7 +147,7 @@ class _Files:
         if seen is None:
             return [UNKNOWN] * how.writes
         credits = at_risk.foreign(call, seen)
-        if self._look.problem and how.writes and checkpoint.has_changed(self._worktree, seen):
+        if self._look.problem and how.writes and on_disk.has_changed(self._worktree, seen):
             return credits or [UNKNOWN]
         if how is How.SWEEP:  # committing a person's saved work is what they usually ask for
             return [each for each in credits if each.author and each.author.kind == peers.AGENT]

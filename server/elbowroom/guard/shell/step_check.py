@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from elbowroom.checkpoints import commit_authors, losses
+from elbowroom.checkpoints.credits import Author, Credit
 from elbowroom.git import history as git_history
 from elbowroom.git.repository import Worktree
 from elbowroom.guard.refusals import Risk
 from elbowroom.guard.shell.git_commands import GitStep, Step
 from elbowroom.guard.shell.words import UNKNOWN
 from elbowroom.guard.tool_call import ToolCall
-from elbowroom.history import commit_authors, losses
-from elbowroom.history.credits import Author, Credit
 from elbowroom.peers import peers
 from elbowroom.text import one_line
 

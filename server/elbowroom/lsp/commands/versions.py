@@ -3,9 +3,9 @@
 from typing import Any
 
 from elbowroom import system
+from elbowroom.checkpoints import effects, rescues, restoring
+from elbowroom.checkpoints.rescues import Kept
 from elbowroom.errors import ElbowroomError
-from elbowroom.guard import effects, rescues, restoring
-from elbowroom.guard.rescues import Kept
 from elbowroom.lsp.commands.request import Request
 from elbowroom.store.space import new_id
 from elbowroom.text import listing, one_line

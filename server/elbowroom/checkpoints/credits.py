@@ -11,8 +11,8 @@ from itertools import islice, pairwise
 from typing import Any, NamedTuple
 
 from elbowroom import limits
-from elbowroom.history import lines
-from elbowroom.history.lines import Lines
+from elbowroom.checkpoints import lines
+from elbowroom.checkpoints.lines import Lines
 
 _MOST_LINES = 20_000
 

@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from elbowroom import system
-from elbowroom.history import contents
+from elbowroom.checkpoints import contents
 from elbowroom.store.space import Space, new_id
 
 

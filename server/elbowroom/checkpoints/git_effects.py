@@ -3,14 +3,22 @@
 import time
 from collections.abc import Collection, Sequence
 
+from elbowroom.checkpoints import (
+    calls,
+    changes,
+    commit_authors,
+    contents,
+    landmarks,
+    lines,
+    loss_check,
+    losses,
+)
+from elbowroom.checkpoints.calls import OpenCall
+from elbowroom.checkpoints.credits import Credit
+from elbowroom.checkpoints.losses import Loss
 from elbowroom.errors import ElbowroomError
 from elbowroom.git import history as git_history
 from elbowroom.git.repository import Worktree
-from elbowroom.guard import changes, loss_check
-from elbowroom.history import calls, commit_authors, contents, landmarks, lines, losses
-from elbowroom.history.calls import OpenCall
-from elbowroom.history.credits import Credit
-from elbowroom.history.losses import Loss
 from elbowroom.repo.files import saved_text
 from elbowroom.repo.room import Room
 from elbowroom.store.space import new_id

@@ -9,8 +9,7 @@ from collections import Counter
 from collections.abc import Collection
 
 from elbowroom import config, limits
-from elbowroom.errors import ElbowroomError
-from elbowroom.history import (
+from elbowroom.checkpoints import (
     calls,
     commit_authors,
     contents,
@@ -22,6 +21,7 @@ from elbowroom.history import (
     refused_calls,
     versions,
 )
+from elbowroom.errors import ElbowroomError
 from elbowroom.store.space import Space
 
 _DAY = 24 * 3600

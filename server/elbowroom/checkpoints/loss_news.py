@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
-from elbowroom.history import losses, notices
-from elbowroom.history.credits import Credit
-from elbowroom.history.losses import Loss
+from elbowroom.checkpoints import losses, notices
+from elbowroom.checkpoints.credits import Credit
+from elbowroom.checkpoints.losses import Loss
 from elbowroom.peers.told import Told
 from elbowroom.store.space import Space
 from elbowroom.text import count, listing, one_line

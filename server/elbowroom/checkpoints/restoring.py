@@ -5,12 +5,12 @@ from collections import Counter
 from typing import NamedTuple
 
 from elbowroom import system
+from elbowroom.checkpoints import effects, replaced, reported, rescues
+from elbowroom.checkpoints.credits import Author
+from elbowroom.checkpoints.rescues import Kept
 from elbowroom.errors import ElbowroomError
 from elbowroom.git import diff
 from elbowroom.git.repository import Worktree
-from elbowroom.guard import effects, replaced, reported, rescues
-from elbowroom.guard.rescues import Kept
-from elbowroom.history.credits import Author
 from elbowroom.repo.files import is_behind_link, saved_text
 from elbowroom.repo.room import Room
 from elbowroom.text import is_binary, one_line

@@ -4,7 +4,7 @@ import time
 from array import array
 from collections.abc import Iterable
 
-from elbowroom.history import lines
+from elbowroom.checkpoints import lines
 from elbowroom.store.space import Space
 
 _MOST_LINES = 20_000

@@ -5,16 +5,25 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from elbowroom import limits
+from elbowroom.checkpoints import (
+    calls,
+    changes,
+    contents,
+    git_effects,
+    last_seen,
+    lines,
+    loss_check,
+    on_disk,
+    versions,
+)
+from elbowroom.checkpoints.calls import Effect, OpenCall
+from elbowroom.checkpoints.changes import Change
+from elbowroom.checkpoints.credits import BROUGHT, Credit
+from elbowroom.checkpoints.last_seen import Seen
+from elbowroom.checkpoints.lines import Lines
 from elbowroom.errors import GitError
 from elbowroom.git import deadline, working_tree
 from elbowroom.git.repository import Worktree
-from elbowroom.guard import changes, git_effects, loss_check
-from elbowroom.guard.changes import Change
-from elbowroom.history import calls, checkpoint, contents, last_seen, lines, versions
-from elbowroom.history.calls import Effect, OpenCall
-from elbowroom.history.credits import BROUGHT, Credit
-from elbowroom.history.last_seen import Seen
-from elbowroom.history.lines import Lines
 from elbowroom.repo.room import Room
 
 # Of the time, for recording what has been compared. If git were asked too late, all would be
@@ -56,7 +65,7 @@ class Comparison:
         committed = self._committed_texts(moved_on)
         compared: list[Change] = []
         for change in sorted(moved_on, key=_text_moved):
-            is_late = deadline.seconds_left() < max(spared, -checkpoint.GRACE_SECONDS)
+            is_late = deadline.seconds_left() < max(spared, -on_disk.GRACE_SECONDS)
             if compared and is_late and _text_moved(change) != _text_moved(compared[-1]):
                 break
             changes.attribute(change, self._able(change))
@@ -91,7 +100,7 @@ class Comparison:
             call
             for call in self._open_calls
             if not call.after_gap
-            or checkpoint.changed_at(self._worktree, change.path) > call.at - 0.02
+            or on_disk.changed_at(self._worktree, change.path) > call.at - 0.02
         ]
 
     def _committed_texts(self, moved_on: Sequence[Change]) -> dict[str, bytes]:
@@ -176,8 +185,8 @@ class Comparison:
         """
         if change.seen or change.is_sure or not (change.found.unkept and change.base):
             return False
-        indexed_at = checkpoint.indexed_at(self._worktree)
-        if not int(indexed_at) <= checkpoint.changed_at(self._worktree, change.path) <= indexed_at:
+        indexed_at = on_disk.indexed_at(self._worktree)
+        if not int(indexed_at) <= on_disk.changed_at(self._worktree, change.path) <= indexed_at:
             return False
         return "filter" in working_tree.attributes(self._root, [change.path])[change.path]
 

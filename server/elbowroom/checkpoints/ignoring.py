@@ -3,9 +3,9 @@
 import os
 from collections.abc import Mapping
 
+from elbowroom.checkpoints import landmarks, last_seen, pruning, versions
+from elbowroom.checkpoints.last_seen import Seen
 from elbowroom.git.repository import Worktree
-from elbowroom.history import landmarks, last_seen, pruning, versions
-from elbowroom.history.last_seen import Seen
 from elbowroom.repo.config_stamps import rule_files
 from elbowroom.repo.room import Room
 

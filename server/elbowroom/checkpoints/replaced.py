@@ -4,11 +4,11 @@ import os
 import stat
 import time
 
+from elbowroom.checkpoints import contents, losses
+from elbowroom.checkpoints.losses import Loss
 from elbowroom.errors import ElbowroomError
 from elbowroom.git import objects
 from elbowroom.git.repository import Worktree
-from elbowroom.history import contents, losses
-from elbowroom.history.losses import Loss
 from elbowroom.repo.files import saved_text
 from elbowroom.repo.room import Room
 from elbowroom.store.space import new_id

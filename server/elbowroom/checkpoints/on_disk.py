@@ -9,11 +9,11 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from elbowroom import limits, redaction
+from elbowroom.checkpoints import contents, notices, pruning, versions
+from elbowroom.checkpoints.last_seen import Seen
+from elbowroom.checkpoints.versions import Version
 from elbowroom.git import deadline, objects
 from elbowroom.git.repository import Worktree
-from elbowroom.history import contents, notices, pruning, versions
-from elbowroom.history.last_seen import Seen
-from elbowroom.history.versions import Version
 from elbowroom.repo.files import is_behind_link
 from elbowroom.store.space import Space
 from elbowroom.text import is_binary

@@ -4,7 +4,7 @@ import json
 from collections.abc import Collection
 from typing import NamedTuple
 
-from elbowroom.history.credits import Credit, Ledger
+from elbowroom.checkpoints.credits import Credit, Ledger
 from elbowroom.store.space import Row, Space
 
 _LISTED = "path IN (SELECT value FROM json_each(?))"

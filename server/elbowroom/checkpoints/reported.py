@@ -3,13 +3,12 @@
 import time
 from collections.abc import Callable
 
+from elbowroom.checkpoints import effects, last_seen, lines, on_disk, readings
+from elbowroom.checkpoints.calls import OpenCall
+from elbowroom.checkpoints.credits import Author, Credit
 from elbowroom.edits.edit import Written
 from elbowroom.git import objects
 from elbowroom.git.repository import Worktree
-from elbowroom.guard import effects
-from elbowroom.history import checkpoint, last_seen, lines, readings
-from elbowroom.history.calls import OpenCall
-from elbowroom.history.credits import Author, Credit
 from elbowroom.peers.peers import Peer
 from elbowroom.repo.room import Room
 from elbowroom.store.space import new_id
@@ -30,7 +29,7 @@ def content_of(room: Room, worktree: Worktree, text: bytes | None) -> str:
 def record(room: Room, edit: OpenCall, written: Written, *, was_on_disk: bool) -> str | None:
     """Returns what went wrong. `was_on_disk` says that the write really replaced its `before`."""
     worktree, path, history = written.worktree, written.path, room.space.history
-    now = checkpoint.read(worktree, path, room.checked_out(worktree) or "")
+    now = on_disk.read(worktree, path, room.checked_out(worktree) or "")
     if not now.unkept and now.text != written.after:  # it is still in a buffer, or written over
         return effects.of_files(room, worktree, [path])
     expected = {path: now.content or ""}

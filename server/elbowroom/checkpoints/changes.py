@@ -6,10 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from elbowroom.history import lines
-from elbowroom.history.calls import CHANGES, DISCARDS, OpenCall
-from elbowroom.history.checkpoint import Found
-from elbowroom.history.credits import (
+from elbowroom.checkpoints import lines
+from elbowroom.checkpoints.calls import CHANGES, DISCARDS, OpenCall
+from elbowroom.checkpoints.credits import (
     BROUGHT,
     NO_WORK,
     REWORKED,
@@ -19,8 +18,9 @@ from elbowroom.history.credits import (
     Ledger,
     Revision,
 )
-from elbowroom.history.last_seen import Seen
-from elbowroom.history.lines import Lines
+from elbowroom.checkpoints.last_seen import Seen
+from elbowroom.checkpoints.lines import Lines
+from elbowroom.checkpoints.on_disk import Found
 
 
 @dataclass

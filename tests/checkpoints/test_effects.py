@@ -8,7 +8,7 @@ from contextlib import closing
 
 import pytest
 
-from elbowroom.history import last_seen
+from elbowroom.checkpoints import last_seen
 from support.hooked import HOSTS, Hooked
 from support.in_process import InProcess, files_holding, kept_texts, lost, lost_texts, room_of
 from support.repos import Repo, numbered

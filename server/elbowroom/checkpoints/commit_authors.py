@@ -4,7 +4,7 @@ import json
 import time
 from collections.abc import Collection
 
-from elbowroom.history.credits import Author
+from elbowroom.checkpoints.credits import Author
 from elbowroom.store.space import Space
 
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-from elbowroom.history.credits import Credit
+from elbowroom.checkpoints.credits import Credit
 from elbowroom.store.space import Row, Space
 
 ACTOR, AUTHOR, ONLOOKER = "actor", "author", "onlooker"

@@ -4,7 +4,7 @@ import json
 import time
 from typing import NamedTuple
 
-from elbowroom.history.credits import Author
+from elbowroom.checkpoints.credits import Author
 from elbowroom.store.space import Row, Space
 
 DISCARDS, REPLACES, CHANGES = "discards", "replaces", "changes"

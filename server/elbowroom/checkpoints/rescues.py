@@ -6,14 +6,11 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from elbowroom import system
+from elbowroom.checkpoints import contents, last_seen, loss_news, losses, on_disk, pruning, versions
+from elbowroom.checkpoints.losses import Loss
+from elbowroom.checkpoints.versions import Version
 from elbowroom.errors import ElbowroomError
 from elbowroom.git.repository import Worktree
-from elbowroom.guard import loss_news
-from elbowroom.history import checkpoint, contents, last_seen, losses, pruning, versions
-from elbowroom.history.losses import Loss
-from elbowroom.history.versions import Version
-from elbowroom.memory.search import index
-from elbowroom.memory.timeline import events
 from elbowroom.repo import spellings
 from elbowroom.repo.room import Room
 from elbowroom.store.space import Space
@@ -149,31 +146,29 @@ def text_of(room: Room, kept: Kept) -> bytes:
     return text
 
 
-def forget(room: Room, name: str) -> int:
-    """Deletes every copy of a file, or of those in a folder. Returns how many files that were."""
+def forget(room: Room, name: str) -> list[tuple[str, str]]:
+    """Deletes every copy of a file, or of those in a folder. Returns their worktrees and paths."""
     history, space = room.space.history, room.space
     places: dict[str, set[str]] = {}
     stashed = map(_of_loss, losses.stashed(history))
     for kept in at_path(room, name, [*all_versions(room), *lost(room), *stashed]):
         places.setdefault(kept.worktree, set()).add(kept.path)
     if not places:
-        return 0
+        return []
     versions.take_in_spool_now(history)
     for root, paths in places.items():
         _keep_no_more(history, Worktree(root, None), paths)
         pruning.forget(history, root, paths)
         for path in paths:
             space.erase("DELETE FROM rescues WHERE (worktree, path) = (?, ?)", (root, path))
-            events.erase_diffs(space, root, path)
-    index.erase_outdated(space)
-    return sum(map(len, places.values()))
+    return [(root, path) for root, paths in places.items() for path in paths]
 
 
 def _keep_no_more(history: Space, worktree: Worktree, paths: set[str]) -> None:
     """Until they change. A file that was just written has no stamp yet, and would be read again."""
     with history.transaction():
         for path, seen in last_seen.of(history, worktree.root, paths).items():
-            if not checkpoint.has_changed(worktree, seen):
-                stamp = checkpoint.stamp_of(worktree, path)
+            if not on_disk.has_changed(worktree, seen):
+                stamp = on_disk.stamp_of(worktree, path)
                 last_seen.put(history, worktree.root, seen._replace(stamp=stamp), None)
-        last_seen.set_unkept(history, worktree.root, paths, checkpoint.FORGOTTEN)
+        last_seen.set_unkept(history, worktree.root, paths, on_disk.FORGOTTEN)

@@ -4,16 +4,24 @@ import time
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 
+from elbowroom.checkpoints import (
+    calls,
+    git_effects,
+    ignoring,
+    last_seen,
+    loss_check,
+    notices,
+    on_disk,
+    versions,
+)
+from elbowroom.checkpoints.calls import OpenCall
+from elbowroom.checkpoints.changes import Change
+from elbowroom.checkpoints.comparing import Comparison
+from elbowroom.checkpoints.last_seen import Seen
+from elbowroom.checkpoints.on_disk import Found
 from elbowroom.errors import GitError, SpaceError
 from elbowroom.git import deadline, objects
 from elbowroom.git.repository import Worktree
-from elbowroom.guard import git_effects, ignoring, loss_check
-from elbowroom.guard.changes import Change
-from elbowroom.guard.effects.comparing import Comparison
-from elbowroom.history import calls, checkpoint, last_seen, notices, versions
-from elbowroom.history.calls import OpenCall
-from elbowroom.history.checkpoint import Found
-from elbowroom.history.last_seen import Seen
 from elbowroom.repo.room import Room
 
 _NO_TIME = "there was no time to look at every file"
@@ -57,7 +65,7 @@ class Checkpoint:
         except SpaceError as error:
             if error.is_for_lack_of_room:
                 notices.give(self._history, notices.DISK_FULL)
-            checkpoint.keep_without_database(self._history, self._worktree, paths, self._tip or "")
+            on_disk.keep_without_database(self._history, self._worktree, paths, self._tip or "")
             return str(error)
         versions.remove_spooled(spooled)
         return self._problem
@@ -67,7 +75,7 @@ class Checkpoint:
         self._tip = self._room.checked_out(self._worktree)
         known = last_seen.of(self._history, self._root, paths)
         known = {path: seen for path, seen in known.items() if seen.is_dirty}
-        found = dict(checkpoint.changes(self._worktree, paths, known, self._tip))
+        found = dict(on_disk.changes(self._worktree, paths, known, self._tip))
         try:
             bases = self._bases(list(found))
         except GitError:
@@ -116,22 +124,22 @@ class Checkpoint:
 
     def _read_and_keep(self, paths: Collection[str], known: Mapping[str, Seen]) -> list[Change]:
         status, tip = self._status, self._tip
-        too_many = checkpoint.surplus(status or {}, set(self._named))
+        too_many = on_disk.surplus(status or {}, set(self._named))
         if too_many:
             notices.give(self._history, notices.TOO_MANY)
             paths = set(paths) - (too_many - known.keys())
         unlisted = () if status is None else known.keys() - status.keys()
-        found = dict(checkpoint.changes(self._worktree, paths, known, tip, unlisted))
+        found = dict(on_disk.changes(self._worktree, paths, known, tip, unlisted))
         if deadline.has_passed() and found:
             self._problem = _NO_TIME
         for path, text in self._texts.items():
             if path in found and not found[path].unkept:
-                found[path] = checkpoint.of_text(text, tip or "", found[path].mode)
+                found[path] = on_disk.of_text(text, tip or "", found[path].mode)
         try:
             bases = self._bases(list(found))
         except GitError as error:
             self._problem, bases = str(error), None
-        keeper, kept = checkpoint.Keeper(self._history, self._worktree), []
+        keeper, kept = on_disk.Keeper(self._history, self._worktree), []
         for path, now in found.items():
             seen, base = known.get(path), (bases or {}).get(path)
             is_dirty = bases is None or self._is_dirty(path, seen, now, base)

@@ -5,11 +5,11 @@ from collections.abc import Collection, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
+from elbowroom.checkpoints import contents, last_seen, on_disk
+from elbowroom.checkpoints.calls import OpenCall
+from elbowroom.checkpoints.keeping import Checkpoint
 from elbowroom.errors import ElbowroomError, GitError, SpaceError
 from elbowroom.git.repository import Worktree
-from elbowroom.guard.effects.keeping import Checkpoint
-from elbowroom.history import checkpoint, contents, last_seen
-from elbowroom.history.calls import OpenCall
 from elbowroom.repo.room import Room
 
 
@@ -66,7 +66,7 @@ def of_all_that_moved(room: Room) -> None:
         of_removed_worktrees(room)
         for worktree in room.worktrees():
             known = last_seen.dirty(room.space.history, worktree.root).values()
-            if any(checkpoint.has_changed(worktree, seen) for seen in known):
+            if any(on_disk.has_changed(worktree, seen) for seen in known):
                 of_worktree(room, worktree)
 
 

@@ -10,14 +10,14 @@ from contextlib import suppress
 from functools import cache
 
 from elbowroom import limits
+from elbowroom.checkpoints import calls, lines, losses, readings
+from elbowroom.checkpoints.calls import OpenCall
+from elbowroom.checkpoints.changes import Change
+from elbowroom.checkpoints.credits import Author, Credit, newest_of
+from elbowroom.checkpoints.lines import Lines
+from elbowroom.checkpoints.losses import Loss
 from elbowroom.errors import ElbowroomError, SpaceError
 from elbowroom.git.repository import Worktree
-from elbowroom.guard.changes import Change
-from elbowroom.history import calls, lines, losses, readings
-from elbowroom.history.calls import OpenCall
-from elbowroom.history.credits import Author, Credit, newest_of
-from elbowroom.history.lines import Lines
-from elbowroom.history.losses import Loss
 from elbowroom.peers import peers
 from elbowroom.repo.files import saved_text
 from elbowroom.repo.room import Room
