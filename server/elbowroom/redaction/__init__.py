@@ -8,25 +8,10 @@ import json
 from typing import Any
 
 from elbowroom.redaction import formats, labelled, literals
+from elbowroom.redaction.file_names import is_secret_named
 from elbowroom.redaction.values import MASK
 
 __all__ = ["MASK", "is_secret_named", "mask", "mask_data", "mask_json"]
-
-_SECRET_PREFIXES = (".env", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519")
-_SECRET_SUFFIXES = (".env", ".pem", ".key", ".p12", ".pfx", ".jks", ".keystore", ".tfvars", ".ppk")
-_SECRET_NAMES = (
-    *(".netrc", "_netrc", ".npmrc", ".pypirc", ".pgpass", ".git-credentials", "credentials"),
-    *(".htpasswd", ".dockercfg", ".vault-token", ".vault_pass"),
-)
-
-
-def is_secret_named(path: str) -> bool:
-    name = path.rpartition("/")[2].lower()
-    return (
-        name.startswith(_SECRET_PREFIXES)
-        or name.endswith(_SECRET_SUFFIXES)
-        or name in _SECRET_NAMES
-    )
 
 
 def mask(text: str) -> str:
