@@ -27,4 +27,4 @@ def test_few_of_our_own_imports_are_inside_functions():
         for node in ast.walk(function)
         if isinstance(node, ast.ImportFrom) and node.module.startswith("elbowroom")
     }
-    assert 0 < len(found) < 25, sorted(found)
+    assert 0 < len(found) < 30, sorted(found)

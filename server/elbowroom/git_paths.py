@@ -28,3 +28,8 @@ def upwards(folder: str) -> list[str]:
 def joined(*parts: str) -> str:
     path = posixpath.normpath(posixpath.join(*parts))
     return "" if path == "." else path
+
+
+def is_unicode(path: str) -> bool:
+    """False for a name that is not UTF-8. Only the checkpoints can store such a name."""
+    return path.isascii() or not any("\ud800" <= character <= "\udfff" for character in path)

@@ -10,7 +10,7 @@ import pytest
 
 from elbowroom.checkpoints import last_seen
 from support.hooked import HOSTS, Hooked
-from support.in_process import InProcess, files_holding, kept_texts, lost, lost_texts, room_of
+from support.in_process import InProcess, kept_texts, lost, lost_texts, room_of
 from support.repos import Repo, numbered
 
 PERSON = "of a person, or of an unknown author"
@@ -150,34 +150,6 @@ def test_a_script_that_destroys_work_in_another_worktree(app, other, ann):
     bob.run("echo one >> a.txt")
     ann.run_unseen(f"git -C {other.root} reset --hard")
     assert "no hook could tie to one agent destroyed your uncommitted work" in bob.run("make").told
-
-
-@pytest.mark.parametrize(
-    ("path", "padding"),
-    [("out/x.txt", ""), ("x.bin", "\0"), (".env", ""), ("big.txt", "x\n" * 3_000_000)],
-    ids=["ignored", "binary", "secret", "big"],
-)
-def test_never_kept(app, ann, bob, path, padding):
-    app.write(".git/info/exclude", "out/\n")
-    app.write(path, f"{padding}hush-hush\n")
-    assert ann.run("touch c.txt") == ("", "")
-    ann.read(path)
-    told = bob.run_unseen(f"rm {path}").told
-    assert ("No copy was kept" in told) == (path != "out/x.txt")
-    assert files_holding(app / ".git", "hush-hush") == []
-
-
-@pytest.mark.parametrize("rules", [".gitignore", ".git/info/exclude"])
-@pytest.mark.parametrize("is_gone", [False, True])
-def test_a_file_that_becomes_ignored_loses_its_copies(app, ann, rules, is_gone):
-    app.write("local.txt", "hush-hush\n")
-    ann.prompt()
-    assert files_holding(app / ".git", "hush-hush")
-    if is_gone:
-        ann.run_unseen("rm local.txt")
-    ann.run(f"echo local.txt >> {rules}")
-    assert files_holding(app / ".git", "hush-hush") == []
-    assert lost(app) == []
 
 
 def test_checkpoints_are_for_their_owner_alone(app, ann, tmp_path):

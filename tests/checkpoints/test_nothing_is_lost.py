@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from elbowroom.checkpoints import losses, on_disk
+from elbowroom.checkpoints import copying, losses
 from support.in_process import InProcess, kept_texts, lost_texts, script_for
 from support.repos import Repo, numbered
 
@@ -142,7 +142,7 @@ def test_every_text_is_kept_and_every_loss_is_listed(tmp_path, seed):
 
 
 def test_the_day_fails_without_copies(tmp_path, monkeypatch):
-    monkeypatch.setattr(on_disk.Keeper, "keep", lambda self, path, found: found)
+    monkeypatch.setattr(copying.Keeper, "keep", lambda self, path, found, **_: found)
     monkeypatch.setattr(losses, "add", lambda history, loss: None)
     with pytest.raises(AssertionError, match="a text is gone"):
         Day(tmp_path, 0).live(40)

@@ -4,6 +4,7 @@ import gzip
 import json
 import os
 import re
+import resource
 import shutil
 import subprocess
 from pathlib import Path
@@ -252,9 +253,26 @@ def test_bad_arguments_are_named(app, act):
 
 
 def test_a_file_without_a_copy_is_named_and_the_rest_comes_back(app, author):
-    author.write(".env", "KEY=1\n")
-    act = insist(app, "git clean -fd")
-    assert ".env; no copy" in rescue(app, "--all")
-    assert "secret by name" in rescue(app, ".env", "--restore", status=2)
-    assert "No copy was kept of .env" in rescue(app, act, "--restore")
+    author.write("notes.txt", "mine\n")
+    rescue(app, "--forget", "notes.txt")
+    told = InProcess(app, "gemini").run_unseen("git clean -fd").told
+    act = re.search(r"To restore the rest: elbowroom rescue (\w+) --restore", told)[1]
+    assert "notes.txt; no copy" in rescue(app, "--all")
+    assert "was forgotten" in rescue(app, "notes.txt", "--restore", status=2)
+    assert "No copy was kept of notes.txt" in rescue(app, act, "--restore")
     assert app.read("src/new.py") == "new = 1\n"
+
+
+@pytest.mark.real_starts
+def test_a_restore_that_runs_out_of_room_leaves_the_file_as_it_was(app):
+    app.write("a.txt", numbered(200_000))
+    InProcess(app).run_unseen("git checkout a.txt")
+
+    def fill_the_disk():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1_000_000, 1_000_000))
+
+    done = app.run("rescue", "a.txt", "--restore", preexec_fn=fill_the_disk)
+    assert done.returncode == 2 and "a.txt was left as it is" in done.stderr
+    assert app.read("a.txt") == numbered() and app.git("status", "--porcelain") == ""
+    rescue(app, "a.txt", "--restore")
+    assert app.read("a.txt") == numbered(200_000)

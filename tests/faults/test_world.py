@@ -12,7 +12,7 @@ from pygls import uris
 
 from elbowroom import system
 from elbowroom.agents import events
-from elbowroom.agents.on_event import EventHandler
+from elbowroom.agents.on_event import Door, EventHandler
 from elbowroom.collisions.check import Check
 from elbowroom.edits.edit import Edit, Replacement
 from elbowroom.peers import agents, authorship, claims, peers
@@ -45,7 +45,7 @@ def test_a_clock_jump_ends_turns_and_claims_and_never_blocks_for_good(app, monke
 
     def attempt(edit):
         event = events.HookEvent(events.BEFORE, "BeforeTool", "gemini", "session", action=[edit])
-        handler = EventHandler(Room, room.folder, identity, event, "gemini")
+        handler = EventHandler(Door(Room, bool, "gemini"), room, room.folder, identity, event)
         refusal = handler.reply(True, 60).refusal
         handler.told.confirm()
         return refusal or None

@@ -99,7 +99,11 @@ def test_a_worktree_that_holds_work_is_not_removed(app, other, who):
     agent = InProcess(app, "gemini")
     assert name in agent.run(f"git worktree remove --force ../{other.root.name}").refusal
     other.commit()
-    assert agent.run(f"git worktree remove ../{other.root.name}") == SILENCE
+    heard = agent.run(f"git worktree remove ../{other.root.name}")
+    if who == "live":
+        assert "where claude-1 is at work" in heard.refusal
+        heard = agent.run(f"git worktree remove ../{other.root.name}")
+    assert heard == SILENCE
     assert not other.root.exists()
 
 
@@ -287,14 +291,14 @@ def replace_git(monkeypatch, folder, first):
 
 
 @pytest.mark.parametrize("fault", ["exit 3", "exec sleep 60"])
-def test_the_agent_hears_when_git_could_not_say(app, tmp_path, monkeypatch, fault):
+def test_a_command_that_git_could_not_judge_is_held_back(app, tmp_path, monkeypatch, fault):
     agent = InProcess(app)
     agent.run("git commit --allow-empty -m x")
     app.change("a.txt", 5)
     replace_git(monkeypatch, tmp_path, fault)
     agent.problems, agent.seconds = [], 0.5
     for command in ("git reset --hard", "git reset --soft HEAD~2", "git rebase twin"):
-        assert agent.shell(command).told.count("could not be checked") == 1, command
+        assert agent.shell(command).refusal.count("could not be checked") == 1, command
 
 
 def test_many_files_take_no_more_git_processes_than_few(tmp_path, monkeypatch):

@@ -5,7 +5,7 @@ import pytest
 from elbowroom import hosts
 from elbowroom.agents.events import Read, Shell
 from elbowroom.edits.edit import Edit
-from elbowroom.hosts import recognition
+from elbowroom.hosts import reading
 
 
 def action(host, tool, arguments):
@@ -56,7 +56,7 @@ def test_qwens_empty_prompt_after_a_tool_starts_no_turn():
 
 def test_qwen_is_not_taken_for_vs_code():
     payload = {"session_id": "s", "timestamp": "2026-01-01T00:00:00Z", "tool_use_id": "call"}
-    assert recognition.sender_of(payload, "qwen") == "qwen"
+    assert reading.sender_of(payload, "qwen") == "qwen"
 
 
 def test_clines_reads_and_insertions():

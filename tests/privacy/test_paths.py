@@ -100,7 +100,7 @@ def test_the_log_of_failures_is_masked():
 
 
 @pytest.mark.parametrize("rules", ["mine", "conf/.gitignore"])
-def test_a_deleted_file_loses_its_copies_to_a_rule_that_git_does_not_list(app, rules):
+def test_a_deleted_files_copies_leave_the_repository_for_a_rule_that_git_does_not_list(app, rules):
     app.git("config", "core.excludesFile", "mine")
     writer = InProcess(app).at_work()
     writer.write("conf/db.local", "private\n")
@@ -108,4 +108,5 @@ def test_a_deleted_file_loses_its_copies_to_a_rule_that_git_does_not_list(app, r
     assert kept_texts(app, "conf/db.local") == ["private\n"]
     app.write(rules, "*\n")
     writer.run_unseen("true")
-    assert kept_texts(app, "conf/db.local") == []
+    assert kept_texts(app, "conf/db.local") == ["private\n"]
+    assert files_holding(app / ".git/elbowroom/history/contents", "private") == []

@@ -33,6 +33,10 @@ class Heard(NamedTuple):
     refusal: str = ""
 
 
+class Asked(Heard):
+    """The host puts `refusal` to its user as a question."""
+
+
 SILENCE = Heard()
 
 
@@ -69,6 +73,9 @@ def understood(host, event, output):
             "permissionDecisionReason",
         }
         assert host == "vscode" or set(output) == {"hookSpecificOutput"}
+    if fields.get("permissionDecision") == "ask":
+        assert host in ("claude", "copilot")
+        return Asked(refusal=fields["permissionDecisionReason"])
     assert fields.get("permissionDecision", "deny") == "deny"
     return Heard(fields.get("additionalContext", ""), fields.get("permissionDecisionReason", ""))
 

@@ -87,15 +87,14 @@ def lost(repo):
 
 
 def lost_texts(repo):
-    with room_of(repo) as room:
-        return [rescues.text_of(room, kept).decode() for kept in lost(repo)]
+    return [rescues.bytes_of(kept).decode() for kept in lost(repo)]
 
 
 def kept_texts(repo, path=None):
     """What `rescue --all` lists, the newest first."""
     with room_of(repo) as room:
         found = [kept for kept in rescues.all_versions(room) if path in (None, kept.path)]
-        return [rescues.text_of(room, kept).decode() for kept in found if kept.content]
+        return [rescues.bytes_of(kept).decode() for kept in found if kept.content]
 
 
 def files_holding(folder, secret):

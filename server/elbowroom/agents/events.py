@@ -14,6 +14,8 @@ STOP = "stop"
 END = "end"
 COMPACT = "compact"
 
+STOPPED = "Elbowroom stopped this."
+
 
 class Read(NamedTuple):
     path: str
@@ -52,11 +54,13 @@ class HookEvent(NamedTuple):
     in_editor: bool = False  # its edits may be typed into the window's buffers
     mute: bool = False  # nothing that we print reaches the model, whatever the kind
     briefs: bool = False  # a subagent starts, and is given what we print
+    can_ask: bool = False  # its host puts a question of ours to the user, or else refuses
     delegated: str = ""  # the task of a subagent that this call will start
     delegated_to: str | None = None  # that subagent, once the call has returned
     message: str = ""  # the agent's last
     transcript: str | None = None  # where to look for that, if the payload lacks it
     roots: tuple[str, ...] = ()  # all the folders of its window, in each of which it may work
+    is_visitor: bool = False  # its own folder is not set up, and `roots` are where it has been
 
 
 def fingerprint(action: Action) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from elbowroom.agents import logging_edits, on_shell
 from elbowroom.checkpoints import calls, effects, reported
 from elbowroom.edits.edit import Edit
-from elbowroom.guard import wandering, writes
+from elbowroom.guard import unchecked, wandering, writes
 from elbowroom.guard.tool_call import ToolCall
 from elbowroom.memory.knowledge import knowledge
 
@@ -13,9 +13,12 @@ from elbowroom.memory.knowledge import knowledge
 def before(call: ToolCall, edits: Sequence[Edit], in_editor: bool) -> str | None:
     """Returns the reason to refuse the write, if there is one."""
     call.writes.update(writes.planned(call, edits, in_editor))
+    gaps = []
     for worktree, write in call.writes.items():
-        call.note(effects.of_files(call.room, worktree, write.paths))
-    if refusal := writes.judge(call, in_editor):
+        if problem := effects.of_files(call.room, worktree, write.paths, replaced=write.blind):
+            call.problems.append(problem)
+            gaps += unchecked.of_files(call.room, worktree, problem, sorted(write.blind))
+    if refusal := writes.judge(call, in_editor, gaps):
         return refusal
     for worktree, write in call.writes.items():
         wandering.mention_worktree(call, worktree)

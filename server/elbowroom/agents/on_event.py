@@ -5,13 +5,23 @@ import time
 from collections.abc import Callable
 from typing import NamedTuple
 
-from elbowroom import system
-from elbowroom.agents import callers, events, on_edit, on_shell, subagents, telling, turn_records
+from elbowroom.agents import (
+    callers,
+    events,
+    on_edit,
+    on_shell,
+    subagents,
+    telling,
+    turn_records,
+    visits,
+)
 from elbowroom.agents.events import HookEvent, OwnTool, Read, Shell
+from elbowroom.agents.visits import Visits
 from elbowroom.checkpoints import calls, effects, pruning
+from elbowroom.checkpoints.unfinished import Unfinished
 from elbowroom.edits.edit import Edit
 from elbowroom.errors import SpaceError
-from elbowroom.git import deadline, repository
+from elbowroom.git import deadline
 from elbowroom.guard import late_verdicts, reads, wandering
 from elbowroom.guard.news import free_way, review
 from elbowroom.guard.shell import file_commands, script
@@ -28,37 +38,42 @@ from elbowroom.repo.room import Room
 # A command that destroys files gets all the time that the hook has.
 # These are parts of a hook's usual time, and grow with it if a hook has been given more.
 _EDIT_SECONDS, _CHECKPOINT_SECONDS = 1.1, 1.5
+_QUESTION = "Elbowroom: this cannot be undone."
 _LATE_SECONDS = 8.0  # for a verdict that the service finishes after the hook has answered
 
 
 class Reply(NamedTuple):
     text: str = ""
     refusal: str = ""
+    question: str = ""  # for the user
+
+
+class Door(NamedTuple):
+    """What the handler needs from the door that the hook came through."""
+
+    open_room: Callable[[str], Room]
+    is_guarded: Callable[[str], bool]  # of the root of a repository outside the agent's own
+    source: str  # the hook file that fired, by its host's name
 
 
 class EventHandler:
     """One run of a hook."""
 
     def __init__(
-        self,
-        open_room: Callable[[str], Room],
-        folder: str,
-        identity: Identity,
-        event: HookEvent,
-        source: str,
+        self, door: Door, room: Room, folder: str, identity: Identity, event: HookEvent
     ) -> None:
-        """`source` is the hook file that fired, by its host's name."""
+        """`folder` is where the call's relative paths start."""
         self.problems: list[str] = []
         self.told = Told()
-        self.room = open_room(folder)
-        self._open_room, self._identity, self._event = open_room, identity, event
-        self._source = source
+        self.room = room
+        self._door, self._folder, self._identity, self._event = door, folder, identity, event
         self._lines: list[str] = []
-        self._nested: dict[str, ToolCall] = {}
+        self._questions: list[str] = []
         self._write: ToolCall | None = None  # that of a write about to happen
         self._script: Script | None = None  # that of a shell command
         self._unclosed: list[tuple[ToolCall, str | None]] = []
         self._unreviewed: list[ToolCall] = []
+        self._unfinished: list[Unfinished] = []
         self._is_late = self._may_have_switched = False
 
     def reply(self, heard: bool, seconds: float) -> Reply:
@@ -75,11 +90,14 @@ class EventHandler:
                 self._wind_down()
             return Reply()
         self._call = call = self._call_in(self.room, self._arrived_in(self.room))
+        self._visits = Visits(call, self._enter, self._door.is_guarded)
         with call.tolerating():
             self._event = event = subagents.with_task(self.room.space, call.peer, event)
         with deadline.within(due - time.monotonic()):
             if refusal := self._act():
-                return Reply(refusal=f"Elbowroom stopped this.\n{refusal}")
+                return Reply(refusal=f"{events.STOPPED}\n{refusal}")
+            if self._questions:
+                return Reply(question="\n".join([_QUESTION, *self._questions]))
             with call.tolerating():
                 turn_records.record(self.room, call.peer, event)
             with call.tolerating():
@@ -95,7 +113,7 @@ class EventHandler:
                     self._add_news(heard)
             if heard:
                 with deadline.within(self._edit_seconds):
-                    return Reply(telling.text_for(call, event, list(self._nested.values())))
+                    return Reply(telling.text_for(call, event, self._visits.calls[1:]))
         with call.tolerating():
             telling.keep_for_later(call)
         return Reply()
@@ -105,8 +123,12 @@ class EventHandler:
         if self._write:
             late_verdicts.postpone_writes(self._write)
 
-    def finish_late(self) -> None:
+    def finish_late(self, *, printed: bool) -> None:
         """What the deadline cut short, for a process that goes on once the answer is out."""
+        for each in self._unfinished:
+            each.finish()
+        if not printed:
+            return
         self._lines.clear()
         if self._write and self._is_late:
             with deadline.within(_LATE_SECONDS):
@@ -126,7 +148,7 @@ class EventHandler:
         commits = self._script is not None and review.commits(self._script)
         # Before any other call, files are about to change, and the model would hear no sooner.
         reviews = heard and (event.kind != events.BEFORE or commits)
-        for call in (self._call, *self._nested.values()):
+        for call in self._visits.calls:
             with call.tolerating():
                 free_way.tell(call, self._script, heard=heard, has_waited=has_waited)
             with call.tolerating():
@@ -152,8 +174,8 @@ class EventHandler:
         return ToolCall(
             room,
             peer,
-            self.room.folder,
-            attempt=(event.call_id, self._source),
+            self._folder,
+            attempt=(event.call_id, self._door.source),
             command_id=events.fingerprint(event.action),
             lines=self._lines,
             problems=self.problems,
@@ -162,28 +184,19 @@ class EventHandler:
             repeats=[],
             conflicts=[],
             claims=set(),
+            session=event.session,
+            questions=self._questions if event.can_ask else None,
         )
 
-    def _call_at(self, name: str) -> ToolCall:
-        """A file in a submodule or a nested repository belongs to that one's space."""
-        room = self.room
-        file = system.canonical(os.path.join(room.folder, name))
-        inner = repository.find_worktree(file) if system.relative_to(room.here.root, file) else None
-        if inner is None or room.worktree_at(inner.root):
-            return self._call
-        if inner.root not in self._nested:
-            nested = self._open_room(inner.root)
-            self._nested[inner.root] = self._call_in(nested, self._arrived_in(nested))
-            with self._call.tolerating():
-                known = state.OTHER_ROOMS.get(room.space, self._call.peer.id) or []
-                state.OTHER_ROOMS.put(room.space, self._call.peer.id, sorted({*known, inner.root}))
-        return self._nested[inner.root]
+    def _enter(self, root: str) -> ToolCall:
+        room = self._door.open_room(root)
+        return self._call_in(room, self._arrived_in(room))
 
     def _wind_down(self) -> None:
         rooms = {self.room.space.directory: self.room}
         for root in self._event.roots if len(self._event.roots) > 1 else ():
             if os.path.isdir(root):
-                room = self._open_room(root)
+                room = self._door.open_room(root)
                 rooms.setdefault(room.space.directory, room)
         for room in rooms.values():
             self._wind_down_in(room)
@@ -191,9 +204,8 @@ class EventHandler:
     def _wind_down_in(self, outer: Room) -> None:
         if (peer := agents.find(outer.space, self._identity)) is None:
             return
-        others = state.OTHER_ROOMS.get(outer.space, peer.id) or []
         self._call = self._call_in(outer, peer)
-        for room in (outer, *(self._open_room(root) for root in others if os.path.isdir(root))):
+        for room in (outer, *map(self._door.open_room, visits.earlier(self._call))):
             if there := agents.find(room.space, self._identity):
                 self._end_turn(self._call_in(room, there))
                 with self._call.tolerating():
@@ -212,6 +224,7 @@ class EventHandler:
         open_calls = calls.of_peer(call.room.space.history, call.peer.id, fingerprint)
         self._may_have_switched |= any(on_shell.may_switch(each) for each in open_calls)
         if not on_shell.close(call, open_calls):
+            self._unfinished.append(Unfinished(call.room, call.room.here))
             self._unclosed.append((call, fingerprint))
 
     def _act(self) -> str | None:
@@ -224,7 +237,7 @@ class EventHandler:
             if event.kind == events.BEFORE:
                 callers.expect_call(self.room.space, call.peer, *action, event.call_id)
         elif isinstance(action, Shell):
-            folder = os.path.join(self.room.folder, action.folder or "")
+            folder = os.path.join(self._folder, action.folder or "")
             line = script.read(self.room, action.command, folder, powershell=action.is_powershell)
             return self._on_shell(line)
         elif action:
@@ -235,13 +248,23 @@ class EventHandler:
         return None
 
     def _on_prompt(self) -> None:
-        call, room = self._call, self.room
         with deadline.within(self._checkpoint_seconds):
-            self._end_turn(call)
-            call.note(effects.of_worktree(room, room.here).problem)
-            with call.tolerating():
-                effects.of_removed_worktrees(room)
-                pruning.prune_if_due(room.space.history)
+            self._begin_turn(self._call)
+            visited = self._event.roots if self._event.is_visitor else ()
+            self._visits.at_each([*visited, *self._visits.nested_with_work()])
+            self._visits.return_to_nested()
+            for call in self._visits.calls[1:]:
+                self._begin_turn(call)
+
+    def _begin_turn(self, call: ToolCall) -> None:
+        room = call.room
+        self._end_turn(call)
+        look = effects.of_worktree(room, room.here, is_thorough=True)
+        call.note(look.problem)
+        self._unfinished += [Unfinished(room, room.here)] if look.problem else []
+        with call.tolerating():
+            effects.of_removed_worktrees(room)
+            pruning.prune_if_due(room.space.history)
         with call.tolerating():
             agents.hear_prompt(room.space, call.peer, self._event.prompt)
 
@@ -251,15 +274,18 @@ class EventHandler:
             if not event.failed:
                 self._read(action)
             return None
-        call = self._call_at(action[0].path)
-        if event.kind == events.BEFORE:
-            self._write = call
-            return on_edit.before(call, action, event.in_editor)
-        on_edit.after(call, action, event.in_editor, event.failed)
+        for call in self._visits.at_each(edit.path for edit in action):
+            edits = [edit for edit in action if self._visits.at(edit.path) is call]
+            if edits and event.kind == events.AFTER:
+                on_edit.after(call, edits, event.in_editor, event.failed)
+            elif edits:
+                self._write = call
+                if refusal := on_edit.before(call, edits, event.in_editor):
+                    return refusal
         return None
 
     def _read(self, read: Read) -> None:
-        call = self._call_at(read.path)
+        call = self._visits.at(read.path)
         with call.tolerating():
             if path := reads.read(call, *read):
                 self._lines += knowledge.news_about(call.room, call.peer.id, path, self.told)
@@ -267,18 +293,19 @@ class EventHandler:
     def _on_shell(self, line: Script) -> str | None:
         self._script = line
         self._call.note(line.problem)
-        places = line.mentioned() if line.could_write else []
-        rooms = list(
-            {id(call.room): call for call in (self._call, *map(self._call_at, places))}.values()
-        )
         seconds = float("inf") if line.destroys else self._checkpoint_seconds
-        if self._event.kind == events.BEFORE:
-            with deadline.within(seconds):
-                return on_shell.before(rooms, line) if line.could_write else None
         with deadline.within(seconds):
-            for call in rooms if line.could_write else ():
-                with call.tolerating():
-                    self._close(call, call.command_id)
+            if self._event.kind == events.BEFORE:
+                if not line.could_write:
+                    return None
+                rooms = self._visits.at_each(on_shell.places(self._visits, line))
+                return on_shell.before(rooms, line, self._unfinished)
+            if line.could_write:
+                self._visits.at_each(line.mentioned())
+                self._visits.return_to_nested()
+                for call in self._visits.calls:
+                    with call.tolerating():
+                        self._close(call, call.command_id)
             for printed in file_commands.files_printed(line.commands):
                 self._read(Read(*printed))
         return None

@@ -6,13 +6,16 @@ from collections.abc import Iterator, Sequence
 
 from elbowroom import system
 from elbowroom.agents import logging_edits, shell_caller
-from elbowroom.checkpoints import calls, effects, last_seen
+from elbowroom.agents.visits import Visits
+from elbowroom.checkpoints import calls, effects, last_seen, nested
 from elbowroom.checkpoints.calls import Effect, OpenCall
 from elbowroom.checkpoints.effects import Look
+from elbowroom.checkpoints.unfinished import Unfinished
 from elbowroom.edits.edit import Written
-from elbowroom.errors import ElbowroomError
+from elbowroom.errors import ElbowroomError, GitError
 from elbowroom.git import deadline
 from elbowroom.git.repository import Worktree
+from elbowroom.git_paths import is_unicode
 from elbowroom.guard import late_verdicts, wandering
 from elbowroom.guard.news import claims_elsewhere, review
 from elbowroom.guard.shell import check
@@ -28,25 +31,39 @@ _SPARED_SECONDS = 0.4  # for the conflicts
 _NAMINGS = {How.DISCARD: calls.DISCARDS, How.REPLACE: calls.REPLACES, How.CHANGE: calls.CHANGES}
 
 
-def before(rooms: Sequence[ToolCall], script: Script) -> str | None:
-    """Returns the reason to refuse it, if any. `rooms` has the call for each repository."""
-    opening = []
+def places(visits: Visits, script: Script) -> list[str]:
+    """Paths in every repository that the command may change."""
+    found = script.mentioned()
+    try:
+        for folder in script.removed_folders():
+            found += nested.roots_below(folder)
+    except GitError as error:
+        script.gap = str(error)
+    return [*found, *(visits.nested_with_work() if script.runs_unknown else ())]
+
+
+def before(rooms: Sequence[ToolCall], script: Script, unfinished: list[Unfinished]) -> str | None:
+    """Returns the reason to refuse it, if any. `rooms` has the call for each repository.
+
+    Checkpoints that were cut short are added to `unfinished`.
+    """
+    opening, refusals = [], list[str]()
     for call in rooms:
         if script.runs_unknown:
             with call.tolerating():
                 effects.of_removed_worktrees(call.room)
-        looks = {
-            worktree: effects.of_worktree(call.room, worktree, named)
-            for worktree, named in _worktrees(call, script).items()
-        }
-        if refusal := check.judge_command(call, script, looks):
-            return refusal
+        looks = {}
+        for worktree, named in _worktrees(call, script).items():
+            wanted = Unfinished(call.room, worktree, named, check.threat_of(call, script, worktree))
+            looks[worktree] = look = effects.of_worktree(*wanted)
+            call.note(look.problem)
+            unfinished += [wanted] if look.problem or script.gap else []
+        refusals += filter(None, [check.judge_command(call, script, looks)])
         opening.append((call, looks))
+    if refusals:  # all at once, so that one repeat passes in each repository
+        lines = "\n".join(refusals).splitlines()
+        return "\n".join(reversed(dict.fromkeys(reversed(lines))))
     for call, looks in opening:
-        problem = next(filter(None, (look.problem for look in looks.values())), None)
-        call.note(problem)
-        if problem and script.destroys and not call.repeats:
-            call.lines.append(f"This command could not be checked for lost work: {problem}.")
         call_id = new_id()
         with call.tolerating():
             for worktree, look in looks.items():
@@ -67,12 +84,13 @@ def may_switch(opened: OpenCall) -> bool:
 def _worktrees(call: ToolCall, script: Script) -> dict[Worktree, list[str]]:
     """The caller's own and those that the command reaches, with the files that it names in each."""
     found: dict[Worktree, list[str]] = {call.room.here: []}
-    mentioned = script.mentioned()
+    mentioned, removed = script.mentioned(), script.removed_folders()
     worktrees = sorted(call.room.worktrees(), key=lambda each: -len(each.root))
     for file in mentioned:
         for worktree in worktrees:
             if (path := system.relative_to(worktree.root, file)) is not None:
-                found.setdefault(worktree, []).extend([] if os.path.isdir(file) else [path])
+                is_named = path and (file in removed or not os.path.isdir(file))
+                found.setdefault(worktree, []).extend([path] if is_named else [])
                 break
     for affected in (each for each in script.files if each.how is How.DISCARD):
         for worktree in (each for each in worktrees if each not in found):
@@ -125,7 +143,7 @@ def close(call: ToolCall, open_calls: Sequence[OpenCall]) -> bool:
             effects.of_removed_worktrees(call.room, opened)
         done = calls.effects(call.room.space.history, opened)
         try:
-            _record(call, opened, worktree, [effect for effect in done if effect.is_work])
+            _record(call, opened, worktree, [e for e in done if e.is_work and is_unicode(e.path)])
         except ElbowroomError as error:  # the checkpoints have its authors all the same
             call.problems.append(str(error))
         calls.end(call.room.space.history, opened)

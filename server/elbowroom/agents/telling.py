@@ -52,10 +52,11 @@ def _reader(call: ToolCall) -> Reader:
 
 def _news(call: ToolCall, event: HookEvent, others: Sequence[ToolCall]) -> str:
     space, lost, unheard, note_text = call.room.space, [], list[str](), ""
+    here = call.room.here.root
     for each in (call, *others):
         with call.tolerating():
             lost += loss_news.notices_for(each.room.space.history, call.told)
-            lost += loss_news.lines_for(each.room.space.history, each.peer.id, call.told)
+            lost += loss_news.lines_for(each.room.space.history, each.peer.id, call.told, here)
     with call.tolerating():
         if unheard := state.UNHEARD.get(space, call.peer.id) or []:
             call.told.once_printed(partial(_heard, call, unheard))

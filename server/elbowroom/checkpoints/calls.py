@@ -8,6 +8,7 @@ from elbowroom.checkpoints.credits import Author
 from elbowroom.store.space import Row, Space
 
 DISCARDS, REPLACES, CHANGES = "discards", "replaces", "changes"
+CLOCK_SLACK = 0.02  # seconds by which a file's time may lag behind the clock
 
 
 class OpenCall(NamedTuple):
@@ -33,7 +34,7 @@ class OpenCall(NamedTuple):
 class Effect(NamedTuple):
     worktree: str
     path: str
-    before: str | None  # contents; None for no file, and "" for one that is not kept
+    before: str | None  # contents; None for no file, and "" for one without lines
     after: str | None
     is_sure: bool
     is_work: bool  # as opposed to a revert, or what a merge brought

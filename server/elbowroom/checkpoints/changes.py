@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from elbowroom.checkpoints import lines
+from elbowroom.checkpoints import contents, lines, rebuilt
 from elbowroom.checkpoints.calls import CHANGES, DISCARDS, OpenCall
 from elbowroom.checkpoints.credits import (
     BROUGHT,
@@ -30,6 +30,7 @@ class Change:
     found: Found
     base: str | None
     is_dirty: bool
+    is_ignored: bool
     call: OpenCall | None = None
     is_sure: bool = False
     old_text: bytes | None = None
@@ -39,6 +40,7 @@ class Change:
     new_work: Lines = field(default_factory=Counter)
     ledger: Ledger = field(default_factory=Ledger)
     gone: dict[bytes, list[Credit]] = field(default_factory=dict)  # work that left the file
+    carried: dict[bytes, Credit] = field(default_factory=dict)  # of a file without lines
     how: str = WRITTEN
     credit: Credit = NO_WORK  # of the lines that have no earlier author
 
@@ -54,6 +56,12 @@ class Change:
     def is_written(self) -> bool:
         """False if only the commit that it is compared with has changed."""
         return self.seen is None or self.seen.content != self.found.content
+
+    @property
+    def is_replaced_by_name(self) -> bool:
+        """By an edit tool, or by a command that says so."""
+        call = self.call
+        return bool(call and (not call.cause or call.named.get(self.path, CHANGES) != CHANGES))
 
     @property
     def is_wiped(self) -> bool:
@@ -95,6 +103,21 @@ def take_out_gone(change: Change) -> None:
                 change.gone[line] = credits
 
 
+def carry_over(change: Change) -> None:
+    """A file without lines that is changed in place loses nothing, and stays its author's."""
+    seen, found, call = change.seen, change.found, change.call
+    if not (seen and seen.is_opaque and found.is_opaque and change.is_dirty and change.gone):
+        return
+    old_size, new_size = map(contents.unread_size, (seen.content, found.content))
+    has_grown = old_size is not None and (new_size or 0) >= old_size
+    is_in_use = change.is_ignored or has_grown or rebuilt.is_database(change.path)
+    is_edited = call and (call.quotes or call.named.get(change.path) == CHANGES)
+    if is_edited or (is_in_use and not change.is_replaced_by_name):
+        _, [credit, *_] = change.gone.popitem()
+        if call and not credit.during:
+            change.carried = dict.fromkeys(change.new_lines, credit)
+
+
 def moved_between(changes: Sequence[Change]) -> dict[bytes, Credit]:
     """Lines that left one file for another, as in a rename. They are then no longer gone."""
     if len(changes) < 2 or not any(change.gone for change in changes):
@@ -119,13 +142,13 @@ def credit_added(
     added = lines.beyond(change.new_work, change.old_work)
     written = [line for line in added if not lines.is_deletion(line)]
     inherited = {line: moved[line] for line in written if line in moved} if moved else {}
-    inherited |= _through_reformatting(change)
+    inherited |= change.carried | _through_reformatting(change)
     fresh = _credit_for(change, source)
     if change.call and change.call.git_verbs:
         inherited |= dict.fromkeys(filter(lines.is_conflict_marker, written), NO_WORK)
     regained = _regained(change, added, elsewhere, inherited)
     change.credit = fresh
-    if regained or _is_brought(change):
+    if regained or _is_brought(change) or NO_WORK in change.carried.values():
         change.how = BROUGHT
     elif inherited:
         change.how = REWORKED
@@ -158,7 +181,7 @@ def revision_of(change: Change, at: float) -> Revision:
     found, how, credit = change.found, change.how, change.credit._replace(at=at)
     if found.content is None and change.is_sure and change.is_written:  # deleted by its name
         how, credit = WRITTEN, Credit(change.actor, at)
-    content = "" if found.unkept else found.content
+    content = "" if found.is_opaque else found.content
     return Revision(content if change.is_dirty else change.base, change.base, how, credit)
 
 

@@ -18,9 +18,8 @@ from elbowroom.checkpoints import (
 )
 from elbowroom.checkpoints.calls import Effect, OpenCall
 from elbowroom.checkpoints.changes import Change
-from elbowroom.checkpoints.credits import BROUGHT, Credit
+from elbowroom.checkpoints.credits import NO_WORK, Credit, Ledger
 from elbowroom.checkpoints.last_seen import Seen
-from elbowroom.checkpoints.lines import Lines
 from elbowroom.errors import GitError
 from elbowroom.git import deadline, working_tree
 from elbowroom.git.repository import Worktree
@@ -48,18 +47,7 @@ class Comparison:
         """False if time ran out. The next checkpoint then goes on from there."""
         moved_on = []
         for change in kept:
-            seen = change.seen
-            if (
-                seen
-                and change.is_dirty
-                and (seen.content, seen.base) == (change.found.content, change.base)
-            ):
-                now = seen._replace(
-                    stamp=change.found.stamp, unkept=change.found.unkept, tip=self._tip
-                )
-                if now != seen:
-                    last_seen.put(self._history, self._root, now, None)
-            else:
+            if not self._note_if_unchanged(change):
                 moved_on.append(change)
         spared = deadline.seconds_left() * _SHARE_SPARED
         committed = self._committed_texts(moved_on)
@@ -71,6 +59,9 @@ class Comparison:
             changes.attribute(change, self._able(change))
             self._load_lines(change, committed)
             changes.take_out_gone(change)
+            changes.carry_over(change)
+            if self._only_seems_changed(change):
+                change.carried = dict.fromkeys(change.new_lines, NO_WORK)
             compared.append(change)
         moved = changes.moved_between(compared)
         sources = {
@@ -94,24 +85,47 @@ class Comparison:
         loss_check.record(self._room, self._worktree, compared)
         return len(compared) == len(moved_on)
 
+    def _note_if_unchanged(self, change: Change) -> bool:
+        """A file that has got its first copy may have a new id, and lines, yet be as it was."""
+        seen, found = change.seen, change.found
+        if not (seen and change.is_dirty and seen.base == change.base):
+            return False
+        is_untouched = seen.unkept and not on_disk.has_moved(self._worktree, seen)
+        if seen.content != found.content and not is_untouched:
+            return False
+        now = seen._replace(
+            stamp=found.stamp,
+            content=found.content,
+            unkept=found.unkept,
+            mode=found.mode,
+            tip=self._tip,
+            is_opaque=found.is_opaque,
+            is_ignored=change.is_ignored,
+        )
+        is_recast = (now.content, now.is_opaque) != (seen.content, seen.is_opaque)
+        ledger = Ledger.all_by([NO_WORK, *seen.credits][-1]) if is_recast else None
+        if now != seen:
+            last_seen.put(self._history, self._root, now, ledger)
+        return True
+
     def _able(self, change: Change) -> list[OpenCall]:
         """After a checkpoint that was not whole, a change may be older than the call."""
         return [
             call
             for call in self._open_calls
             if not call.after_gap
-            or on_disk.changed_at(self._worktree, change.path) > call.at - 0.02
+            or on_disk.changed_at(self._worktree, change.path) > call.at - calls.CLOCK_SLACK
         ]
 
     def _committed_texts(self, moved_on: Sequence[Change]) -> dict[str, bytes]:
         wanted = {
             base
             for change in moved_on
-            for base, unkept in (
-                (change.base, change.found.unkept or self._is_too_big(change)),
-                (change.seen.base, change.seen.unkept) if change.seen else (None, None),
+            for base, is_opaque in (
+                (change.base, change.found.is_opaque or self._is_too_big(change)),
+                (change.seen.base, change.seen.is_opaque) if change.seen else (None, None),
             )
-            if base and not unkept
+            if base and not is_opaque
         }
         try:
             return self._room.git.blobs(list(wanted)) if wanted else {}
@@ -132,19 +146,18 @@ class Comparison:
         seen, found = change.seen, change.found
         base = lines.of(committed.get(change.base or ""))
         change.ledger = last_seen.ledger(self._history, self._root, change.path)
-        change.new_lines = _lines_of(found.content, found.text, found.unkept)
+        change.new_lines = lines.of_file(found.content, None if found.is_opaque else found.text)
         if change.is_dirty:
             change.new_work = (
-                change.new_lines if found.unkept else lines.work(change.new_lines, base)
+                change.new_lines if found.is_opaque else lines.work(change.new_lines, base)
             )
         if seen is None:
             change.old_text, change.old_lines = committed.get(change.base or ""), base
             return
-        text = (
-            contents.read(self._history, seen.content) if seen.content and not seen.unkept else None
+        change.old_text = text = (
+            None if seen.is_opaque else contents.read(self._history, seen.content)
         )
-        change.old_text = text
-        change.old_lines = _lines_of(seen.content, text, seen.unkept)
+        change.old_lines = lines.of_file(seen.content, text)
         old_base = base if seen.base == change.base else lines.of(committed.get(seen.base or ""))
         is_unread = seen.content is not None and text is None
         change.old_work = change.old_lines if is_unread else lines.work(change.old_lines, old_base)
@@ -156,11 +169,9 @@ class Comparison:
             *(self._tip, change.base, change.is_dirty, time.time()),
             change.ledger.credits_in(change.new_work),
             seen.staged_by if seen and change.is_dirty else None,
+            *(found.is_opaque, change.is_ignored),
         )
-        revision = changes.revision_of(change, now.at)
-        if self._only_seems_changed(change):
-            revision = revision._replace(how=BROUGHT)
-        change.ledger.add_revision(revision)
+        change.ledger.add_revision(changes.revision_of(change, now.at))
         last_seen.put(history, root, now, change.ledger)
         if seen and seen.content and (change.is_written or not change.is_dirty):
             versions.set_superseded(
@@ -171,9 +182,9 @@ class Comparison:
         if change.is_dirty and found.content:
             label = change.call.author.name if change.is_sure else f"{change.call.author.name}?"
             versions.set_author(history, root, change.path, found.content, label)
-        if change.call.cause:
-            before = (seen.content if not seen.unkept else "") if seen else change.base
-            after = "" if found.unkept else found.content
+        if change.call.cause and not (change.is_ignored or change.path.endswith("/")):
+            before = ("" if seen.is_opaque else seen.content) if seen else change.base
+            after = "" if found.is_opaque else found.content
             is_work = any(credit.is_own(change.actor) for credit in now.credits)
             effect = Effect(root, change.path, before, after, change.is_sure, is_work)
             calls.add_effect(history, change.call.id, effect)
@@ -183,7 +194,7 @@ class Comparison:
 
         We run no filter, so a file of LFS then differs, though nobody has written to it.
         """
-        if change.seen or change.is_sure or not (change.found.unkept and change.base):
+        if change.seen or change.is_sure or not (change.found.is_opaque and change.base):
             return False
         indexed_at = on_disk.indexed_at(self._worktree)
         if not int(indexed_at) <= on_disk.changed_at(self._worktree, change.path) <= indexed_at:
@@ -194,14 +205,10 @@ class Comparison:
         commands = [call for call in self._open_calls if call.cause]
         call = changes.sole([call for call in commands if call.git_verbs] or commands)
         stager = Credit(call.author if call else None, time.time())
-        staged = {path for path, code in status.items() if code[0] not in " ?"}
+        staged = {path for path, code in status.items() if code[0] not in " ?!"}
         last_seen.set_staged(self._history, self._root, staged, stager)
 
 
 def _text_moved(change: Change) -> str:
     """The same for both ends of a rename, which must be compared together."""
     return change.found.content or (change.seen.content if change.seen else change.base) or ""
-
-
-def _lines_of(content: str | None, text: bytes | None, unkept: str | None) -> Lines:
-    return lines.unread(content) if content and (unkept or text is None) else lines.of(text)

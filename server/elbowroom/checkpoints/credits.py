@@ -63,7 +63,7 @@ NO_WORK = Credit(is_work=False)
 class Revision(NamedTuple):
     """A file as one checkpoint found it."""
 
-    content: str | None  # None for no file, "" for one that is not kept, and `base` if it is clean
+    content: str | None  # None for no file, "" for one without lines, and `base` if it is clean
     base: str | None
     how: str
     credit: Credit
@@ -90,6 +90,10 @@ class Ledger:
         self._credits = {int(key): [credits[n] for n in each] for key, each in numbers.items()}
         self._others = Credit.of_json(list(others))  # of lines that are not listed
         self._revisions: list[Any] = revisions  # left as JSON, since few readers need them
+
+    @classmethod
+    def all_by(cls, credit: Credit) -> "Ledger":
+        return cls(json.dumps([[], {}, credit]))
 
     def stored(self) -> str:
         numbers: dict[Credit, int] = {}

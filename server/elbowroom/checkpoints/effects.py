@@ -1,13 +1,16 @@
 """Compares a worktree with its last checkpoint. The difference is the effect of the open calls."""
 
 import os
+import time
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
-from elbowroom.checkpoints import contents, last_seen, on_disk
+from elbowroom import marks
+from elbowroom.checkpoints import contents, last_seen, listing, on_disk, rebuilt
 from elbowroom.checkpoints.calls import OpenCall
 from elbowroom.checkpoints.keeping import Checkpoint
+from elbowroom.checkpoints.listing import Threat
 from elbowroom.errors import ElbowroomError, GitError, SpaceError
 from elbowroom.git.repository import Worktree
 from elbowroom.repo.room import Room
@@ -16,21 +19,42 @@ from elbowroom.repo.room import Room
 class Look(NamedTuple):
     """What a checkpoint of a whole worktree learned."""
 
-    status: dict[str, str] | None  # git's two letters for each file; None if git did not say
+    status: dict[str, str] | None  # as `listing` gives it; None if git did not say
     problem: str | None  # why the checkpoint is not whole
+    threatened: Collection[str]  # the files that the coming call would destroy
+    surplus: Collection[str] = ()  # those beyond the limit
 
 
-def of_worktree(room: Room, worktree: Worktree, named: Collection[str] = ()) -> Look:
-    """In a folder that is no repository, only the `named` files and those known already count."""
-    status, problem = None, None
+def of_worktree(
+    room: Room,
+    worktree: Worktree,
+    named: Collection[str] = (),
+    threat: Threat | None = None,
+    *,
+    is_thorough: bool = False,
+) -> Look:
+    """Where git fails, only the `named` files and those known already count."""
+    began, is_there, problem = time.time(), os.path.isdir(worktree.root), None
     try:
-        if worktree.git_dir and os.path.isdir(worktree.root):
-            status = room.git.status_codes(worktree)
+        status = listing.of(room, worktree, named, threat) if is_there else {}
     except GitError as error:
-        problem = str(error)
-    paths = named if worktree.git_dir is None else status or ()
-    look = Checkpoint(room, worktree, status, whole=True, named=named)
-    return Look(status, look.take(paths) or problem)
+        status, problem = listing.without_git(room, worktree, named, threat), str(error)
+    checkpoint = Checkpoint(
+        room,
+        worktree,
+        whole=True,
+        status=status if worktree.git_dir and is_there and not problem else None,
+        named=set(named),
+        threatened=threat(status) if threat else {},
+        is_thorough=is_thorough,
+    )
+    if problem:
+        checkpoint.keep_unjudged(checkpoint.threatened)
+        checkpoint.take(())
+        return Look(None, problem, checkpoint.threatened)
+    if (problem := checkpoint.take(status)) is None:
+        marks.put(room.space.directory, marks.whole_checkpoint(worktree.root), began)
+    return Look(status, problem, checkpoint.threatened, checkpoint.surplus)
 
 
 def of_files(
@@ -39,17 +63,22 @@ def of_files(
     paths: Collection[str],
     reporter: OpenCall | None = None,
     texts: Mapping[str, bytes] | None = None,
+    *,
+    replaced: Collection[str] = (),
 ) -> str | None:
-    """Returns what went wrong. `texts` stand in for the files, as they were a moment ago."""
+    """Returns what went wrong. `texts` stand in for the files, as they were a moment ago.
+
+    Those in `replaced` are about to be written over, whole.
+    """
+    checkpoint = Checkpoint(room, worktree, whole=False, reporter=reporter, texts=texts or {})
+    checkpoint.threatened = dict.fromkeys(replaced, False)
     try:
-        wanted = set(paths) - (
-            room.git.ignored(worktree, list(paths)) if worktree.git_dir else set()
-        )
-    except GitError as error:  # an ignored file must never be kept
+        checkpoint.ignored = room.git.ignored(worktree, list(paths)) if worktree.git_dir else ()
+        wanted = set(paths) - rebuilt.among(room, worktree, checkpoint.ignored)
+    except GitError as error:
+        checkpoint.keep_unjudged(paths)
         return str(error)
-    return Checkpoint(room, worktree, None, whole=False, reporter=reporter, texts=texts).take(
-        wanted
-    )
+    return checkpoint.take(wanted)
 
 
 def of_removed_worktrees(room: Room, suspect: OpenCall | None = None) -> None:
@@ -57,7 +86,7 @@ def of_removed_worktrees(room: Room, suspect: OpenCall | None = None) -> None:
     reporter = suspect and suspect._replace(named={})
     for root in last_seen.worktrees(room.space.history):
         if not os.path.isdir(root):
-            Checkpoint(room, Worktree(root, None), None, whole=True, reporter=reporter).take(())
+            Checkpoint(room, Worktree(root, None), whole=True, reporter=reporter).take(())
 
 
 def of_all_that_moved(room: Room) -> None:
@@ -70,9 +99,15 @@ def of_all_that_moved(room: Room) -> None:
                 of_worktree(room, worktree)
 
 
+def has_copy(room: Room, worktree: Worktree, path: str) -> bool:
+    """Whether what the file holds now could be brought back. It needs no database and no git."""
+    content = on_disk.read(worktree, path, room.checked_out(worktree) or "").content
+    return content is None or contents.find(room.space.history, content) is not None
+
+
 def text_of(room: Room, content: str | None) -> bytes | None:
-    """From the checkpoints, or else from git. None for no file, or one that is not kept."""
-    if not content:
+    """From the checkpoints, or else from git. None for no file, a large one, or one not kept."""
+    if not content or contents.unread_size(content) is not None:
         return None
     text = contents.read(room.space.history, content)
     with suppress(ElbowroomError):

@@ -8,10 +8,12 @@ from elbowroom.checkpoints import (
     changes,
     commit_authors,
     contents,
+    dropped,
     landmarks,
     lines,
     loss_check,
     losses,
+    on_disk,
 )
 from elbowroom.checkpoints.calls import OpenCall
 from elbowroom.checkpoints.credits import Credit
@@ -19,7 +21,6 @@ from elbowroom.checkpoints.losses import Loss
 from elbowroom.errors import ElbowroomError
 from elbowroom.git import history as git_history
 from elbowroom.git.repository import Worktree
-from elbowroom.repo.files import saved_text
 from elbowroom.repo.room import Room
 from elbowroom.store.space import new_id
 
@@ -27,6 +28,9 @@ from elbowroom.store.space import new_id
 def note(room: Room, worktree: Worktree, tip: str | None, open_calls: Sequence[OpenCall]) -> None:
     _note_commits(room, worktree, tip or "", open_calls)
     _note_stashes(room, worktree)
+    if (gone := dropped.branches(room)) and (call := _runner_of(None, _open_anywhere(room))):
+        for name, commit in gone.items():
+            dropped.note_branch(room, worktree, name, commit, call)
 
 
 def source_of(room: Room, worktree: Worktree, call: OpenCall) -> Credit | None:
@@ -90,45 +94,39 @@ def _note_stashes(room: Room, worktree: Worktree) -> None:
     if now == before:
         return
     landmarks.put(history, place, landmarks.STASHES, " ".join(now))
-    everywhere = [
-        call for each in room.worktrees() for call in calls.in_worktree(history, each.root)
-    ]
-    call = _runner_of("stash", [c for c in everywhere if loss_check.is_active(room, c.author)])
+    call = _runner_of("stash", _open_anywhere(room))
     commit_authors.add(history, set(now) - set(before), call.author if call else None)
-    dropped, act = set(before) - set(now), call.id if call else new_id()
-    for held in losses.stashed(history):
-        if held.stash in dropped:
-            _settle(room, worktree, held, call, act)
+    act, waiting = call.id if call else new_id(), losses.stashed(history)
+    for stash in set(before) - set(now):
+        held = [each for each in waiting if each.stash == stash]
+        for each in dropped.files_of_stash(room, worktree, stash) if call and not held else held:
+            _settle(room, worktree, each, call, act)
+
+
+def _open_anywhere(room: Room) -> list[OpenCall]:
+    history = room.space.history
+    found = [call for each in room.worktrees() for call in calls.in_worktree(history, each.root)]
+    return [call for call in found if loss_check.is_active(room, call.author)]
 
 
 def _settle(room: Room, worktree: Worktree, held: Loss, call: OpenCall | None, act: str) -> None:
-    history, actor = room.space.history, call.author if call else None
-    authors = [each for each in held.authors if each.during or not each.is_own(actor)]
+    losses.remove(room.space.history, [held.id])
     places = {held.worktree, worktree.root, *([call.worktree] if call else [])}
-    if not authors or any(_is_back(room, root, held) for root in places):
-        losses.remove(history, [held.id])
-        return
-    loss = held._replace(
-        act=act,
-        actor=actor and actor.name,
-        cause=loss_check.cause_of(call, bool(call and "stash" in call.git_verbs)),
-        authors=authors,
-        at=time.time(),
-        stash=None,
-    )
-    losses.add(history, loss)
-    loss_check.announce(room, loss, call, wiped=True)
+    if not any(_is_back(room, root, held) for root in places):
+        loss_check.release(room, held, call, act, is_sure=bool(call and "stash" in call.git_verbs))
 
 
 def _is_back(room: Room, root: str, held: Loss) -> bool:
-    stashed = lines.of(contents.read(room.space.history, held.content or ""))
+    found = on_disk.read(Worktree(root, None), held.path, held.content or "")
+    if found.content == held.content:
+        return True
+    stashed = lines.of_file(held.content, contents.read(room.space.history, held.content))
+    base = contents.read(room.space.history, held.replaced_by) if held.replaced_by else b""
     try:
-        now = lines.of(saved_text(Worktree(root, None), held.path))
-        base = contents.read(room.space.history, held.replaced_by) if held.replaced_by else b""
         if base is None and held.replaced_by:
             base = room.git.blobs([held.replaced_by])[held.replaced_by]
     except ElbowroomError:
         return False
-    work = lines.work(stashed, lines.of(base))
+    work, now = lines.work(stashed, lines.of(base)), lines.of(found.text)
     added = [line for line in work if not lines.is_deletion(line)]
     return all(lines.is_held(line, stashed, now) for line in added or work)

@@ -4,8 +4,9 @@ import json
 from collections.abc import Collection
 from typing import NamedTuple
 
+from elbowroom.checkpoints import rebuilt
 from elbowroom.checkpoints.credits import Credit, Ledger
-from elbowroom.store.space import Row, Space
+from elbowroom.store.space import Row, Space, json_list
 
 _LISTED = "path IN (SELECT value FROM json_each(?))"
 
@@ -22,6 +23,19 @@ class Seen(NamedTuple):
     at: float
     credits: list[Credit]  # of its uncommitted work
     staged_by: Credit | None = None
+    is_opaque: bool = False  # it has no lines that we can compare
+    is_ignored: bool = False
+
+    @property
+    def is_output(self) -> bool:
+        """Whether it is ignored, and nothing but agents' commands has written it."""
+        return self.is_ignored and all(map(self.is_made_by_a_tool, self.credits))
+
+    def is_made_by_a_tool(self, credit: Credit) -> bool:
+        """Whether this part of the file is no work, as its command could make it again."""
+        if not credit.during or rebuilt.is_irreplaceable(self.path):
+            return False
+        return self.is_ignored or rebuilt.looks_so(self.path)
 
 
 _COLUMNS = ", ".join(Seen._fields)
@@ -29,7 +43,8 @@ _COLUMNS = ", ".join(Seen._fields)
 
 def _seen(row: Row) -> Seen:
     credits = [Credit.of_json(each) for each in json.loads(row[9])]
-    return Seen._make((*row[:9], credits, row[10] and Credit.of_json(json.loads(row[10]))))
+    staged_by = row[10] and Credit.of_json(json.loads(row[10]))
+    return Seen._make((*row[:9], credits, staged_by, bool(row[11]), bool(row[12])))
 
 
 def dirty(history: Space, worktree: str) -> dict[str, Seen]:
@@ -37,9 +52,19 @@ def dirty(history: Space, worktree: str) -> dict[str, Seen]:
     return {row[0]: _seen(row) for row in history.query(sql, (worktree,))}
 
 
+def ignored(history: Space, worktree: str) -> dict[str, Seen]:
+    sql = f"SELECT {_COLUMNS} FROM last_seen WHERE worktree = ? AND is_dirty AND is_ignored"
+    return {row[0]: _seen(row) for row in history.query(sql, (worktree,))}
+
+
+def unkept_as(history: Space, worktree: str, reason: str) -> list[str]:
+    sql = "SELECT path FROM last_seen WHERE worktree = ? AND is_dirty AND unkept = ?"
+    return [path for (path,) in history.query(sql, (worktree, reason))]
+
+
 def of(history: Space, worktree: str, paths: Collection[str]) -> dict[str, Seen]:
     sql = f"SELECT {_COLUMNS} FROM last_seen WHERE worktree = ? AND {_LISTED}"
-    rows = history.query(sql, (worktree, json.dumps(list(paths)))) if paths else []
+    rows = history.query(sql, (worktree, json_list(paths))) if paths else []
     return {row[0]: _seen(row) for row in rows}
 
 
@@ -56,12 +81,12 @@ def ledgers_elsewhere(history: Space, worktree: str, path: str) -> list[Ledger]:
 
 def put(history: Space, worktree: str, seen: Seen, ledger: Ledger | None) -> None:
     """Without a ledger, the stored one stays."""
-    staged_by = seen.staged_by and json.dumps(seen.staged_by)
+    credits, staged_by = json.dumps(seen.credits), seen.staged_by and json.dumps(seen.staged_by)
     history.query(
         f"INSERT OR REPLACE INTO last_seen (worktree, {_COLUMNS}, ledger) "
-        "VALUES (?1, ?2, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
+        "VALUES (?1, ?2, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
         "coalesce(?, (SELECT ledger FROM last_seen WHERE (worktree, path) = (?1, ?2)), ''))",
-        (worktree, *seen[:9], json.dumps(seen.credits), staged_by, ledger and ledger.stored()),
+        (worktree, *seen[:9], credits, staged_by, *seen[11:], ledger and ledger.stored()),
     )
 
 
@@ -77,13 +102,16 @@ def contents_in_use(history: Space) -> set[str]:
 
 
 def set_unkept(history: Space, worktree: str, paths: Collection[str], reason: str) -> None:
-    sql = f"UPDATE last_seen SET unkept = ? WHERE worktree = ? AND is_dirty AND {_LISTED}"
-    history.query(sql, (reason, worktree, json.dumps(list(paths))))
+    sql = (
+        "UPDATE last_seen SET unkept = ?, is_opaque = 1 "
+        f"WHERE worktree = ? AND is_dirty AND {_LISTED}"
+    )
+    history.query(sql, (reason, worktree, json_list(paths)))
 
 
 def set_staged(history: Space, worktree: str, paths: Collection[str], stager: Credit) -> None:
     """These files are staged, and no others. One that was staged before keeps its stager."""
-    listed, dirty_here = json.dumps(list(paths)), "worktree = ? AND is_dirty"
+    listed, dirty_here = json_list(paths), "worktree = ? AND is_dirty"
     history.query(
         "UPDATE last_seen SET staged_by = ? "
         f"WHERE {dirty_here} AND staged_by IS NULL AND {_LISTED}",
@@ -98,7 +126,7 @@ def set_staged(history: Space, worktree: str, paths: Collection[str], stager: Cr
 
 def forget(history: Space, worktree: str, paths: Collection[str]) -> None:
     sql = f"DELETE FROM last_seen WHERE worktree = ? AND {_LISTED}"
-    history.query(sql, (worktree, json.dumps(list(paths))))
+    history.query(sql, (worktree, json_list(paths)))
 
 
 def remove_clean(history: Space, before: float) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from itertools import accumulate
 from zlib import crc32
 
-from elbowroom.text import as_plain_text
+from elbowroom.text import as_plain_text, is_binary
 
 Lines = Counter[bytes]
 
@@ -32,9 +32,11 @@ def _in_order(text: bytes | None) -> list[bytes]:
     return list(filter(bytes.strip, as_plain_text(text or b"").split(b"\n")))
 
 
-def unread(identity: str) -> Lines:
-    """Stands for all of a file that is not kept."""
-    return Counter([_UNREAD + identity.encode()])
+def of_file(content: str | None, text: bytes | None) -> Lines:
+    """A file that is binary, or whose text is not given, counts as one line, made from its id."""
+    if content and (text is None or is_binary(text)):
+        return Counter([_UNREAD + content.encode()])
+    return of(text)
 
 
 def beyond(lines: Lines, other: Lines) -> Lines:
@@ -58,8 +60,9 @@ def is_deletion(line: bytes) -> bool:
     return line.startswith(_DELETED)
 
 
-def is_unread(line: bytes) -> bool:
-    return line.startswith(_UNREAD)
+def is_text(line: bytes) -> bool:
+    """As opposed to a mark for a deleted line, or for a whole file."""
+    return not line.startswith((_DELETED, _UNREAD))
 
 
 def is_conflict_marker(line: bytes) -> bool:

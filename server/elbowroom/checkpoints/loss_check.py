@@ -7,19 +7,20 @@ import os
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 
 from elbowroom import limits
-from elbowroom.checkpoints import calls, lines, losses, readings
+from elbowroom.checkpoints import calls, contents, lines, losses, on_disk, readings, rebuilt
 from elbowroom.checkpoints.calls import OpenCall
 from elbowroom.checkpoints.changes import Change
 from elbowroom.checkpoints.credits import Author, Credit, newest_of
+from elbowroom.checkpoints.last_seen import Seen
 from elbowroom.checkpoints.lines import Lines
 from elbowroom.checkpoints.losses import Loss
-from elbowroom.errors import ElbowroomError, SpaceError
+from elbowroom.errors import SpaceError
+from elbowroom.git.objects import FILE
 from elbowroom.git.repository import Worktree
 from elbowroom.peers import peers
-from elbowroom.repo.files import saved_text
 from elbowroom.repo.room import Room
 from elbowroom.store.space import new_id
 
@@ -39,12 +40,13 @@ class Excuses:
     """Whether an actor may take a line out of one file without anybody hearing of it."""
 
     def __init__(
-        self, room: Room, actor: Author | None, worktree: Worktree, path: str, cause: str = ""
+        self, room: Room, actor: Author | None, worktree: Worktree, seen: Seen, cause: str = ""
     ) -> None:
-        self._room, self._actor, self._cause = room, actor, cause
+        self._room, self._actor, self._seen, self._cause = room, actor, seen, cause
         history = room.space.history
-        self._read = readings.of(history, actor.id, worktree.root, path) if actor else set()
+        self._read = readings.of(history, actor.id, worktree.root, seen.path) if actor else set()
         self._is_fresh = cache(self._is_of_a_running_turn)
+        self.cover_all_of = cache(self._cover_all_of)
 
     def _is_of_a_running_turn(self, credit: Credit) -> bool:
         author = credit.author
@@ -53,20 +55,36 @@ class Excuses:
         turn_began = calls.last_turn_end(self._room.space.history, author.id)
         return credit.at > turn_began and is_active(self._room, author)
 
-    def cover_all_of(self, credit: Credit) -> bool:
-        """Lines that are only probably the actor's need one too, as a person may have saved."""
-        if credit.during and credit.during == self._cause:  # the same generator again
+    def _cover_all_of(self, credit: Credit) -> bool:
+        """Lines that are only probably the actor's are not covered, as a person may have saved."""
+        is_same_generator = credit.during and credit.during == self._cause
+        if is_same_generator or self._seen.is_made_by_a_tool(credit) or not credit.is_work:
             return True
-        return not credit.is_work or (credit.is_own(self._actor) and not credit.during)
+        if self._actor is None and self._may_be_a_tools(credit):
+            return True
+        return credit.is_own(self._actor) and not credit.during
 
-    def cover(self, line: bytes, credit: Credit, *, wipes: bool, quotes: bool = False) -> bool:
+    def _may_be_a_tools(self, credit: Credit) -> bool:
+        """A person's own builds write ignored files too, and no hook sees that."""
+        seen = self._seen
+        return seen.is_ignored and not (credit.author or rebuilt.is_irreplaceable(seen.path))
+
+    def cover(
+        self,
+        line: bytes,
+        credit: Credit,
+        *,
+        wipes: bool,
+        quotes: bool = False,
+        by_name: bool = True,
+    ) -> bool:
+        """`by_name` says that the file is replaced on purpose, and not by some program's run."""
         if self.cover_all_of(credit):
-            return True
-        if credit.during and lines.is_unread(line):  # a tool's binary litter
             return True
         if wipes:
             return False
-        if lines.is_deletion(line) or lines.is_unread(line):
+        is_made_anew = self._may_be_a_tools(credit) or (credit.during and self._seen.is_opaque)
+        if lines.is_deletion(line) or (is_made_anew and not by_name):
             return True
         if self._actor is None:  # a person has changed it in an editor, most likely
             return credit.author is None or credit.author.kind == peers.WINDOW
@@ -89,42 +107,51 @@ def record(room: Room, worktree: Worktree, changes: Sequence[Change]) -> None:
     between_calls = new_id()
     for change in emptied:
         lost = {line: each for line, each in unexcused[change.path].items() if line in change.gone}
-        if lost and (loss := _loss(worktree, change, lost, between_calls)):
+        if lost and (loss := _loss(room, worktree, change, lost, between_calls)):
             losses.add(room.space.history, loss)
             announce(room, loss, change.call, wiped=change.is_wiped)
 
 
 def _unexcused(room: Room, worktree: Worktree, change: Change) -> dict[bytes, list[Credit]]:
-    call = change.call
-    excuses = Excuses(room, change.actor, worktree, change.path, call.cause if call else "")
-    wipes, quotes = change.is_wiped, bool(call and call.quotes)
+    call, found = change.call, change.found
+    assert change.seen
+    if change.seen.unkept == on_disk.REPOSITORY and change.is_replaced_by_name:
+        return {}  # the guard has judged what it held
+    excuses = Excuses(room, change.actor, worktree, change.seen, call.cause if call else "")
+    cover = partial(
+        excuses.cover,
+        wipes=change.is_wiped,
+        quotes=bool(call and call.quotes),
+        by_name=change.is_replaced_by_name or found.text == b"",
+    )
     everyone = {credit for credits in change.gone.values() for credit in credits}
     if all(map(excuses.cover_all_of, everyone)):
         return {}
-    found = {
-        line: [
-            each for each in credits if not excuses.cover(line, each, wipes=wipes, quotes=quotes)
-        ]
+    left = {
+        line: [each for each in credits if not cover(line, each)]
         for line, credits in change.gone.items()
     }
-    return {line: credits for line, credits in found.items() if credits}
+    return {line: credits for line, credits in left.items() if credits}
 
 
 def _loss(
-    worktree: Worktree, change: Change, lost: Mapping[bytes, list[Credit]], act: str
+    room: Room, worktree: Worktree, change: Change, lost: Mapping[bytes, list[Credit]], act: str
 ) -> Loss | None:
     seen, call = change.seen, change.call
     if seen is None or seen.content is None:  # a deleted file that came back is no text to keep
         return None
     # After a revert, later work builds on the commit, and a restore must not undo other commits.
     replaced_by = (change.found.content if change.is_dirty else None) or seen.base
+    has_copy = not seen.unkept and contents.find(room.space.history, seen.content)
     return Loss(
         *(new_id(), call.id if call else act, call.author.name if call else None),
         *(cause_of(call, change.is_sure), worktree.root, change.path),
-        *(None if seen.unkept else seen.content, seen.unkept, seen.mode),
-        None if change.found.unkept else replaced_by,
+        seen.content if has_copy else None,
+        None if has_copy else seen.unkept or on_disk.OUTDATED,
+        seen.mode,
+        None if change.found.is_opaque else replaced_by,
         newest_of(credit for credits in lost.values() for credit in credits),
-        sum(len(credits) for line, credits in lost.items() if not lines.is_deletion(line)),
+        sum(len(credits) for line, credits in lost.items() if lines.is_text(line)),
         time.time(),
     )
 
@@ -135,6 +162,22 @@ def cause_of(call: OpenCall | None, is_sure: bool) -> str:
     if not call.cause:
         return f"{call.author.name}'s {'save' if call.author.kind == peers.WINDOW else 'edit'}"
     return f"{'' if is_sure else 'a change during '}{call.author.name}'s `{call.cause}`"
+
+
+def release(room: Room, held: Loss, call: OpenCall | None, act: str, *, is_sure: bool) -> None:
+    """Makes a loss of one in waiting, whose stash or index no longer holds it."""
+    actor = call.author if call else None
+    if authors := [each for each in held.authors if each.during or not each.is_own(actor)]:
+        loss = held._replace(
+            act=act,
+            actor=actor and actor.name,
+            cause=cause_of(call, is_sure),
+            authors=authors,
+            at=time.time(),
+            stash=None,
+        )
+        losses.add(room.space.history, loss)
+        announce(room, loss, call, wiped=True)
 
 
 def announce(room: Room, loss: Loss, call: OpenCall | None, *, wiped: bool) -> None:
@@ -158,9 +201,11 @@ def announce(room: Room, loss: Loss, call: OpenCall | None, *, wiped: bool) -> N
 
 def _texts_at(room: Room, commit: str, paths: Sequence[str]) -> dict[str, Lines]:
     entries = room.git.entries(commit, paths)
-    ids = {p: e[0] for p, e in entries.items() if e and 0 < e[2] <= limits.FILE_BYTES}
-    texts = room.git.blobs(list(ids.values()))
-    return {path: lines.of(texts[content]) for path, content in ids.items()}
+    files = {path: entry for path, entry in entries.items() if entry and entry[2] > 0}
+    texts = room.git.blobs(
+        [blob for blob, kind, size in files.values() if kind == FILE and size <= limits.FILE_BYTES]
+    )
+    return {path: lines.of_file(blob, texts.get(blob)) for path, (blob, _, _) in files.items()}
 
 
 def _may_be_in(room: Room, commit: str, changes: Sequence[Change]) -> list[Change]:
@@ -191,9 +236,9 @@ def _find_in_stashes(room: Room, worktree: Worktree, changes: Sequence[Change]) 
             held = _texts_at(room, commit, [change.path for change in waiting])
             for change in (each for each in waiting if each.path in held):
                 found = _take_out_held(change, held[change.path])
-                if change.seen and change.seen.unkept and change.is_wiped:
+                if change.seen and change.seen.is_opaque and change.is_wiped:  # filtered, or large
                     change.gone.clear()
-                if found and (loss := _loss(worktree, change, found, new_id())):
+                if found and (loss := _loss(room, worktree, change, found, new_id())):
                     losses.add(room.space.history, loss._replace(stash=stash.id))
 
 
@@ -206,7 +251,7 @@ def _find_in_commits(room: Room, tip: str, changes: Sequence[Change]) -> None:
             held = _texts_at(room, commit, [change.path for change in waiting])
             for change in (each for each in waiting if each.path in held):
                 _take_out_held(change, held[change.path])
-                if change.seen and change.seen.unkept and commit != change.seen.tip:
+                if change.seen and change.seen.is_opaque and commit != change.seen.tip:
                     _forgive_if_committed(room, change, commit)
     deleted = [change for change in changes if change.gone and change.found.content is None]
     for old_tip in {each.tip for each in seen if each.tip and each.tip != tip} if deleted else ():
@@ -220,9 +265,9 @@ def _find_in_commits(room: Room, tip: str, changes: Sequence[Change]) -> None:
 def _find_in_moved_worktree(room: Room, changes: Sequence[Change]) -> None:
     for worktree in room.worktrees():
         for change in (each for each in changes if each.gone):
-            with suppress(ElbowroomError):
-                if lines.of(saved_text(worktree, change.path)) == change.old_lines:
-                    change.gone.clear()
+            seen = change.seen
+            if seen and on_disk.read(worktree, seen.path, seen.tip or "").content == seen.content:
+                change.gone.clear()
 
 
 def _count_held(change: Change, held: Lines) -> int:
@@ -230,7 +275,7 @@ def _count_held(change: Change, held: Lines) -> int:
 
 
 def _forgive_if_committed(room: Room, change: Change, commit: str) -> None:
-    """Of a file that is not kept, all that can be known is that a commit has another version."""
+    """Of a large or filtered file, all that can be known is that a commit has another version."""
     entry = room.git.entries(commit, [change.path])[change.path]
     if change.seen and entry and entry[0] != change.seen.base:
         change.gone.clear()

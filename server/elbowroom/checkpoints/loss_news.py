@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
+from elbowroom import system
 from elbowroom.checkpoints import losses, notices
 from elbowroom.checkpoints.credits import Credit
 from elbowroom.checkpoints.losses import Loss
@@ -21,17 +22,24 @@ class News(NamedTuple):
     lost: Sequence[Loss] = ()
 
 
-def lines_for(history: Space, peer_id: str, told: Told) -> list[str]:
-    return [f"{each.what} {each.remedy}".rstrip() for each in news_for(history, peer_id, told)]
+def lines_for(history: Space, peer_id: str, told: Told, here: str = "") -> list[str]:
+    """Files of a repository inside the worktree `here` are named from there."""
+    news = news_for(history, peer_id, told, here=here)
+    return [f"{each.what} {each.remedy}".rstrip() for each in news]
 
 
-def news_for(history: Space, peer_id: str, told: Told, *, files_first: bool = False) -> list[News]:
+def news_for(
+    history: Space, peer_id: str, told: Told, *, files_first: bool = False, here: str = ""
+) -> list[News]:
     """`files_first` is for an editor, whose message shows one line until it is opened."""
     waiting = losses.untold(history, peer_id)
     if not waiting:
         return []
     told.once_printed(partial(losses.mark_told, history, peer_id, [act for act, _ in waiting]))
-    acts = ((losses.listed(history, act), role) for act, role in waiting[-_ACTS_TOLD:])
+    acts = (
+        ([_seen_from(here, e) for e in losses.listed(history, act)], role)
+        for act, role in waiting[-_ACTS_TOLD:]
+    )
     news = [
         News(_line(lost, role, peer_id, files_first), _remedy(lost), lost)
         for lost, role in acts
@@ -40,6 +48,11 @@ def news_for(history: Space, peer_id: str, told: Told, *, files_first: bool = Fa
     if (more := len(waiting) - _ACTS_TOLD) > 0:
         news.append(News(f"{more} earlier losses are listed by `elbowroom rescue`."))
     return news
+
+
+def _seen_from(here: str, loss: Loss) -> Loss:
+    folder = here and system.relative_to(here, loss.worktree)
+    return loss._replace(path=f"{folder}/{loss.path}") if folder else loss
 
 
 def notices_for(history: Space, told: Told) -> list[str]:
@@ -56,12 +69,16 @@ def _line(lost: Sequence[Loss], role: str, peer_id: str, files_first: bool) -> s
     mine: Sequence[Loss] = [loss for loss in lost if any(map(is_mine, loss.authors))]
     others = [loss for loss in lost if not all(map(is_mine, loss.authors))]
     if role == losses.AUTHOR and mine:
-        shown, what = mine, f"your uncommitted work in {_files(mine)}"
+        shown, what = mine, f"your {kind(mine)} in {_files(mine)}"
     else:
         shown = others or lost
-        what = f"uncommitted work {whose(shown)} in {_files(shown)}"
+        what = f"{kind(shown)} {whose(shown)} in {_files(shown)}"
     heading = f"work lost in {_files(shown)}" if files_first else "lost"
     return f"{heading}: {lost[0].cause} destroyed {what}."
+
+
+def kind(lost: Sequence[Loss]) -> str:
+    return "unmerged work" if any(loss.is_branch for loss in lost) else "uncommitted work"
 
 
 def whose(lost: Sequence[Loss]) -> str:
@@ -69,7 +86,8 @@ def whose(lost: Sequence[Loss]) -> str:
 
 
 def _files(lost: Sequence[Loss]) -> str:
-    return listing(sorted({one_line(loss.path, 120) for loss in lost}), 4)
+    names = (f"the branch {loss.path}" if loss.is_branch else loss.path for loss in lost)
+    return listing(sorted({one_line(name, 120) for name in names}), 4)
 
 
 def _remedy(lost: Sequence[Loss]) -> str:

@@ -5,9 +5,10 @@ from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from elbowroom.checkpoints.credits import Credit
-from elbowroom.store.space import Row, Space
+from elbowroom.store.space import Row, Space, json_list
 
 ACTOR, AUTHOR, ONLOOKER = "actor", "author", "onlooker"
+BRANCH_MODE = 0o160000  # of a lost branch: `path` is its name, and `content` its tip
 
 _LISTED = "(SELECT value FROM json_each(?))"
 
@@ -26,7 +27,11 @@ class Loss(NamedTuple):
     authors: list[Credit]
     lines: int
     at: float
-    stash: str | None = None  # while this stash holds the lines, they are not lost
+    stash: str | None = None  # while this stash, or the index, holds the lines, they are not lost
+
+    @property
+    def is_branch(self) -> bool:
+        return self.mode == BRANCH_MODE
 
 
 _COLUMNS = ", ".join(Loss._fields)
@@ -59,14 +64,21 @@ def stashed(history: Space) -> list[Loss]:
     return [_loss(row) for row in history.query(sql)]
 
 
+def contents_of(history: Space, worktree: str, paths: Collection[str]) -> list[str]:
+    sql = f"SELECT content, replaced_by FROM losses WHERE worktree = ? AND path IN {_LISTED}"
+    return [
+        each for row in history.query(sql, (worktree, json_list(paths))) for each in row if each
+    ]
+
+
 def remove(history: Space, ids: Collection[str]) -> None:
-    history.query(f"DELETE FROM losses WHERE id IN {_LISTED}", (json.dumps(list(ids)),))
+    history.query(f"DELETE FROM losses WHERE id IN {_LISTED}", (json_list(ids),))
     history.query("DELETE FROM untold WHERE act NOT IN (SELECT act FROM losses)")
 
 
 def forget(history: Space, worktree: str, paths: Collection[str]) -> int:
     sql = f"DELETE FROM losses WHERE worktree = ? AND path IN {_LISTED}"
-    return history.execute(sql, (worktree, json.dumps(list(paths))))
+    return history.execute(sql, (worktree, json_list(paths)))
 
 
 def tell(history: Space, act: str, role: str, peer_ids: Iterable[str]) -> None:
@@ -83,4 +95,4 @@ def untold(history: Space, peer_id: str) -> list[tuple[str, str]]:
 
 def mark_told(history: Space, peer_id: str, acts: Collection[str]) -> None:
     sql = f"DELETE FROM untold WHERE peer_id = ? AND act IN {_LISTED}"
-    history.query(sql, (peer_id, json.dumps(list(acts))))
+    history.query(sql, (peer_id, json_list(acts)))

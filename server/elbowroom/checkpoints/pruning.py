@@ -1,12 +1,13 @@
 """Keeps checkpoints within their budget and their days.
 
-Versions that git has go first, and losses last. The copy of what a file holds now never goes.
+Versions that git has go first, and losses last. The copy of what a small file holds now never goes.
 """
 
 import os
 import time
 from collections import Counter
 from collections.abc import Collection
+from itertools import filterfalse
 
 from elbowroom import config, limits
 from elbowroom.checkpoints import (
@@ -17,6 +18,7 @@ from elbowroom.checkpoints import (
     last_seen,
     losses,
     notices,
+    private_folder,
     readings,
     refused_calls,
     versions,
@@ -49,6 +51,7 @@ def prune_if_due(history: Space) -> None:
             _forget_old(history, time.time() - settings().checkpoint_days * _DAY)
             make_room(history, 0)
         contents.remove_strays(history)
+        private_folder.remove_abandoned(history, time.time() - settings().checkpoint_days * _DAY)
 
 
 def _forget_old(history: Space, cutoff: float) -> None:
@@ -62,21 +65,26 @@ def _forget_old(history: Space, cutoff: float) -> None:
             last_seen.forget(history, root, [each.path for each in seen if each.at < cutoff])
 
 
-def make_room(history: Space, needed: int, fresh: Collection[str] = ()) -> bool:
+def make_room(
+    history: Space, needed: int, fresh: Collection[str] = (), *, for_large_file: bool = False
+) -> bool:
     """Drops what has expired, and more if need be. False if even that leaves too little room.
 
     `fresh` are the contents that the checkpoint under way has kept, and has yet to record.
     """
     cutoff, most = time.time() - settings().checkpoint_days * _DAY, budget()
-    sizes, current = contents.sizes(history), {*fresh, *last_seen.contents_in_use(history)}
-    staying = sum(sizes.get(content, 0) for content in current)
-    if needed and needed + staying > most:  # nothing must go for a copy that will not fit anyway
-        notices.give(history, notices.OVER_BUDGET)
-        return False
+    sizes = contents.sizes(history)
+    current = {*fresh, *filterfalse(_is_large, last_seen.contents_in_use(history))}
+    old_losses = [*losses.stashed(history), *reversed(losses.listed(history))]
+    old_losses.sort(key=lambda loss: not _is_large(loss.content))
+    spared = {loss.content for loss in old_losses if for_large_file and loss.at >= cutoff}
+    if needed and needed + sum(sizes.get(each or "", 0) for each in current | spared) > most:
+        if not for_large_file:
+            notices.give(history, notices.OVER_BUDGET)
+        return False  # nothing must go for a copy that will not fit anyway
     old_versions = [
         each for each in versions.in_order_of_leaving(history) if each[1] not in current
     ]
-    old_losses = [*losses.stashed(history), *reversed(losses.listed(history))]
     # Each is its id, the contents that it holds, its time, and whether it is missed.
     holders = [
         *((key, {content}, at, not in_git) for key, content, at, in_git in old_versions),
@@ -100,6 +108,10 @@ def make_room(history: Space, needed: int, fresh: Collection[str] = ()) -> bool:
     if went_early or total > most:
         notices.give(history, notices.OVER_BUDGET)
     return total <= most
+
+
+def _is_large(content: str | None) -> bool:
+    return contents.unread_size(content) is not None
 
 
 def forget(history: Space, worktree: str, paths: Collection[str]) -> int:

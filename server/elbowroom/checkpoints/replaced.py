@@ -1,18 +1,13 @@
-"""Keeps a file's text as it is about to be replaced on purpose, so that this can be undone."""
+"""Keeps a file as it is about to be replaced on purpose, so that this can be undone."""
 
-import os
-import stat
 import time
 
-from elbowroom.checkpoints import contents, losses
+from elbowroom.checkpoints import losses, on_disk
+from elbowroom.checkpoints.copying import Keeper
 from elbowroom.checkpoints.losses import Loss
-from elbowroom.errors import ElbowroomError
-from elbowroom.git import objects
 from elbowroom.git.repository import Worktree
-from elbowroom.repo.files import saved_text
 from elbowroom.repo.room import Room
 from elbowroom.store.space import new_id
-from elbowroom.text import is_binary
 
 
 def keep(
@@ -24,12 +19,20 @@ def keep(
     actor: str,
     cause: str,
 ) -> str | None:
-    """Returns its id in `rescue`, or None if there is no text that may be kept."""
+    """Returns its id in `rescue`, or None if there is no file, or no room for its copy."""
     history, like = room.space.history, room.checked_out(worktree) or ""
-    text = saved_text(worktree, path)
-    if text is None or is_binary(text) or not room.may_store(worktree, path):
-        return None
-    try:
+    found, is_ignored = on_disk.read(worktree, path, like), not room.may_store(worktree, path)
+    with history.transaction():
+        keeper = Keeper(history, worktree)
+        if found.unkept == on_disk.LARGE:
+            found = keeper.keep_large(path, found, is_ignored=is_ignored, is_unlinked=False)
+        else:
+            found = keeper.keep(path, found, is_ignored=is_ignored)
+        if found.content is None or found.unkept:
+            return None
+        successor = None if coming is None else on_disk.of_text(coming, like, found.mode)
+        if successor:  # an undo merges from it
+            keeper.keep(path, successor, is_ignored=is_ignored, is_version=False)
         loss = Loss(
             id=new_id(),
             act=act,
@@ -37,19 +40,13 @@ def keep(
             cause=cause,
             worktree=worktree.root,
             path=path,
-            content=objects.blob_id(text, like),
+            content=found.content,
             unkept=None,
-            mode=stat.S_IMODE(os.stat(worktree.file(path)).st_mode),
-            replaced_by=None if coming is None else objects.blob_id(coming, like),
+            mode=found.mode,
+            replaced_by=successor and successor.content,
             authors=[],
             lines=0,
             at=time.time(),
         )
-        with history.transaction():
-            for content, data in ((loss.content, text), (loss.replaced_by, coming)):
-                if content and data is not None:
-                    contents.keep(history, content, data)
-            losses.add(history, loss)
-    except OSError as error:
-        raise ElbowroomError(f"cannot keep a copy of {path}: {error.strerror}") from None
+        losses.add(history, loss)
     return loss.id

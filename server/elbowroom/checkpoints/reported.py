@@ -30,7 +30,7 @@ def record(room: Room, edit: OpenCall, written: Written, *, was_on_disk: bool) -
     """Returns what went wrong. `was_on_disk` says that the write really replaced its `before`."""
     worktree, path, history = written.worktree, written.path, room.space.history
     now = on_disk.read(worktree, path, room.checked_out(worktree) or "")
-    if not now.unkept and now.text != written.after:  # it is still in a buffer, or written over
+    if now.text != written.after and not now.unkept:  # it is still in a buffer, or written over
         return effects.of_files(room, worktree, [path])
     expected = {path: now.content or ""}
     if written.moved_from and written.moved_from[0] == worktree:
@@ -38,7 +38,7 @@ def record(room: Room, edit: OpenCall, written: Written, *, was_on_disk: bool) -
     seen = last_seen.of(history, worktree.root, [path]).get(path)
     if seen and seen.is_dirty and seen.content == now.content:
         _take_over(room, edit.author, written)
-    elif was_on_disk and written.before and not (written.moved_from or now.unkept):
+    elif was_on_disk and written.before and not (written.moved_from or now.is_opaque):
         # Somebody may have saved while the user was asked, and no hook has seen that text.
         known = effects.text_of(room, seen.content) if seen and seen.is_dirty else None
         if known is None or lines.of(known) != lines.of(written.before):
@@ -54,7 +54,7 @@ def _take_over(room: Room, author: Author, written: Written) -> None:
     history, root = room.space.history, written.worktree.root
     with history.transaction():
         seen = last_seen.of(history, root, [written.path]).get(written.path)
-        if seen is None or seen.unkept or written.before is None:
+        if seen is None or seen.is_opaque or written.before is None:
             return
         after = lines.of(written.after)
         work = lines.work(after, lines.of(effects.text_of(room, seen.base)))
@@ -76,4 +76,5 @@ def mark_read(
     seen = last_seen.of(history, worktree.root, [path]).get(path)
     if seen and any(not c.is_own(reader) or c.during for c in seen.credits):
         ledger = last_seen.ledger(history, worktree.root, path)
-        readings.add(history, reader.id, worktree.root, path, ledger.known_among(lines.of(text())))
+        shown = lines.of_file(seen.content, None) if seen.is_opaque else lines.of(text())
+        readings.add(history, reader.id, worktree.root, path, ledger.known_among(shown))

@@ -5,12 +5,23 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from elbowroom import system
-from elbowroom.checkpoints import contents, last_seen, loss_news, losses, on_disk, pruning, versions
+from elbowroom import redaction, system
+from elbowroom.checkpoints import (
+    contents,
+    effects,
+    last_seen,
+    loss_news,
+    losses,
+    nested,
+    on_disk,
+    pruning,
+    versions,
+)
 from elbowroom.checkpoints.losses import Loss
 from elbowroom.checkpoints.versions import Version
 from elbowroom.errors import ElbowroomError
 from elbowroom.git.repository import Worktree
+from elbowroom.git_paths import is_unicode
 from elbowroom.repo import spellings
 from elbowroom.repo.room import Room
 from elbowroom.store.space import Space
@@ -27,7 +38,8 @@ class Kept(NamedTuple):
     written_by: str  # who replaced it; of a version, who wrote it
     reason: str
     created_at: float
-    act: str | None = None  # None for a version
+    act: str | None  # None for a version
+    room: Room  # whose checkpoints hold it
     loss: Loss | None = None
     content: str | None = None  # None for a text in the space, or one that was not kept
     mode: int = 0
@@ -51,37 +63,54 @@ class Kept(NamedTuple):
         }
 
 
-def _of_loss(loss: Loss) -> Kept:
-    whose = f"uncommitted work {loss_news.whose([loss])}" if loss.authors else "what was there"
+def _of_loss(room: Room, loss: Loss) -> Kept:
+    whose = (
+        f"{loss_news.kind([loss])} {loss_news.whose([loss])}" if loss.authors else "what was there"
+    )
     reason = f"{loss.cause} destroyed {whose}."
     heading = (loss.id, loss.worktree, loss.path, loss.actor or "unknown", reason, loss.at)
-    return Kept(*heading, loss.act, loss, loss.content, loss.mode)
+    return Kept(*heading, loss.act, room, loss, loss.content, loss.mode)
 
 
-def _of_version(version: Version) -> Kept:
+def _of_version(room: Room, version: Version) -> Kept:
     heading = (version.id, version.worktree, version.path, version.author or "unknown")
-    return Kept(*heading, "A checkpoint.", version.at, None, None, version.content, version.mode)
+    return Kept(
+        *heading, "A checkpoint.", version.at, None, room, None, version.content, version.mode
+    )
 
 
-def _from_space(space: Space) -> list[Kept]:
-    rows = space.query("SELECT id, worktree, path, written_by, reason, created_at FROM rescues")
-    return [Kept(*row)._replace(act=row[0]) for row in rows]
+def _from_space(room: Room) -> list[Kept]:
+    sql = "SELECT id, worktree, path, written_by, reason, created_at, id FROM rescues"
+    return [Kept._make((*row, room, None, None, 0)) for row in room.space.query(sql)]
+
+
+def rooms_of(room: Room) -> list[Room]:
+    """This one, and those of the repositories inside it that have checkpoints."""
+    inner = (*nested.rooms(room), *nested.removed_submodules(room))
+    by_space = {
+        e.space.directory: e for e in (*inner, room) if os.path.exists(e.space.history.path)
+    }
+    return list((by_space | {room.space.directory: room}).values())
 
 
 def lost(room: Room) -> list[Kept]:
     """The newest first."""
-    found = [*map(_of_loss, losses.listed(room.space.history))]
+    found = [_of_loss(e, loss) for e in rooms_of(room) for loss in losses.listed(e.space.history)]
     try:
-        found += _from_space(room.space)
+        found += _from_space(room)
     except ElbowroomError:  # a damaged space must not hide the checkpoints
         if not found:
             raise
     return sorted(found, key=lambda kept: -kept.created_at)
 
 
+def _versions(room: Room) -> list[Kept]:
+    return [_of_version(e, one) for e in rooms_of(room) for one in versions.listed(e.space.history)]
+
+
 def all_versions(room: Room) -> list[Kept]:
     """The newest first, with the losses whose text is no version any more."""
-    found = [_of_version(each) for each in versions.listed(room.space.history)]
+    found = _versions(room)
     known = {(kept.file, kept.content) for kept in found}
     with suppress(ElbowroomError):
         found += [kept for kept in lost(room) if (kept.file, kept.content) not in known]
@@ -92,7 +121,7 @@ def by_id(room: Room, start: str) -> list[Kept]:
     """One text, or all of one act. Empty if no id starts so."""
     if len(start) < _SHORTEST_ID:
         return []
-    everything = [*lost(room), *map(_of_version, versions.listed(room.space.history))]
+    everything = [*lost(room), *_versions(room)]
     ids = {
         key for kept in everything for key in (kept.id, kept.act) if key and key.startswith(start)
     }
@@ -122,7 +151,7 @@ def newest_at(room: Room, name: str, losses_: Sequence[Kept], versions_: Sequenc
     # What a restore replaced is found by its id, or else a second restore would undo the first.
     destroyed = [kept for kept in losses_ if kept.written_by != RESTORER]
     found = at_path(room, name, destroyed) or [
-        kept for kept in at_path(room, name, versions_) if not _is_on_disk(room, kept)
+        kept for kept in at_path(room, name, versions_) if not is_on_disk(kept)
     ]
     if not found:
         raise ElbowroomError(f"no text is kept as {one_line(name)}; `elbowroom rescue` lists all")
@@ -131,37 +160,65 @@ def newest_at(room: Room, name: str, losses_: Sequence[Kept], versions_: Sequenc
     return found[0]
 
 
-def _is_on_disk(room: Room, kept: Kept) -> bool:
-    return system.read_bytes(kept.file) == contents.read(room.space.history, kept.content or "")
+def is_on_disk(kept: Kept) -> bool:
+    like = kept.room.checked_out(kept.room.here) or ""
+    now = on_disk.read(Worktree(kept.worktree, None), kept.path, like)
+    return kept.content is not None and now.content == kept.content
 
 
-def text_of(room: Room, kept: Kept) -> bytes:
-    if kept.loss and kept.content is None:
-        raise ElbowroomError(f"no copy was kept of {one_line(kept.path)}, which {kept.loss.unkept}")
-    if kept.content is None:
-        [(text,)] = room.space.query("SELECT content FROM rescues WHERE id = ?", (kept.id,))
+def file_of(kept: Kept) -> str:
+    """The file that holds its copy."""
+    if kept.unkept:
+        raise ElbowroomError(f"no copy was kept of {one_line(kept.path)}, which {kept.unkept}")
+    if (file := contents.find(kept.room.space.history, kept.content)) is None:
+        raise _damaged(kept)
+    return file
+
+
+def _damaged(kept: Kept) -> ElbowroomError:
+    return ElbowroomError(f"the copy of {one_line(kept.path)} has been removed or damaged")
+
+
+def bytes_of(kept: Kept) -> bytes:
+    """For restoring. What is shown comes from `text_of`."""
+    if kept.content is None and kept.loss is None:
+        [(text,)] = kept.room.space.query("SELECT content FROM rescues WHERE id = ?", (kept.id,))
         return bytes(text)
-    if (text := contents.read(room.space.history, kept.content)) is None:
-        raise ElbowroomError(f"the copy of {one_line(kept.path)} has been removed or damaged")
-    return text
+    if kept.content and contents.unread_size(kept.content) is None:
+        text = effects.text_of(kept.room, kept.content)
+    else:
+        text = system.read_bytes(file_of(kept))
+    if text is None:
+        raise _damaged(kept)
+    return bytes(text)
 
 
-def forget(room: Room, name: str) -> list[tuple[str, str]]:
+def text_of(kept: Kept) -> bytes:
+    if kept.loss and kept.loss.is_branch:
+        return f"The branch {kept.path} was at {kept.content}.\n".encode(errors="replace")
+    if redaction.is_secret_named(kept.path) and not kept.unkept:
+        raise ElbowroomError(
+            f"{one_line(kept.path)} is secret by name, so its copy is never shown. "
+            f"To restore it: elbowroom rescue {kept.id[: loss_news.SHORT_ID]} --restore"
+        )
+    return bytes_of(kept)
+
+
+def forget(room: Room, name: str) -> list[tuple[Room, str, str]]:
     """Deletes every copy of a file, or of those in a folder. Returns their worktrees and paths."""
-    history, space = room.space.history, room.space
-    places: dict[str, set[str]] = {}
-    stashed = map(_of_loss, losses.stashed(history))
-    for kept in at_path(room, name, [*all_versions(room), *lost(room), *stashed]):
-        places.setdefault(kept.worktree, set()).add(kept.path)
-    if not places:
-        return []
-    versions.take_in_spool_now(history)
-    for root, paths in places.items():
-        _keep_no_more(history, Worktree(root, None), paths)
-        pruning.forget(history, root, paths)
-        for path in paths:
-            space.erase("DELETE FROM rescues WHERE (worktree, path) = (?, ?)", (root, path))
-    return [(root, path) for root, paths in places.items() for path in paths]
+    waiting = [
+        _of_loss(e, loss) for e in rooms_of(room) for loss in losses.stashed(e.space.history)
+    ]
+    places: dict[str, tuple[Room, set[str]]] = {}
+    for kept in at_path(room, name, [*all_versions(room), *lost(room), *waiting]):
+        places.setdefault(kept.worktree, (kept.room, set()))[1].add(kept.path)
+    for root, (home, paths) in places.items():
+        versions.take_in_spool_now(home.space.history)
+        _keep_no_more(home.space.history, Worktree(root, None), paths)
+        pruning.forget(home.space.history, root, paths)
+        for path in filter(is_unicode, paths):
+            home.space.erase("DELETE FROM rescues WHERE (worktree, path) = (?, ?)", (root, path))
+    return [(home, root, path) for root, (home, paths) in places.items() for path in paths]
 
 
 def _keep_no_more(history: Space, worktree: Worktree, paths: set[str]) -> None:

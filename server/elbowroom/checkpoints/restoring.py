@@ -1,18 +1,24 @@
-"""Puts a rescued text back, without undoing what has been done to its file since."""
+"""Puts a rescued copy back, without undoing what has been done to its file since."""
 
+import filecmp
 import os
+import shutil
+import stat
 from collections import Counter
+from contextlib import suppress
 from typing import NamedTuple
 
 from elbowroom import system
-from elbowroom.checkpoints import effects, replaced, reported, rescues
+from elbowroom.checkpoints import contents, effects, on_disk, replaced, reported, rescues
 from elbowroom.checkpoints.credits import Author
+from elbowroom.checkpoints.on_disk import Found
 from elbowroom.checkpoints.rescues import Kept
 from elbowroom.errors import ElbowroomError
-from elbowroom.git import diff
-from elbowroom.git.repository import Worktree
-from elbowroom.repo.files import is_behind_link, saved_text
+from elbowroom.git import diff, refs
+from elbowroom.git.repository import HEADS, Worktree
+from elbowroom.repo.files import is_behind_link
 from elbowroom.repo.room import Room
+from elbowroom.store.space import new_id
 from elbowroom.text import is_binary, one_line
 
 _RESCUE = Author(rescues.RESTORER, rescues.RESTORER, None, "command")
@@ -26,56 +32,104 @@ class Restored(NamedTuple):
     is_changed: bool = True
 
 
-def restore(room: Room, kept: Kept, folder: str | None, act: str) -> Restored:
+def restore(kept: Kept, folder: str | None, act: str) -> Restored:
     """Into `folder`, or else into its own worktree. `act` groups what it replaces."""
-    root = system.canonical(folder) if folder else kept.worktree
+    if kept.loss and kept.loss.is_branch:
+        return _restore_branch(kept.room, kept.path, kept.content or "")
+    room, root = kept.room, system.canonical(folder) if folder else kept.worktree
     worktree = room.worktree_at(root)
     if worktree is None and not folder:
         raise ElbowroomError(f"its worktree, {kept.worktree}, is gone; name a folder with --to")
     target = worktree or Worktree(root, None)
-    file, lost = target.file(kept.path), rescues.text_of(room, kept)
+    file = target.file(kept.path)
+    is_large = contents.unread_size(kept.content) is not None
+    source = rescues.file_of(kept) if is_large else rescues.bytes_of(kept)
     _check_place(target, kept.path)
-    current = saved_text(target, kept.path)
-    text, has_markers = _merged(room, kept, lost, current)
-    if text == current:
+    now, has_markers = on_disk.read(target, kept.path, ""), False
+    if isinstance(source, bytes):
+        source, has_markers = _merged(room, kept, source, now)
+    if _holds(file, now, source, kept.mode):
         return Restored(file, is_changed=False)
-    undo = None
-    if current is not None and worktree:
+    undo, coming = None, source if isinstance(source, bytes) else None
+    if now.content and worktree:
         effects.of_files(room, worktree, [kept.path])
-        undo = replaced.keep(room, worktree, kept.path, text, act, _RESCUE.name, _CAUSE)
-    if current is not None and undo is None:
+        undo = replaced.keep(room, worktree, kept.path, coming, act, _RESCUE.name, _CAUSE)
+    if now.content and undo is None:
         raise ElbowroomError(f"what is now in {one_line(file)} cannot be kept; move it away first")
-    os.makedirs(os.path.dirname(file), exist_ok=True)
-    with open(file, "wb") as output:
-        output.write(text)
-    if current is None and kept.mode:
-        os.chmod(file, kept.mode & 0o777)
-    elif kept.mode & 0o111:  # a revert takes that away with the lines
-        os.chmod(file, os.stat(file).st_mode | kept.mode & 0o111)
+    try:
+        _put(file, source, _mode_of(kept, now))
+    except OSError as error:
+        raise ElbowroomError(f"{one_line(file)} was left as it is: {error.strerror}") from None
     if worktree:
-        expected = {kept.path: reported.content_of(room, worktree, text)}
+        written = on_disk.read(worktree, kept.path, room.checked_out(worktree) or "")
+        expected = {kept.path: written.content or ""}
         call = reported.edit_by(_RESCUE, worktree)._replace(expected=expected, restores=True)
         effects.of_files(room, worktree, [kept.path], call)
     return Restored(file, undo, has_markers)
 
 
+def _restore_branch(room: Room, name: str, tip: str) -> Restored:
+    is_back = room.git.branch_tips().get(HEADS + name) == tip
+    if not is_back:
+        refs.create_branch(room.here.root, name, tip)
+    return Restored(name, is_changed=not is_back)
+
+
 def _check_place(target: Worktree, path: str) -> None:
     file = target.file(path)
     leaves = {"", ".", "..", ".git"} & set(path.split("/")) or is_behind_link(target, path)
-    if leaves or os.path.islink(file) or (os.path.lexists(file) and not os.path.isfile(file)):
-        raise ElbowroomError(f"{one_line(file)} is now a link or a folder, or behind a link")
+    if leaves or (os.path.exists(file) and not (os.path.isfile(file) or os.path.islink(file))):
+        raise ElbowroomError(f"{one_line(file)} is now a folder, or behind a link")
 
 
-def _merged(room: Room, kept: Kept, lost: bytes, current: bytes | None) -> tuple[bytes, bool]:
-    """A version that no act destroyed has nothing to merge from, and takes the file's place."""
-    if current is None or kept.loss is None or current == lost or is_binary(current):
+def _holds(file: str, now: Found, source: bytes | str, mode: int) -> bool:
+    """`source` is the bytes to restore, or the file that holds a large copy."""
+    if now.content is None or stat.S_ISLNK(now.mode) != stat.S_ISLNK(mode):
+        return False
+    return now.text == source if isinstance(source, bytes) else filecmp.cmp(source, file, False)
+
+
+def _mode_of(kept: Kept, now: Found) -> int:
+    """A file that is there keeps its permissions. A revert takes the right to run it, though."""
+    if now.content is None or stat.S_ISLNK(now.mode) or stat.S_ISLNK(kept.mode):
+        return kept.mode
+    return now.mode | kept.mode & 0o111
+
+
+def _put(file: str, source: bytes | str, mode: int) -> None:
+    """Whole or not at all."""
+    folder = os.path.dirname(file)
+    os.makedirs(folder, exist_ok=True)
+    unfinished = f"{folder}/.{new_id()}.restoring"
+    try:
+        if stat.S_ISLNK(mode):
+            os.symlink(source, unfinished)
+        else:
+            with open(unfinished, "xb", opener=system.open_private if mode else None) as output:
+                if isinstance(source, bytes):
+                    output.write(source)
+                else:
+                    with open(source, "rb") as copy:
+                        shutil.copyfileobj(copy, output)
+            if mode:
+                os.chmod(unfinished, mode & 0o777)
+        system.replace(unfinished, file)
+    finally:
+        with suppress(OSError):
+            os.unlink(unfinished)
+
+
+def _merged(room: Room, kept: Kept, lost: bytes, now: Found) -> tuple[bytes, bool]:
+    """A copy that no act destroyed, or that has no lines, takes the file's place."""
+    current = None if now.is_opaque or is_binary(lost) or stat.S_ISLNK(kept.mode) else now.text
+    if current is None or kept.loss is None or current == lost:
         return lost, False
     if kept.loss.replaced_by is None and not kept.loss.authors:
         return lost, False
     base = effects.text_of(room, kept.loss.replaced_by) or b""
     if base != current and b"\r\n" in current and b"\r\n" not in base:  # git stores it converted
         base = base.replace(b"\n", b"\r\n")
-    if base == current:
+    if base == current or is_binary(base):
         return lost, False
     merged, has_markers = diff.merge(current, base, lost)
     if has_markers and _is_back(lost, base, current):  # else markers would nest in markers

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from elbowroom import system
 from elbowroom.checkpoints import contents
-from elbowroom.store.space import Space, new_id
+from elbowroom.store.space import Space, json_list, new_id
 
 
 class Version(NamedTuple):
@@ -29,6 +29,7 @@ class Version(NamedTuple):
 
 
 _COLUMNS = ", ".join(Version._fields)
+_LISTED = "path IN (SELECT value FROM json_each(?))"
 
 
 def add(history: Space, version: Version) -> None:
@@ -74,6 +75,15 @@ def paths_in(history: Space, worktree: str) -> list[str]:
     return [path for (path,) in history.query(sql, (worktree,))]
 
 
+def worktrees(history: Space) -> list[str]:
+    return [root for (root,) in history.query("SELECT DISTINCT worktree FROM versions")]
+
+
+def contents_of(history: Space, worktree: str, paths: Collection[str]) -> list[str]:
+    sql = f"SELECT content FROM versions WHERE worktree = ? AND {_LISTED}"
+    return [content for (content,) in history.query(sql, (worktree, json_list(paths)))]
+
+
 def in_order_of_leaving(history: Space) -> list[tuple[str, str, float, bool]]:
     """Ids, contents, times, and whether git has them.
 
@@ -89,12 +99,12 @@ def in_order_of_leaving(history: Space) -> list[tuple[str, str, float, bool]]:
 
 def remove(history: Space, ids: Collection[str]) -> None:
     sql = "DELETE FROM versions WHERE id IN (SELECT value FROM json_each(?))"
-    history.query(sql, (json.dumps(list(ids)),))
+    history.query(sql, (json_list(ids),))
 
 
 def forget(history: Space, worktree: str, paths: Collection[str]) -> int:
-    sql = "DELETE FROM versions WHERE worktree = ? AND path IN (SELECT value FROM json_each(?))"
-    return history.execute(sql, (worktree, json.dumps(list(paths))))
+    sql = f"DELETE FROM versions WHERE worktree = ? AND {_LISTED}"
+    return history.execute(sql, (worktree, json_list(paths)))
 
 
 def spool(history: Space, versions: Sequence[Version]) -> None:
@@ -113,7 +123,7 @@ def take_in_spool(history: Space) -> list[str]:
     """Returns the files to delete once the transaction is committed."""
     files = _spool_files(history)
     for version in (version for each in files.values() for version in each):
-        if contents.read(history, version.content) is not None:
+        if contents.find(history, version.content):
             add(history, version)
     return list(files)
 

@@ -8,12 +8,14 @@ from argparse import Namespace
 from collections.abc import Sequence
 from datetime import datetime
 
+from elbowroom import system
 from elbowroom.checkpoints import effects, loss_news, notices, rescues, restoring
 from elbowroom.checkpoints.loss_news import SHORT_ID
 from elbowroom.checkpoints.rescues import Kept
 from elbowroom.cli import moments
 from elbowroom.cli.parser import ERROR
 from elbowroom.errors import ElbowroomError
+from elbowroom.git_paths import is_unicode
 from elbowroom.memory.search import index
 from elbowroom.memory.timeline import events
 from elbowroom.repo.room import Room
@@ -68,7 +70,7 @@ def run(arguments: Namespace) -> int:
         if len(chosen) > 1:
             _list_losses(room, chosen, arguments.json, is_whole=False)
         else:
-            _print(chosen[0], rescues.text_of(room, chosen[0]), arguments.json)
+            _print(chosen[0], rescues.text_of(chosen[0]), arguments.json)
     return 0
 
 
@@ -76,7 +78,9 @@ def _opened(folder: str, writes: bool) -> Room:
     """Takes a checkpoint first, which finds what has been destroyed since the last hook."""
     room = Room(folder, patience=2.0)
     if os.access(room.space.history.path, os.W_OK):
-        effects.of_all_that_moved(room)
+        effects.of_worktree(room, room.here, is_thorough=True)
+        for each in rescues.rooms_of(room):
+            effects.of_all_that_moved(each)
         return room
     can_write = os.access(room.space.path, os.W_OK)  # a space of release 0.1.0 has no checkpoints
     return room if writes and can_write else Room(folder, read_only=True)
@@ -84,10 +88,12 @@ def _opened(folder: str, writes: bool) -> Room:
 
 def _forget(room: Room, arguments: Namespace) -> int:
     forgotten = rescues.forget(room, arguments.forget)
-    for root, path in forgotten:
-        events.erase_diffs(room.space, root, path)
-    if files := len(forgotten):
-        index.erase_outdated(room.space)
+    for home, root, path in forgotten:
+        if is_unicode(path):
+            events.erase_diffs(home.space, root, path)
+    for space in {home.space for home, _, _ in forgotten}:
+        index.erase_outdated(space)
+    files = len(forgotten)
     done = f"Deleted every copy of {count(files, 'file')}." if files else "No copy of that is kept."
     print(json.dumps({"forgotten": files}) if arguments.json else done)
     return 0
@@ -114,7 +120,7 @@ def _restore(room: Room, chosen: Sequence[Kept], arguments: Namespace) -> int:
             )
             continue
         try:
-            results.append((kept, restoring.restore(room, kept, folder, act)))
+            results.append((kept, restoring.restore(kept, folder, act)))
         except (ElbowroomError, OSError) as error:
             errors.append(printable(str(error)))
     for cause in dict.fromkeys(errors):  # many files may have one cause
@@ -128,7 +134,7 @@ def _restore(room: Room, chosen: Sequence[Kept], arguments: Namespace) -> int:
         print(json.dumps(files[0] | {"restored": files, "undo": undo}))
     elif not arguments.json:
         for kept, result in results:
-            print(_outcome(one_line(result.file if folder else kept.path, 500), result))
+            print(_outcome(one_line(result.file, 500) if folder else _place(room, kept), result))
         if undo:
             print(f"To undo: elbowroom rescue {undo[:SHORT_ID]} --restore")
     return ERROR if errors else int(any(result.has_markers for _, result in results))
@@ -170,7 +176,9 @@ def _list_losses(room: Room, lost: Sequence[Kept], as_json: bool, *, is_whole: b
 
 
 def _place(room: Room, kept: Kept) -> str:
-    return one_line(kept.path if kept.worktree == room.here.root else kept.file, 500)
+    if kept.loss and kept.loss.is_branch:
+        return f"the branch {one_line(kept.path)}"
+    return one_line(system.relative_to(room.here.root, kept.file) or kept.file, 500)
 
 
 def _about(kept: Kept) -> str:
@@ -178,7 +186,7 @@ def _about(kept: Kept) -> str:
         return kept.reason
     if not loss.authors:
         return "the text that it replaced"
-    amount = count(loss.lines, "line") if loss.lines and loss.content else "work"
+    amount = count(loss.lines, "commit" if loss.is_branch else "line") if loss.lines else "work"
     unkept = "" if loss.content else f"; no copy, as it {loss.unkept}"
     return f"{amount} {loss_news.whose([loss])}{unkept}"
 

@@ -36,10 +36,13 @@ def survey(room: Room) -> Survey:
     look, history, root = effects.of_worktree(room, room.here), room.space.history, room.here.root
     if look.problem:
         raise ElbowroomError(f"the lines' authors could not be checked: {look.problem}")
+    # Git would commit neither an ignored file nor one that it was told to skip.
+    status = {path: code for path, code in (look.status or {}).items() if code[0] != "!"}
     with history.transaction():
-        files = last_seen.dirty(history, root)
+        known = last_seen.dirty(history, root)
+        files = {path: seen for path, seen in known.items() if path in status}
         ledgers = {path: last_seen.ledger(history, root, path) for path in files}
-    return Survey(room.checked_out(room.here), look.status or {}, files, ledgers)
+    return Survey(room.checked_out(room.here), status, files, ledgers)
 
 
 def located(room: Room, names: Sequence[str], status: Collection[str]) -> set[str]:

@@ -65,7 +65,7 @@ class File:
     def _revisions(self) -> list[Revision]:
         """They end with the file as it is, also where no checkpoint has listed that."""
         listed, seen = self.ledger.revisions(), self.seen
-        now = Revision("" if seen.unkept else seen.content, seen.base, BROUGHT, UNKNOWN)
+        now = Revision("" if seen.is_opaque else seen.content, seen.base, BROUGHT, UNKNOWN)
         return listed if listed and listed[-1][:2] == now[:2] else [*listed, now]
 
     def _blob(self, entry: Entry | None) -> bytes | None:
@@ -74,7 +74,7 @@ class File:
     def _woven(self) -> Woven | None:
         """None for a file that has no lines, or whose text is not kept."""
         entries = list(filter(None, (self.committed, self.on_disk)))
-        if self.seen.unkept or not all(entry.is_file for entry in entries):
+        if self.seen.is_opaque or not all(entry.is_file for entry in entries):
             return None
         both = [self._blob(self.committed), self._blob(self.on_disk)]
         if any(is_binary(data) or len(data) > limits.FILE_BYTES for data in filter(None, both)):

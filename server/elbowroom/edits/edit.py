@@ -1,12 +1,14 @@
 """An agent's edit of one file, in whichever form its tool takes, and the text that it leads to."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from elbowroom import limits
 from elbowroom.edits.patch import FilePatch, apply_patch
 from elbowroom.errors import ElbowroomError
-from elbowroom.git.repository import Worktree
+
+if TYPE_CHECKING:  # a hook that is late reads its edits without loading git
+    from elbowroom.git.repository import Worktree
 
 
 class Replacement(NamedTuple):
@@ -24,6 +26,11 @@ class Edit(NamedTuple):
     patch: FilePatch | None = None
     deletes: bool = False
     original: str | None = None  # the earlier text, where the host reports it afterwards
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether it is known to replace or delete all of the file."""
+        return not (self.quotes or self == Edit(self.path))
 
     @property
     def quotes(self) -> bool:
@@ -85,11 +92,11 @@ def _replaced(text: bytes, step: Replacement) -> bytes:
 class Written(NamedTuple):
     """An edit that has happened."""
 
-    worktree: Worktree
+    worktree: "Worktree"
     path: str
     before: bytes | None  # None where it is not known; a new file was empty
     after: bytes | None  # None once deleted
     is_whole: bool = False  # all of `after` is its author's, whatever was there before
-    moved_from: tuple[Worktree, str] | None = None
+    moved_from: "tuple[Worktree, str] | None" = None
     command: str = ""  # the shell command that made it
     is_sure: bool = True  # else it only happened during that command

@@ -58,7 +58,7 @@ class _Reader(Git):
                 late = time.monotonic() >= self.ends_at
                 self.end_after(0)
                 missing = f"git has no copy of object {object_id[:12]}; a fetch may bring it"
-                raise GitError(run.TOO_SLOW if late else missing) from None
+                raise GitError(deadline.TOO_SLOW if late else missing) from None
         self.end_after(_IDLE_SECONDS)
         return found
 

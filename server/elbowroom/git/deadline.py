@@ -7,6 +7,8 @@ from contextvars import ContextVar
 
 from elbowroom import limits
 
+TOO_SLOW = "git did not answer in time"
+
 _due: ContextVar[float] = ContextVar("due", default=float("inf"))
 
 

@@ -109,8 +109,12 @@ def stashes(root: str) -> list[Stash]:
 
 
 def newest_commits(root: str, since: float, most: int) -> list[str]:
-    """Of all branches and worktrees. The last two always count, as a commit's date may be set."""
-    listed = git(root, "rev-list", "--timestamp", f"-{most}", "--exclude=refs/stash", "--all")
+    """Of all branches and worktrees. The last two always count, as a commit's date may be set.
+
+    Other refs are not the user's: Jujutsu and its like keep snapshots there.
+    """
+    heads = ("--exclude=refs/*", "--all", "--branches", "--tags", "--remotes")
+    listed = git(root, "rev-list", "--timestamp", f"-{most}", *heads)
     rows = [row.split() for row in listed.decode().splitlines()]
     return [commit for n, (at, commit) in enumerate(rows) if n < 2 or int(at) >= since - 2]
 

@@ -204,7 +204,7 @@ def at(common_dir: str) -> Repository:
     return _repository(common_dir, os.path.isdir(f"{common_dir}/reftable"))
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=32)
 def _repository(common_dir: str, reftable: bool) -> Repository:
     return Repository(common_dir, reftable)
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from elbowroom import native, origin
 from elbowroom.errors import GitError, NotDownloadedError
 from elbowroom.git import deadline
+from elbowroom.git.deadline import TOO_SLOW
 from elbowroom.git.library import Git, GitCommandNotFound
 
 # Git sets these for its own hooks, and they would point us at the wrong worktree.
@@ -29,7 +30,6 @@ _PASSIVE_ENV = {
 }
 _PASSIVE_CONFIG = ("-c", "core.fsmonitor=false", "-c", "protocol.allow=never")
 _COMMAND_LINE_CHARS = 24_000  # Windows allows 32,767
-TOO_SLOW = "git did not answer in time"
 _NOT_DOWNLOADED = re.compile(rb"promisor|lazy fetch|transport '\w+' not|not a tree|read tree")
 _PARTIAL_CLONE = (
     "git lacks a part of this history, and Elbowroom never fetches; "

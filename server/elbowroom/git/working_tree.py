@@ -1,6 +1,7 @@
 """What git makes of the files in one worktree: changed, ignored, converted."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 
 from elbowroom import system
@@ -12,8 +13,13 @@ _SETTINGS = (
     r"^(core\.autocrlf|diff\.(renames|algorithm)"
     r"|merge\.(ff|renames|directoryrenames|default|.*\.driver)|filter\..*"
     r"|(elbowroom|init)\.defaultbranch|branch\..*\.(remote|merge)|remote\..*\.url"
-    r"|alias\.[^.]*|(merge|rebase)\.autostash|pull\.rebase|clean\.requireforce)$"
+    r"|alias\.[^.]*|(merge|rebase)\.autostash|pull\.rebase|clean\.requireforce"
+    r"|submodule\.recurse|core\.sparsecheckout|index\.sparse)$"
 )
+
+# Two letters for a file, as in `git status`. The last two are ours, for files that git skips.
+UNTRACKED, IGNORED, ASSUMED_UNCHANGED, SKIPPED = "??", "!!", "!h", "!S"
+_UNWATCHED = re.compile(rb"\0(?:([a-zS]) \d+|H 160000) \w+ \d\t([^\0]*)")
 
 
 def settings(root: str) -> dict[str, str]:
@@ -44,30 +50,59 @@ def status(root: str, config: Mapping[str, str], paths: Sequence[str] = ()) -> d
 
 
 def status_codes(root: str, config: Mapping[str, str], paths: Sequence[str] = ()) -> dict[str, str]:
-    """Git's two letters for each. No filter runs, so a file that has one may seem changed."""
+    """Git's two letters for each, without the repositories and worktrees inside this one."""
+    rows = status_rows(root, config, paths)
+    return {path: code for path, code in rows.items() if not path.endswith("/")}
+
+
+def status_rows(
+    root: str, config: Mapping[str, str], paths: Sequence[str] = (), *options: str
+) -> dict[str, str]:
+    """No filter runs, so a file that has one may seem changed."""
     filters = {key.rpartition(".")[0] for key in config if key.startswith("filter.")}
     switches = []
     for name in filters:
         for key in ("clean", "process", "required"):
             switches.append(f"--config-env={name}.{key}=ELBOWROOM_EMPTY")
-    found = {}
+    found: dict[str, str] = {}
     for batch in batches(paths) if paths else [[]]:
         output = git(
             root,
             *("--literal-pathspecs", *switches, "status", "--porcelain", "-z", "-uall"),
-            *("--no-renames", "--ignore-submodules=dirty", "--", *batch),
+            *("--no-renames", "--ignore-submodules=dirty", *options, "--", *batch),
             env={"ELBOWROOM_EMPTY": ""},
         )
-        for row in fields(output):
-            code, path = row[:2], row[3:]
-            if not path.endswith("/"):  # another repository or worktree, nested in this one
-                found[path] = code
+        found |= {row[3:]: row[:2] for row in fields(output)}
     return found
 
 
-def untracked(root: str, *, in_new_folders: bool) -> set[str]:
-    collapsed = () if in_new_folders else ("--directory",)
-    return set(fields(git(root, "ls-files", "-z", "--others", "--exclude-standard", *collapsed)))
+def unwatched(root: str, config: Mapping[str, str]) -> tuple[dict[str, str], list[str]]:
+    """What a status does not look into: the files that git was told to skip, and the submodules."""
+    is_sparse = not is_off(config.get("core.sparsecheckout", ""))
+    collapsed = [] if is_off(config.get("index.sparse", "")) else ["--sparse"]
+    files, submodules = {}, []
+    for tag, name in _UNWATCHED.findall(b"\0" + git(root, "ls-files", "-zvs", *collapsed)):
+        path, is_skipped = os.fsdecode(name), tag in (b"s", b"S")
+        if not tag:
+            submodules.append(path)
+        elif not (is_skipped and is_sparse) and os.path.lexists(f"{root}/{path}"):
+            files[path] = SKIPPED if is_skipped else ASSUMED_UNCHANGED
+    return files, submodules
+
+
+def staged_blobs(root: str, paths: Sequence[str]) -> dict[str, str]:
+    """Of regular files."""
+    listings = (
+        git(root, "--literal-pathspecs", "ls-files", "-zs", "--", *batch)
+        for batch in batches(paths)
+    )
+    rows = (row.partition("\t") for listing in listings for row in fields(listing))
+    return {path: about.split()[1] for about, _, path in rows if about.startswith("100")}
+
+
+def outside_new_folders(root: str) -> set[str]:
+    """The untracked and ignored files whose folder git knows."""
+    return set(fields(git(root, "ls-files", "-z", "--others", "--directory")))
 
 
 def staged(root: str, tip: str) -> dict[str, str | None]:

@@ -12,12 +12,8 @@ from elbowroom.guard.tool_call import ToolCall
 
 
 def foreign(call: ToolCall, seen: Seen) -> list[Credit]:
-    """All that is not the caller's. What tools leave behind and no copy is kept of is no work."""
-    return [
-        credit
-        for credit in seen.credits
-        if not credit.is_own(call.author) and not (credit.during and seen.unkept)
-    ]
+    """All work in the file that is not the caller's."""
+    return [c for c in seen.credits if not (c.is_own(call.author) or seen.is_made_by_a_tool(c))]
 
 
 def if_rewritten(
@@ -27,9 +23,10 @@ def if_rewritten(
     candidates = foreign(call, seen)
     if not candidates or seen.content is None:
         return []
-    if seen.unkept:  # the lines are not known, so neither is which of them were read
-        return [each for each in candidates if each.author and not quotes]
-    excuses = Excuses(call.room, call.author, worktree, seen.path)
+    excuses = Excuses(call.room, call.author, worktree, seen)
+    if seen.is_opaque:
+        [whole] = lines.of_file(seen.content, None)
+        return [c for c in candidates if not (quotes or excuses.cover(whole, c, wipes=False))]
     return newest_of(
         credit
         for line, credit in _leaving(call, worktree, seen, lines.of(text))
@@ -56,5 +53,10 @@ def victim(credit: Credit) -> str:
     return credit.author.id if credit.author else "unknown"
 
 
-def unkept_note(seen: Seen | None) -> str:
-    return f" No copy is kept of this file, which {seen.unkept}." if seen and seen.unkept else ""
+def lack_of_copy(seen: Seen | None) -> str:
+    """A sentence to add to a refusal, or nothing if the file has a copy."""
+    return no_copy(seen.unkept) if seen and seen.unkept else ""
+
+
+def no_copy(reason: str) -> str:
+    return f" No copy can be kept of it, as it {reason}."

@@ -1,7 +1,7 @@
 """Refuses a call that would lose work, once.
 
 A plain warning reaches the model only after the call. So the call is denied with the reason, and
-that same call passes when it is repeated. No other call does.
+that same call passes when it is repeated. No other call does, and none that cannot be undone.
 """
 
 import time
@@ -9,14 +9,15 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple, TypedDict
 
-from elbowroom import config
+from elbowroom import config, marks
 from elbowroom.checkpoints import refused_calls, replaced
 from elbowroom.errors import ElbowroomError, SpaceError
 from elbowroom.git.repository import Worktree
-from elbowroom.guard import stopped_writes
+from elbowroom.guard import stopped_writes, unchecked
 from elbowroom.guard.news import free_way
 from elbowroom.guard.news.free_way import Obstacle
 from elbowroom.guard.tool_call import ToolCall
+from elbowroom.guard.unchecked import Gap
 from elbowroom.store.space import new_id
 
 MOST_LISTED = 6
@@ -34,6 +35,7 @@ class Risk(NamedTuple):
     marks: tuple[float, ...] = ()  # of the victim's writes to that file; a new one ends the leave
     held: tuple[Worktree, str] | None = None  # a file that is unsaved or claimed
     obstacle: Obstacle | None = None  # None if it will not go away by itself
+    is_final: bool = False  # nothing could bring it back, so only a person may allow it
 
 
 class _Attempts(TypedDict):
@@ -45,48 +47,73 @@ class _Attempts(TypedDict):
     passed_at: float
 
 
-def judge(call: ToolCall, risks: Sequence[Risk]) -> str | None:
+def judge(call: ToolCall, risks: Sequence[Risk], gaps: Sequence[Gap] = ()) -> str | None:
     """Returns the reason to refuse the call, if there is one."""
+    if not (risks or gaps):
+        return None
+    mode = _mode(call)
+    if mode != "block" and risks:
+        with call.tolerating():
+            risks = [risk for risk in risks if risk.is_final or not _has_leave(call, risk)]
+        if not risks:
+            call.repeats.append(call.fingerprint)
+    if gaps and mode != "warn" and unchecked.holds_back(call, gaps):
+        return "\n".join([*_listed(risks), marks.unchecked_refusal(gaps[0].cause)])
+    if gaps and not unchecked.was_held_back(call):
+        call.lines.append(f"This call could not be checked for lost work: {gaps[0].cause}.")
     if not risks:
         return None
-    try:
-        mode = config.load().guard
-    except ElbowroomError as error:
-        call.problems.append(str(error))
-        mode = config.Config().guard
-    try:
-        if mode != "block":
-            if not (risks := [risk for risk in risks if not _has_leave(call, risk)]):
-                call.repeats.append(call.fingerprint)
-            if risks and _passes(call, risks, is_refused=mode == "once"):
-                _give_leave(call, risks)
-                _keep_held(call, risks)
-                _tell_people(call, risks, has_passed=True)
-                call.repeats.append(call.fingerprint)
-                return None
-    except SpaceError as error:  # a refusal that cannot be remembered would be one for good
-        call.problems.append(str(error))
-        mode = "warn"
-    if not risks:
-        return None
-    all_lines = list(dict.fromkeys(risk.line for risk in risks))
-    lines = all_lines[:MOST_LISTED]
-    if len(all_lines) > MOST_LISTED:
-        lines.append(f"… and {len(all_lines) - MOST_LISTED:,} more.")
-    _tell_people(call, risks, has_passed=mode == "warn")
-    if mode == "warn":
-        call.lines.extend(lines)
+    has_passed = mode == "once" and _passes(call, risks)
+    if has_passed is None or mode == "warn":
+        _tell_people(call, risks, has_passed=True)
+        call.lines.extend(_listed(risks))
         call.told.once_printed(partial(_give_leave, call, risks))
         _keep_held(call, risks)
         return None
-    lines += dict.fromkeys(risk.advice for risk in risks)
+    final = [risk for risk in risks if risk.is_final]
+    if has_passed and final and call.questions is not None:
+        call.questions.extend(_listed(final))
+    elif final or not has_passed:
+        return _refusal(call, risks, may_repeat=mode == "once")
+    with call.tolerating():
+        _give_leave(call, risks)
+    _keep_held(call, risks)
+    _tell_people(call, risks, has_passed=True)
+    call.repeats.append(call.fingerprint)
+    return None
+
+
+def _mode(call: ToolCall) -> str:
+    try:
+        return config.load().guard
+    except ElbowroomError as error:
+        call.problems.append(str(error))
+        return config.Config().guard
+
+
+def _listed(risks: Sequence[Risk]) -> list[str]:
+    """What cannot be brought back comes first."""
+    lines = list(dict.fromkeys(each.line for each in sorted(risks, key=lambda r: not r.is_final)))
+    more = len(lines) - MOST_LISTED
+    return [*lines[:MOST_LISTED], f"… and {more:,} more."] if more > 0 else lines
+
+
+def _refusal(call: ToolCall, risks: Sequence[Risk], *, may_repeat: bool) -> str:
+    _tell_people(call, risks, has_passed=False)
+    lines = [*_listed(risks), *dict.fromkeys(risk.advice for risk in risks)]
     obstacles = [risk.obstacle for risk in risks if risk.obstacle]
     obstacles = obstacles if len(obstacles) == len(risks) else []
     with call.tolerating():
         lines += free_way.advice(call, obstacles)
     call.told.once_printed(partial(free_way.remember, call, obstacles))
-    if mode == "once":
+    if may_repeat and not any(risk.is_final for risk in risks):
         lines.append("If it must be done all the same, repeat the call and it will pass.")
+    elif may_repeat and call.questions is not None:
+        lines.append(
+            "This cannot be undone. If you repeat the call, your user is asked to allow it."
+        )
+    elif may_repeat:
+        lines.append("This cannot be undone, so a repeat is refused too. Only your user may do it.")
     return "\n".join(lines)
 
 
@@ -108,17 +135,27 @@ def _keep_held(call: ToolCall, risks: Sequence[Risk]) -> None:
             replaced.keep(call.room, worktree, path, coming, act, name, f"{name}'s write")
 
 
-def _passes(call: ToolCall, risks: Sequence[Risk], *, is_refused: bool) -> bool:
-    if not is_refused:
-        return False
+def _passes(call: ToolCall, risks: Sequence[Risk]) -> bool | None:
+    """Whether this repeats a refused call. None if a refusal could not be remembered."""
     history, (call_id, source) = call.room.space.history, call.attempt
-    victims, known = {risk.victim for risk in risks}, _attempts(call)
-    if known and victims <= set(known["victims"]) and _is_repeat(known, call_id, source):
-        known["passed"][source], known["passed_at"] = call_id, time.time()
-        refused_calls.put(history, call.peer.id, call.fingerprint, known)
+    space, victims = call.room.space.directory, {risk.victim for risk in risks}
+    without_database = f"refused {call.session} {call.fingerprint} {sorted(victims)}"
+    if marks.time_of(space, without_database):
         return True
-    with history.transaction():  # fails now if the refusal could not be recorded later
-        call.told.once_printed(partial(_record_refusal, call, victims))
+    try:
+        known = _attempts(call)
+        if known and victims <= set(known["victims"]) and _is_repeat(known, call_id, source):
+            known["passed"][source], known["passed_at"] = call_id, time.time()
+            with call.tolerating():
+                refused_calls.put(history, call.peer.id, call.fingerprint, known)
+            return True
+        with history.transaction():  # fails now if the refusal could not be recorded later
+            call.told.once_printed(partial(_record_refusal, call, victims))
+    except SpaceError as error:
+        call.problems.append(str(error))
+        if not marks.can_be_put(space):
+            return None
+        call.told.once_printed(partial(marks.put, space, without_database))
     return False
 
 
@@ -151,8 +188,8 @@ def _record_refusal(call: ToolCall, victims: set[str]) -> None:
 def _has_leave(call: ToolCall, risk: Risk) -> bool:
     """Times are compared for equality only, because the clock can move back."""
     history = call.room.space.history
-    marks = refused_calls.of(history, call.peer.id, _leave(risk)) if risk.file else None
-    return marks is not None and set(risk.marks) <= set(marks)
+    allowed = refused_calls.of(history, call.peer.id, _leave(risk)) if risk.file else None
+    return allowed is not None and set(risk.marks) <= set(allowed)
 
 
 def _give_leave(call: ToolCall, risks: Sequence[Risk]) -> None:

@@ -38,6 +38,8 @@ class ToolCall(NamedTuple):
     repeats: list[str]  # filled if it passes as the repeat of a refused call
     conflicts: list[tuple[Worktree, Collision]]  # those among its lines
     claims: set[str]  # those of other worktrees that it has met
+    session: str  # the same in every repository
+    questions: list[str] | None  # for the host to put to its user; None if it cannot ask
 
     @property
     def author(self) -> Author:

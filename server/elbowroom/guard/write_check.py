@@ -14,12 +14,13 @@ from elbowroom.guard.news import claims_elsewhere, conflicts
 from elbowroom.guard.news.free_way import Obstacle, Until
 from elbowroom.guard.refusals import Risk
 from elbowroom.guard.tool_call import PendingWrite, ToolCall
+from elbowroom.guard.unchecked import Gap
 from elbowroom.guard.untouched import Untouched
 from elbowroom.peers import authorship, claims, peers
 from elbowroom.text import one_line
 
 
-def judge_write(call: ToolCall) -> str | None:
+def judge_write(call: ToolCall, gaps: list[Gap]) -> str | None:
     """Returns the reason to refuse the write, if there is one."""
     risks: list[Risk] = []
     to_merge = []
@@ -33,7 +34,7 @@ def judge_write(call: ToolCall) -> str | None:
             found = check.overwrites(paths).warnings
             to_merge.append((worktree, check, paths, shortcut))
         risks += _risks(call, worktree, write, found)
-    if refusal := refusals.judge(call, risks):
+    if refusal := refusals.judge(call, risks, gaps):
         return refusal
     for worktree, check, paths, shortcut in to_merge:
         with call.tolerating():
@@ -62,9 +63,10 @@ def _risks(
     return risks + [
         risk
         for path, seen in known.items()
-        if seen.is_dirty and path in write.texts and path not in write.moved
+        if seen.is_dirty and (path in write.texts or path in write.blind)
+        if path not in write.moved
         for risk in _of_checkpoint(call, worktree, write, seen)
-        if (risk.file, risk.victim) not in named
+        if risk.is_final or (risk.file, risk.victim) not in named
     ]
 
 
@@ -72,7 +74,7 @@ def _of_collision(
     call: ToolCall, worktree: Worktree, collision: Collision, seen: Seen | None
 ) -> Risk:
     path, rival = collision.path or "", collision.peer.id
-    line = wording.headline(collision) + at_risk.unkept_note(seen)
+    line = wording.headline(collision)
     marks = _marks(call, worktree, path, rival, seen)
     is_written = seen and any(at_risk.victim(credit) == rival for credit in seen.credits)
     held = None if is_written else (worktree, path)
@@ -93,7 +95,7 @@ def _marks(
     if rival := peers.get(space, rival_id):
         held = claims.held(space, [rival], [path])
         marks += [c.touched_at for c in held if c.unsaved or (c.announced and c.covers(path))]
-        if not marks:  # the checkpoints do not know its lines, as in an ignored file
+        if not marks:  # the checkpoints do not know its lines, as in a build's folder
             marks.append(authorship.last_written(space, rival_id, worktree.root, path))
     return tuple(marks)
 
@@ -101,7 +103,7 @@ def _marks(
 def _of_checkpoint(
     call: ToolCall, worktree: Worktree, write: PendingWrite, seen: Seen
 ) -> Iterator[Risk]:
-    path, text = seen.path, write.texts[seen.path]
+    path, text = seen.path, write.texts.get(seen.path, b"")
     if text is None:
         credits = at_risk.foreign(call, seen) if seen.content else []
         kind, harm = kinds.OVERWRITE, "deleting it would take away"
@@ -113,10 +115,14 @@ def _of_checkpoint(
         line = f"{kind} {one_line(path)}: {harm} uncommitted work {credit.label}."
         victim = at_risk.victim(credit)
         marks = _marks(call, worktree, path, victim, seen)
-        note = at_risk.unkept_note(seen)
+        note = at_risk.lack_of_copy(seen)
         # Lines that an edit quotes are free once their turn is over. A whole file is not.
         until = Until.COMMITTED if text is None else Until.RELEASED
         is_stale = kind == kinds.STALE_READ
-        obstacle = None if is_stale else Obstacle(until, victim, worktree.root, path)
+        obstacle = (
+            None if is_stale or seen.is_ignored else Obstacle(until, victim, worktree.root, path)
+        )
         file = worktree.file(path)
-        yield Risk(line + note, wording.ADVICE[kind], victim, file, marks, obstacle=obstacle)
+        yield Risk(
+            line + note, wording.ADVICE[kind], victim, file, marks, None, obstacle, bool(note)
+        )

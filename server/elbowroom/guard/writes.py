@@ -8,6 +8,7 @@ from elbowroom.errors import ElbowroomError
 from elbowroom.git.repository import Worktree
 from elbowroom.guard import write_check
 from elbowroom.guard.tool_call import PendingWrite, ToolCall
+from elbowroom.guard.unchecked import Gap
 from elbowroom.peers import claims, peers
 from elbowroom.repo.files import saved_text
 from elbowroom.store import unsaved
@@ -16,9 +17,9 @@ from elbowroom.store import unsaved
 _TYPING_SECONDS, _TYPING_AFTERWARDS = 30.0, 1.0
 
 
-def judge(call: ToolCall, in_editor: bool) -> str | None:
+def judge(call: ToolCall, in_editor: bool, gaps: list[Gap]) -> str | None:
     """Returns the reason to refuse the call's writes. Otherwise it keeps their earlier texts."""
-    if refusal := write_check.judge_write(call):
+    if refusal := write_check.judge_write(call, gaps):
         return refusal
     for worktree, plan in call.writes.items():
         for path, text in plan.current.items():
@@ -39,6 +40,7 @@ def planned(call: ToolCall, edits: Sequence[Edit], in_editor: bool) -> dict[Work
         worktree, path = place
         plan = plans.setdefault(worktree, PendingWrite([], {}, set(), {}, set()))
         plan.paths.append(path)
+        plan.blind.update([path] if edit.is_whole else ())  # also if the file is too big to read
         try:
             if path in plan.texts:
                 current = plan.texts[path]
@@ -78,10 +80,9 @@ def outcome(call: ToolCall, edit: Edit, in_editor: bool) -> Iterator[Written | N
         claims.expect_typing(space, me.id, worktree.file(path), _TYPING_AFTERWARDS)
     kept = unsaved.read(space, me.id, source_file)
     earlier, now = _both_texts(edit, kept, worktree, path, in_editor)
-    is_whole = not (edit.quotes or edit == Edit(edit.path))
     moved_from = None if source == target else source
     changed = earlier is None or earlier != now or moved_from
-    yield Written(worktree, path, earlier, now, is_whole, moved_from) if changed else None
+    yield Written(worktree, path, earlier, now, edit.is_whole, moved_from) if changed else None
     unsaved.remove(space, me.id, source_file)
 
 

@@ -3,28 +3,22 @@
 import json
 import os
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from functools import partial
+from typing import NamedTuple, cast
 
-from elbowroom import hosts, invisible, origin, system
+from elbowroom import invisible, origin, system
 from elbowroom.agents import turn_records
-from elbowroom.agents.on_event import EventHandler
-from elbowroom.errors import DeclinedError, ElbowroomError
+from elbowroom.agents.on_event import Door, EventHandler
+from elbowroom.errors import DeclinedError, ElbowroomError, GitError
 from elbowroom.git.repository import find_worktree
-from elbowroom.hooks import twins
-from elbowroom.hosts import opt_in, payloads, recognition, transcripts, workspace
+from elbowroom.hooks import fallback, twins
+from elbowroom.hooks.fallback import SILENCE, Request
+from elbowroom.hosts import opt_in, reading, recognition, transcripts, visiting, workspace
+from elbowroom.hosts.contract import AskingHost
 from elbowroom.peers.agents import Identity
 from elbowroom.repo.room import Room
 
-SILENCE = "{}"
 SPACE_SECONDS = 1.0
-
-
-class Request(NamedTuple):
-    host: str  # as the command line names it
-    event_name: str
-    payload: bytes
-    folder: str  # for a payload that names none
-    gated: bool = False  # as `hosts/opt_in.py` explains
 
 
 class Answer(NamedTuple):
@@ -44,15 +38,17 @@ def answer(request: Request, seconds: float, open_room: Callable[[str], Room]) -
         return _handle(request, seconds, open_room)
     except DeclinedError:
         raise
+    except GitError as error:
+        late = fallback.when_late(request, str(error))
+        late.note_printed()
+        return Answer(late.output, [str(error)])
     except Exception as error:  # the hook stays silent, and logs it
         return Answer(SILENCE, [str(error) if isinstance(error, ElbowroomError) else repr(error)])
 
 
 def _handle(request: Request, seconds: float, open_room: Callable[[str], Room]) -> Answer:
-    payload = _decoded(request.payload)
-    host = hosts.load(recognition.sender_of(payload, request.host))
-    name = payloads.text(payload, "hook_event_name") or request.event_name or _guess_event(payload)
-    event = host.parse(payload, name)
+    payload = reading.decoded(request.payload)
+    host, event = reading.event_of(payload, request.host, request.event_name)
     if event is None:
         return Answer(SILENCE, [])
     if request.gated and event.roots:
@@ -62,12 +58,19 @@ def _handle(request: Request, seconds: float, open_room: Callable[[str], Room]) 
         event = event._replace(message=_last_message(event.transcript))
     folder = _existing(os.path.join(request.folder, event.folder or ""))
     identity = Identity(event.host, event.session, event.subagent, recognition.pid_of(event.host))
-    handler = EventHandler(open_room, folder, identity, event, request.host)
-    if twins.is_second(handler.room, request.host, name, request.payload, gated=request.gated):
+    room = open_room(request.visited or folder)
+    if request.visited:
+        visiting.note_visit(payload, room.here.root)
+        event = event._replace(roots=tuple(visiting.visited(payload)), is_visitor=True)
+    if twins.is_second(room, request.host, event.name, request.payload, gated=request.gated):
         return Answer(SILENCE, [])
+    door = Door(open_room, partial(_is_guarded, request), request.host)
+    handler = EventHandler(door, room, system.canonical(folder), identity, event)
     reply = handler.reply(event.briefs or (event.kind in host.HEARS and not event.mute), seconds)
     if reply.refusal:
         output = host.deny(event, invisible.removed(reply.refusal))
+    elif reply.question:
+        output = cast(AskingHost, host).ask(event, invisible.removed(reply.question))
     else:
         output = host.tell(event, invisible.removed(reply.text)) if reply.text else {}
     return Answer(json.dumps(output), list(dict.fromkeys(handler.problems)), handler)
@@ -80,30 +83,11 @@ def wrap_up(answer: Answer, *, printed: bool) -> None:
         answer.handler.note_unprinted()
 
 
-def _decoded(data: bytes) -> dict[str, Any]:
-    try:
-        payload = json.loads(data.decode("utf-8-sig"))
-    except ValueError as error:
-        raise ElbowroomError(f"stdin is not JSON: {error}") from None
-    if not isinstance(payload, dict):
-        raise ElbowroomError("stdin is not a JSON object")
-    return payload
-
-
-def _guess_event(payload: dict[str, Any]) -> str:
-    """Copilot names no event. `init` passes it as an argument; a user-written entry may not."""
-    for field, name in (
-        ("toolResult", "postToolUse"),
-        ("toolName", "preToolUse"),
-        ("source", "sessionStart"),
-        ("prompt", "userPromptSubmitted"),
-        ("response", "subagentStop"),
-        ("stopReason", "agentStop"),
-        ("reason", "sessionEnd"),
-    ):
-        if field in payload:
-            return name
-    return payloads.needed(payload, "hook_event_name")
+def _is_guarded(request: Request, root: str) -> bool:
+    """Whether a repository outside the agent's own has asked for that."""
+    if opt_in.is_set_up(root, request.host):
+        return True
+    return not request.gated and os.path.exists(Room(root).space.path)
 
 
 def _last_message(transcript: str) -> str:

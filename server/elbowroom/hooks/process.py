@@ -19,50 +19,80 @@ if TYPE_CHECKING:
     from types import ModuleType
     from typing import Any, NoReturn
 
-_STDIN_SHARE = 0.6
+    from elbowroom.hooks.fallback import Request
+
+_FALLBACK_SHARE, _STDIN_SHARE = 0.35, 0.6  # of the time until it gives up
+_SILENCE = "{}"
 
 
 class Invocation:
     def __init__(self, host: str, event: str, folder: str | None, gated: bool = False) -> None:
         self.host, self.event, self.gated = host, event, gated
         self.folder = folder or ""
+        self.start = self.visited = ""
         self.payload: bytes | None = None
-        self._started = time.monotonic()
+        self._started, self._began_at = time.monotonic(), time.time()
         self._answering = _thread.allocate_lock()
+        self._has_failed = False
 
     def seconds_left(self) -> float:
         return self._started + hook_time.for_working() - time.monotonic()
+
+    def request(self) -> "Request":
+        fields = (self.host, self.event, self.payload, self.start, self.gated, self.visited)
+        request: Request = _fallback().Request(*fields)
+        return request
 
     def answer(self, output: str) -> bool:
         """Only the first answer is printed. Silence is `{}`, as Cursor blocks on anything less."""
         if not self._answering.acquire(blocking=False):
             return False
+        try:
+            if output == _SILENCE and self._has_failed:
+                output = _fallback().when_failing(self.request(), self._place())
+        except Exception:  # the payload may be what is wrong
+            output = _SILENCE
         sys.stdout.write(output + "\n")
         sys.stdout.flush()
         return True
 
+    def _place(self) -> str:
+        return self.visited or self.folder or self.start
+
     def log(self, cause: str) -> None:
         from elbowroom.hosts import failure_log
 
-        failure_log.record(self.host, self.folder, cause)
+        self._has_failed = True
+        failure_log.record(self.host, self._place(), cause, self._began_at)
 
     def end(self, cause: str | None = None) -> "NoReturn":
         try:
             if cause:
                 self.log(cause)
-            self.answer("{}")
+            self.answer(_SILENCE)
         finally:
             calls._exit(0)
 
     def end_when_late(self) -> None:
         seconds = hook_time.until_giving_up()
-        for_stdin = seconds * _STDIN_SHARE
-        time.sleep(for_stdin)
+        self._sleep_until(seconds * _FALLBACK_SHARE)
         if self.payload is None:
-            self.end(f"gave up on stdin after {for_stdin:g} seconds, and let the edit through")
+            self._sleep_until(for_stdin := seconds * _STDIN_SHARE)
+            if self.payload is None:
+                self.end(f"gave up on stdin after {for_stdin:g} seconds, and let the edit through")
+        try:  # now, since there will be no time left to load it
+            late = _fallback().when_late(self.request(), "the machine or git is too slow")
+        except Exception:
+            late = None
+        self._sleep_until(seconds)
+        if late and late.mark and self.answer(late.output):
+            late.note_printed()
+            self.end(f"gave up after {seconds} seconds, and held the call back")
+        cause = f"gave up after {seconds} seconds, and let the edit through"
+        self.end(None if self._answering.locked() else cause)
+
+    def _sleep_until(self, seconds: float) -> None:
         time.sleep(max(self._started + seconds - time.monotonic(), 0))
-        late = f"gave up after {seconds} seconds, and let the edit through"
-        self.end(None if self._answering.locked() else late)
 
 
 def answer_in_time(
@@ -71,19 +101,23 @@ def answer_in_time(
     invocation = Invocation(host, event, folder, gated)
     _thread.start_new_thread(invocation.end_when_late, ())
     try:
+        invocation.start = start = invocation.folder or native.working_directory()
         payload, fields = _read_payload()
         if len(payload) > limits.HOOK_PAYLOAD_BYTES:
             invocation.end(f"the payload is over {limits.HOOK_PAYLOAD_BYTES >> 20} MB")
-        invocation.payload = payload
-        start = invocation.folder or native.working_directory()
         # This only picks the service, which reads the payload in full and declines another space's.
         invocation.folder = workspace.folder_of(fields, host if gated else "") or invocation.folder
         # An agent may leave the folder where it started. A window's roots each decide alone.
         deciding = [invocation.folder] + [start] * (len(workspace.roots_of(fields)) < 2)
         if gated and not any(opt_in.is_set_up(each, host) for each in deciding):
-            invocation.end()
+            from elbowroom.hosts import visiting
+
+            invocation.visited = visiting.folder_for(fields, invocation.folder or start, host) or ""
+            if not invocation.visited:
+                invocation.end()
+        invocation.payload = payload
         if not (link.is_wanted() and _through_service(invocation, payload, start)):
-            _in_this_process(invocation, payload, start)
+            _in_this_process(invocation)
     except BaseException as error:
         invocation.end(repr(error))
     invocation.end()
@@ -91,11 +125,12 @@ def answer_in_time(
 
 def _through_service(invocation: Invocation, payload: bytes, start: str) -> bool:
     """False if no service has answered, and none will."""
-    space = _likely_space(invocation.folder or start)
+    folder = invocation.visited or invocation.folder
+    space = _likely_space(folder or start)
     service = link.connect_if_prompt(space, lambda record: _control().end_if_frozen(record))
     if service and _ask(service, invocation, payload, start):
         return True
-    service = _control().reach(start, invocation.folder, invocation.seconds_left())
+    service = _control().reach(start, folder, invocation.seconds_left())
     return service is not None and _ask(service, invocation, payload, start)
 
 
@@ -116,8 +151,8 @@ def _likely_space(folder: str) -> str:
 
 
 def _ask(service: link.Link, invocation: Invocation, payload: bytes, start: str) -> bool:
-    gated = "yes" * invocation.gated
-    details = (invocation.host, invocation.event, start, gated, str(invocation.seconds_left()))
+    gated, seconds = "yes" if invocation.gated else "", str(invocation.seconds_left())
+    details = (invocation.host, invocation.event, start, gated, invocation.visited, seconds)
     try:
         service.send(link.HOOK, link.own_origin(), payload, *map(native.encode, details))
         kind, *fields = service.receive()
@@ -137,12 +172,11 @@ def _ask(service: link.Link, invocation: Invocation, payload: bytes, start: str)
     return True
 
 
-def _in_this_process(invocation: Invocation, payload: bytes, start: str) -> None:
+def _in_this_process(invocation: Invocation) -> None:
     _find_libraries()
     from elbowroom.hooks import dispatch
 
-    request = dispatch.Request(invocation.host, invocation.event, payload, start, invocation.gated)
-    answer = dispatch.answer(request, invocation.seconds_left(), dispatch.own_room)
+    answer = dispatch.answer(invocation.request(), invocation.seconds_left(), dispatch.own_room)
     for problem in answer.problems:
         invocation.log(problem)
     printed = False
@@ -152,6 +186,12 @@ def _in_this_process(invocation: Invocation, payload: bytes, start: str) -> None
         dispatch.wrap_up(answer, printed=printed)
     if answer.handler:
         answer.handler.room.space.tidy()
+
+
+def _fallback() -> "ModuleType":
+    from elbowroom.hooks import fallback
+
+    return fallback
 
 
 def _control() -> "ModuleType":

@@ -35,7 +35,9 @@ def parse(payload: Arguments, event_name: str) -> HookEvent | None:
         subagent = payloads.text(payloads.part(payload, "tool_response"), "agentId")
         return event._replace(delegated=task or "", delegated_to=subagent)
     original = payloads.text(payloads.part(payload, "tool_response"), "originalFile")
-    return payloads.with_original(event, original)
+    # What becomes of a question is not known for the mode that bypasses permissions.
+    can_ask = payloads.text(payload, "permission_mode") != "bypassPermissions"
+    return payloads.with_original(event, original)._replace(can_ask=can_ask)
 
 
 def tell(event: HookEvent, text: str) -> dict[str, Any]:
@@ -44,6 +46,10 @@ def tell(event: HookEvent, text: str) -> dict[str, Any]:
 
 def deny(event: HookEvent, reason: str) -> dict[str, Any]:
     return payloads.nested(event, permissionDecision="deny", permissionDecisionReason=reason)
+
+
+def ask(event: HookEvent, reason: str) -> dict[str, Any]:
+    return payloads.nested(event, permissionDecision="ask", permissionDecisionReason=reason)
 
 
 SETUP: Setup = {

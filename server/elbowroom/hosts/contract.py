@@ -73,3 +73,9 @@ class Host(Protocol):
     def tell(self, event: HookEvent, text: str) -> dict[str, Any]: ...
 
     def deny(self, event: HookEvent, reason: str) -> dict[str, Any]: ...
+
+
+class AskingHost(Host, Protocol):
+    """One whose events may say `can_ask`."""
+
+    def ask(self, event: HookEvent, reason: str) -> dict[str, Any]: ...

@@ -42,6 +42,7 @@ def parse(payload: Arguments, event_name: str) -> HookEvent | None:
         prompt=_OUR_BRIEFING.sub("", event.prompt) if event.subagent else event.prompt,
         failed=event.failed
         or payloads.text(result, "resultType", "result_type") not in (None, "success"),
+        can_ask=True,
     )
 
 
@@ -51,6 +52,10 @@ def tell(event: HookEvent, text: str) -> dict[str, Any]:
 
 def deny(event: HookEvent, reason: str) -> dict[str, Any]:
     return _both_forms(event, permissionDecision="deny", permissionDecisionReason=reason)
+
+
+def ask(event: HookEvent, reason: str) -> dict[str, Any]:
+    return _both_forms(event, permissionDecision="ask", permissionDecisionReason=reason)
 
 
 def _both_forms(event: HookEvent, **fields: str) -> dict[str, Any]:

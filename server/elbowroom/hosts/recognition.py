@@ -2,36 +2,19 @@
 
 import re
 from collections.abc import Mapping
-from functools import cache
 
-from elbowroom import hosts, origin, processes
+from elbowroom import origin, processes
 from elbowroom.agents.callers import Call
-from elbowroom.hosts import payloads
+from elbowroom.hosts import payloads, reading
 from elbowroom.hosts.contract import Traits
 from elbowroom.hosts.payloads import Arguments
 from elbowroom.peers.agents import Identity
 
 
-@cache
-def _traits() -> dict[str, Traits]:
-    return {name: hosts.load(name).TRAITS for name in hosts.NAMES}
-
-
-def sender_of(payload: Arguments, configured: str) -> str:
-    """The host that the hook's command names, unless another one runs that host's hook file too
-    and has left its marks on this payload. Of several, the last has the surest marks."""
-    senders = [
-        name
-        for name, traits in _traits().items()
-        if configured in traits.also_runs_hooks_of and traits.has_sent(payload)
-    ]
-    return senders[-1] if senders else configured
-
-
 def host_name(client: str | None, fallback: str) -> str:
     """A short name for the program that calls itself `client` in MCP or LSP."""
     words = "".join(c if c.isascii() and c.isalnum() else " " for c in client or "").lower().split()
-    for name, traits in _traits().items():
+    for name, traits in reading.traits().items():
         if traits.client and re.search(traits.client, " ".join(words)):
             return name
     return words[0][:20] if words and words != ["mcp"] else fallback
@@ -40,7 +23,7 @@ def host_name(client: str | None, fallback: str) -> str:
 def tool_call(tool: str, arguments: Arguments, client: str | None, meta: Arguments) -> Call:
     """With all that the host says of who is calling."""
     name = host_name(client, "agent")
-    traits = _traits().get(name, Traits())
+    traits = reading.traits().get(name, Traits())
     host = traits.peer_name or name
     session = payloads.text(meta, traits.session_meta) or None
     thread = payloads.text(meta, traits.thread_meta) or None
@@ -54,19 +37,23 @@ def tool_call(tool: str, arguments: Arguments, client: str | None, meta: Argumen
 
 def sessions_in(environment: Mapping[str, str]) -> dict[str, str]:
     """The sessions that started a process, by host. One that was cleared may still be named."""
-    found = {name: environment.get(traits.session_variable) for name, traits in _traits().items()}
+    found = {
+        name: environment.get(traits.session_variable) for name, traits in reading.traits().items()
+    }
     return {name: session for name, session in found.items() if session}
 
 
 def agents_in(environment: Mapping[str, str]) -> dict[str, str]:
     """As `sessions_in`, and with "" for a host that says only that its agent runs this process."""
-    marked = (name for name, traits in _traits().items() if environment.get(traits.shell_variable))
+    marked = (
+        name for name, traits in reading.traits().items() if environment.get(traits.shell_variable)
+    )
     return dict.fromkeys(marked, "") | sessions_in(environment)
 
 
 def pid_of(host: str) -> int | None:
     """The process of the host that has started the present hook."""
-    stated = origin.environment().get(_traits()[host].pid_variable, "")
+    stated = origin.environment().get(reading.traits()[host].pid_variable, "")
     if stated.isdecimal() and processes.start_of(int(stated)):
         return int(stated)
     return next(processes.programs_from(origin.current().parent_pid), None)

@@ -16,7 +16,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-PROTOCOL = 1  # part of a service's name, so a client only ever meets one that speaks its own
+PROTOCOL = 2  # part of a service's name, so a client only ever meets one that speaks its own
 
 # The first field of each message.
 HOOK = b"hook"

@@ -8,6 +8,7 @@ from lsprotocol import types
 from elbowroom.collisions.report import Omission, Report, Why
 from elbowroom.editor.alerts import Alert
 from elbowroom.editor.watch import Watch
+from elbowroom.hosts import failure_log
 from elbowroom.lsp import memory_items, overview
 from elbowroom.lsp.views import View
 from elbowroom.memory.knowledge.knowledge import Knowledge
@@ -69,6 +70,10 @@ class Notifications:
             self._send(ALERT, alert._asdict())
         else:
             self.remark(f"Elbowroom: {alert.text} {alert.advice}", types.MessageType.Warning)
+
+    def hooks_fail(self, cause: str) -> None:
+        text = f"Elbowroom: {failure_log.warning(cause)} Run `elbowroom doctor`."
+        self.remark(text, types.MessageType.Warning)
 
     def knowledge(self, item: Knowledge, path: str) -> None:
         if self.opens_knowledge:

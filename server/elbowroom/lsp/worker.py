@@ -16,6 +16,7 @@ from elbowroom.editor.window import Window
 from elbowroom.errors import ElbowroomError
 from elbowroom.git import private_folder, repository
 from elbowroom.lsp import diagnostics
+from elbowroom.lsp.hook_failures import HookFailures
 from elbowroom.lsp.notifications import Notifications
 from elbowroom.lsp.positions import Positions
 from elbowroom.lsp.views import View
@@ -68,6 +69,7 @@ class Worker:
         self._folder_problems: list[str] = []
         self._failure: list[str] = []
         self._repairs: dict[str, tuple[int, list[str]]] = {}
+        self._hook_failures = HookFailures()
         self._thread = threading.Thread(target=self._run, name="worker", daemon=True)
         self._thread.start()
 
@@ -142,6 +144,8 @@ class Worker:
             checked = watch.refresh(edited=watch in edited)
             for alert in watch.alerts.take():
                 self.messages.alert(alert)
+            if cause := self._hook_failures.take(watch.window.room):
+                self.messages.hooks_fail(cause)
             if checked is not None:
                 changed = True
                 for uri, opened in self._opened.items():

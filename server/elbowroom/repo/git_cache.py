@@ -8,10 +8,10 @@ from functools import lru_cache, partial
 from zlib import crc32
 
 from elbowroom import system
-from elbowroom.git import blobs, diff, history, installation, objects, working_tree
+from elbowroom.git import blobs, branches, diff, history, installation, objects, working_tree
 from elbowroom.git.diff import Hunk
 from elbowroom.git.objects import NOT_DOWNLOADED, Changes, TreeEntry
-from elbowroom.git.repository import Worktree
+from elbowroom.git.repository import HEADS, Worktree
 from elbowroom.limits import MEGABYTE
 from elbowroom.repo import recent_status
 from elbowroom.repo.config_stamps import ConfigStamps
@@ -22,7 +22,7 @@ _STATUS_BY_PATH = 50  # past this many paths, one status of the whole worktree i
 _QUICK_INDEX_BYTES, _PROCESS_IN_INDEX_BYTES = 400_000, 40_000
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=32)
 def _caches_of(common_dir: str) -> tuple[Cache, Cache, Cache, Cache]:
     """A repository's rooms in one process share them: git's answers, blobs, merges and commits."""
     return Cache(8 * MEGABYTE), Cache(6 * MEGABYTE), Cache(4 * MEGABYTE), Cache(4 * MEGABYTE)
@@ -201,6 +201,21 @@ class GitCache:
     def status_codes(self, worktree: Worktree) -> dict[str, str]:
         return working_tree.status_codes(worktree.root, self.settings(worktree))
 
+    def status_with_ignored(self, worktree: Worktree) -> dict[str, str]:
+        """An ignored folder is one row, and git does not walk it."""
+        settings = self.settings(worktree)
+        return working_tree.status_rows(worktree.root, settings, (), "--ignored=matching")
+
+    def unwatched(self, worktree: Worktree) -> tuple[dict[str, str], list[str]]:
+        key = ("unwatched", worktree.root, working_tree.index_stamp(worktree))
+        return self.answers.one(
+            key, lambda: working_tree.unwatched(worktree.root, self.settings(worktree))
+        )
+
+    def staged_blobs(self, worktree: Worktree, paths: Sequence[str]) -> dict[str, str]:
+        key = ("staged", worktree.root, working_tree.index_stamp(worktree), paths)
+        return self.answers.one(key, lambda: working_tree.staged_blobs(worktree.root, paths))
+
     def ignore_rules_stamp(self, worktree: Worktree, more_files: Sequence[str]) -> str:
         return self._stamps().of_ignore_rules(worktree, more_files)
 
@@ -217,6 +232,14 @@ class GitCache:
         if not self._common_dir or not any(stamps):
             return []
         return self.answers.one(("stashes", stamps), lambda: history.stashes(self._root))
+
+    def branch_tips(self) -> dict[str, str]:
+        """By their full names. Git moves a branch by renaming a file, which stamps its folder."""
+        folders = [folder for folder, _, _ in os.walk(f"{self._common_dir}/refs/heads")]
+        stamps = [*map(system.stamp, folders), *self._log_stamps(self._common_dir, "packed-refs")]
+        return self.answers.one(
+            ("tips", stamps), lambda: {e.name: e.tip for e in branches.listed(self._root, HEADS)}
+        )
 
     def newest_commits(self, since: float, most: int) -> list[str]:
         return history.newest_commits(self._root, since, most)

@@ -1,7 +1,7 @@
 """What the service will not do for a client, which then does it in its own process.
 
 The client may be in a sandbox that the service is not in. So the service opens no other space,
-runs no other git and loads no other model than its own.
+writes to no other state folder, runs no other git and loads no other model than its own.
 """
 
 import os
@@ -26,6 +26,8 @@ class Bounds:
         name = link.service_name(environment.get("PATH"))
         if namespace != native.pid_namespace() or name != self._name:
             raise DeclinedError
+        if system.state_directory(environment) != system.state_directory(self._own.environment):
+            raise DeclinedError  # private copies go there
         return Origin(int(pid), int(parent_pid), folder, environment)
 
     def check_room(self, room: Room) -> None:

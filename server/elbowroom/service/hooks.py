@@ -5,8 +5,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from queue import Empty, LifoQueue
 
+from elbowroom import system
 from elbowroom.errors import ElbowroomError
 from elbowroom.hooks import dispatch
+from elbowroom.hooks.fallback import Request
 from elbowroom.ipc import link
 from elbowroom.ipc.link import Link
 from elbowroom.repo.room import Room
@@ -21,11 +23,15 @@ class Hooks:
         self._spare: LifoQueue[Space] = LifoQueue()
 
     def serve(self, client: Link, payload: bytes, *details: bytes) -> None:
-        host, event_name, folder, gated, seconds = map(os.fsdecode, details)
+        host, event_name, folder, gated, visited, seconds = map(os.fsdecode, details)
         borrowed: list[Space] = []
+        rooms: list[Room] = []
 
         def open_room(folder: str) -> Room:
             room = dispatch.own_room(folder)
+            rooms.append(room)
+            if len(rooms) > 1 and _is_inside(room, rooms[0]):
+                return room
             self._admit(room)
             with suppress(Empty):
                 room.space = self._spare.get_nowait()
@@ -34,14 +40,24 @@ class Hooks:
             return room
 
         try:
-            request = dispatch.Request(host, event_name, payload, folder, bool(gated))
+            request = Request(host, event_name, payload, folder, bool(gated), visited)
             _reply(client, dispatch.answer(request, float(seconds), open_room))
         finally:
+            for room in (each for each in rooms if each.space not in borrowed):
+                room.space.close()
             for space in borrowed:
                 if self._spare.qsize() < _SPARE_CONNECTIONS:
                     self._spare.put(space)
                 else:
                     space.close()
+
+
+def _is_inside(room: Room, outer: Room) -> bool:
+    """Whether its space is another one, within the outer repository, as a submodule's is."""
+    space = system.canonical(room.space.directory)
+    places = [outer.here.root, *([outer.repository.common_dir] if outer.repository else [])]
+    is_inside = any(system.relative_to(place, space) for place in places)
+    return is_inside and room.space.directory != outer.space.directory
 
 
 def _reply(client: Link, answer: dispatch.Answer) -> None:
@@ -58,5 +74,5 @@ def _reply(client: Link, answer: dispatch.Answer) -> None:
     if printed and wants_receipt:
         with suppress(OSError):
             client.send(link.RECORDED)
-    if printed and handler:
-        handler.finish_late()
+    if handler:
+        handler.finish_late(printed=printed)

@@ -101,4 +101,12 @@ CHECKPOINTS = (
     )""",
 )
 
-MIGRATIONS: tuple[tuple[str, ...], ...] = (CHECKPOINTS,)
+EVERY_KIND_OF_FILE = (
+    "ALTER TABLE last_seen ADD COLUMN is_opaque INTEGER NOT NULL DEFAULT 0",
+    "ALTER TABLE last_seen ADD COLUMN is_ignored INTEGER NOT NULL DEFAULT 0",
+    "UPDATE last_seen SET is_opaque = 1 WHERE unkept IS NOT NULL",
+    # More names count as secret now, and the next checkpoint must move those files' copies.
+    "DELETE FROM landmarks WHERE name = 'ignore rules'",
+)
+
+MIGRATIONS: tuple[tuple[str, ...], ...] = (CHECKPOINTS, EVERY_KIND_OF_FILE)

@@ -1,9 +1,10 @@
 """The space: one SQLite file that every process of a repository opens for itself."""
 
+import json
 import os
 import sqlite3
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from threading import RLock
 from typing import Any
@@ -24,6 +25,11 @@ _SNAPSHOT = "BEGIN"
 def new_id() -> str:
     """Unique across machines, so that spaces can be merged."""
     return os.urandom(12).hex()
+
+
+def json_list(items: Iterable[str]) -> str:
+    """For `json_each`."""
+    return json.dumps(list(items), ensure_ascii=False)
 
 
 class Space:
@@ -246,8 +252,30 @@ class Space:
         return f"it is kept in {aside}, and a new one holds all that could be read. Try again"
 
 
+# Python spells the stray bytes of a file's name as lone surrogates, which SQLite refuses. They are
+# stored as the last private characters of Unicode.
+_STORED = {0xDC80 + byte: 0x10FF00 + byte for byte in range(128)}
+_UNSTORED = {stored: given for given, stored in _STORED.items()}
+
+
+def _decoded(stored: bytes) -> str:
+    return stored.decode().translate(_UNSTORED) if b"\xf4\x8f" in stored else stored.decode()
+
+
 class _History(Space):
     steps = history_migrations.MIGRATIONS
+
+    def query(self, sql: str, parameters: Parameters = ()) -> list[Row]:
+        stored = [
+            each.translate(_STORED) if isinstance(each, str) and not each.isascii() else each
+            for each in parameters
+        ]
+        return super().query(sql, stored)
+
+    def _connected(self) -> sqlite3.Connection:
+        connection = super()._connected()
+        connection.text_factory = _decoded
+        return connection
 
 
 class _Scratch(Space):

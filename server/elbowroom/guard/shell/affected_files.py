@@ -2,13 +2,14 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from enum import Enum, auto
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from elbowroom import git_paths, system
 from elbowroom.git.repository import Worktree
+from elbowroom.git.working_tree import ASSUMED_UNCHANGED, IGNORED, SKIPPED, UNTRACKED
 from elbowroom.guard.shell.words import UNKNOWN, resolve
 
 _MOST_GLOBS = 50  # each is tried on every uncommitted file
@@ -20,8 +21,13 @@ class How(Enum):
     REPLACE = auto()  # writes them whole
     CHANGE = auto()  # writes them in place, so that only the effect can tell what is lost
     SWEEP = auto()  # stages or commits them, without naming them
-    STAGE = auto()  # stages or unstages them, so that what was staged before no longer counts
+    UNSTAGE = auto()  # drops what is staged of them
+    STAGE = auto()  # stages them, so that what was staged before no longer counts
     COMMIT = auto()  # commits what is staged of them
+
+    @property
+    def destroys(self) -> bool:
+        return self in (How.DISCARD, How.REPLACE)
 
     @property
     def writes(self) -> bool:
@@ -35,6 +41,8 @@ class AffectedFiles(NamedTuple):
     patterns: list[str] | None  # None for the whole worktree that holds the folder
     tracked: bool = True
     untracked: bool = True
+    ignored: bool = True
+    unlinks: bool = False  # it leaves the files' bytes alone, so a hard link would keep them
     recursive: bool = True
     by_git: bool = False  # its patterns are git's, and never reach into another worktree
     keeps_staged: bool = False
@@ -60,6 +68,17 @@ class AffectedFiles(NamedTuple):
             and not excluded.covers(file, True)
             and (not self.names or any(fnmatchcase(os.path.basename(path), n) for n in self.names))
         ]
+
+    def covered(self, worktree: Worktree, status: Mapping[str, str]) -> list[str]:
+        """Those of a worktree's uncommitted files that it would touch."""
+        return [path for path in self.among(worktree, status) if self._takes(status[path])]
+
+    def _takes(self, code: str) -> bool:
+        if code in (UNTRACKED, IGNORED):
+            return self.untracked if code == UNTRACKED else self.ignored
+        if code in (ASSUMED_UNCHANGED, SKIPPED) and self.by_git:
+            return self.tracked and self.how.writes and code != SKIPPED
+        return self.tracked and not (self.keeps_staged and code[1] == " ")
 
     def _file_named(self, pattern: str) -> str | None:
         target = resolve(self.folder, pattern)

@@ -1,25 +1,29 @@
 """The shell guard: commands whose harm to somebody else's uncommitted work is known beforehand."""
 
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from elbowroom import system
-from elbowroom.checkpoints import last_seen, on_disk
+from elbowroom.checkpoints import last_seen, on_disk, rebuilt, staged
 from elbowroom.checkpoints.credits import UNKNOWN, Credit
 from elbowroom.checkpoints.effects import Look
 from elbowroom.checkpoints.last_seen import Seen
+from elbowroom.checkpoints.listing import Threat
+from elbowroom.checkpoints.losses import Loss
 from elbowroom.collisions import kinds, overwrites, wording
 from elbowroom.errors import ElbowroomError, GitError, SpaceError
 from elbowroom.git import working_tree
 from elbowroom.git.repository import Worktree
-from elbowroom.guard import at_risk, refusals
+from elbowroom.guard import at_risk, refusals, unchecked
 from elbowroom.guard.news.free_way import Obstacle, Until
 from elbowroom.guard.refusals import Risk
-from elbowroom.guard.shell import step_check
+from elbowroom.guard.shell import repository_check, step_check
 from elbowroom.guard.shell.affected_files import AffectedFiles, How
 from elbowroom.guard.shell.git_commands import Step
 from elbowroom.guard.shell.script import Script
 from elbowroom.guard.tool_call import ToolCall
+from elbowroom.guard.unchecked import Gap
 from elbowroom.peers import claims, peers
 from elbowroom.peers.claims import Claim
 from elbowroom.text import one_line
@@ -30,24 +34,39 @@ _HARMS = {
     How.SWEEP: "would sweep in uncommitted",
     How.COMMIT: "would commit staged",
 }
+_LEAVE_STAGED = "Leave that file as it is, in the index too."
 _REWRITES_READ = 200
 
 
 def judge_command(call: ToolCall, script: Script, looks: Mapping[Worktree, Look]) -> str | None:
     """`looks` are the checkpoints that have just been taken of the worktrees that it works in."""
-    risks = [
-        risk
-        for worktree, look in looks.items()
-        for risk in _Files(call, worktree, look).risks(script.files)
-    ]
+    risks, gaps = list[Risk](), list[Gap]()
+    for worktree, look in looks.items():
+        files = _Files(call, script, worktree, look)
+        risks += files.risks()
+        gaps += files.gaps()
+    problem = script.gap
     try:
-        risks += _of_steps(call, script)
+        risks += [*_of_steps(call, script), *repository_check.risks(call, script)]
     except ElbowroomError as error:
-        call.problems.append(str(error))
-        # Of a checkpoint that failed before a destructive command, the agent hears anyway.
-        if not (script.destroys and any(look.problem for look in looks.values())):
-            call.lines.append(f"This command could not be checked for lost work: {error}.")
-    return refusals.judge(call, risks)
+        problem = str(error)
+    if problem:
+        call.problems.append(problem)
+        gaps.append(unchecked.of_worktree(call.room, call.room.here, problem))
+    return refusals.judge(call, risks, gaps)
+
+
+def threat_of(call: ToolCall, script: Script, worktree: Worktree) -> Threat | None:
+    reaching = [e for e in script.files if e.how.destroys and reaches(call, e, worktree)]
+
+    def threatened(status: Mapping[str, str]) -> dict[str, bool]:
+        found: dict[str, bool] = {}
+        for affected in reaching:
+            for path in affected.covered(worktree, status):
+                found[path] = affected.unlinks and found.get(path, True)
+        return found
+
+    return threatened if reaching else None
 
 
 def _of_steps(call: ToolCall, script: Script) -> list[Risk]:
@@ -72,29 +91,40 @@ def reaches(call: ToolCall, affected: AffectedFiles, worktree: Worktree) -> bool
     )
 
 
+def _code_of(seen: Seen) -> str:
+    """For when git does not say."""
+    if seen.is_ignored:
+        return working_tree.IGNORED
+    return working_tree.UNTRACKED if seen.base is None and seen.staged_by is None else "MM"
+
+
 class _Files:
     """One worktree's uncommitted files. Judging them starts no git for each."""
 
-    def __init__(self, call: ToolCall, worktree: Worktree, look: Look) -> None:
-        self._call, self._worktree, self._look = call, worktree, look
+    def __init__(self, call: ToolCall, script: Script, worktree: Worktree, look: Look) -> None:
+        self._call, self._script, self._worktree, self._look = call, script, worktree, look
+        self._affected = [each for each in script.files if reaches(call, each, worktree)]
         self._known: dict[str, Seen] = {}
+        self._only_staged: dict[str, Loss] = {}
         self._held: list[Claim] = []
-        with suppress(SpaceError):  # the look has named the problem
-            self._known = last_seen.dirty(call.room.space.history, worktree.root)
-        with suppress(SpaceError):
-            self._held = claims.held(call.room.space, peers.live(call.room.space))
+        if self._affected:
+            with suppress(SpaceError):  # the look has named the problem
+                self._known = last_seen.dirty(call.room.space.history, worktree.root)
+                self._only_staged = staged.waiting(call.room.space.history, worktree.root)
+            with suppress(SpaceError):
+                self._held = claims.held(call.room.space, peers.live(call.room.space))
         self._branch = call.room.head(worktree).branch
-        self._status = look.status or {}
-        # After a whole checkpoint, what git lists besides is no file's work, such as a new mode.
-        self._paths = sorted({*self._known, *(self._status if look.problem else ())})
+        # What git lists besides is no file's work, such as a new mode.
+        self._status = {path: _code_of(seen) for path, seen in self._known.items()}
+        listed = look.status or {}
+        self._status |= {p: listed[p] for p in (*self._known, *look.surplus) if p in listed}
+        self._status = dict(sorted(self._status.items()))
 
-    def risks(self, affected_files: Sequence[AffectedFiles]) -> Iterator[Risk]:
+    def risks(self) -> Iterator[Risk]:
         staged_here: set[str] = set()
-        for affected in affected_files:
-            if not reaches(self._call, affected, self._worktree):
-                continue
+        for affected in self._affected:
             paths = self._covered(affected)
-            if affected.how is How.STAGE:
+            if affected.how in (How.STAGE, How.UNSTAGE):
                 staged_here.update(paths)
             elif affected.how is How.COMMIT:
                 yield from self._to_work(affected, [p for p in paths if p not in staged_here])
@@ -102,37 +132,71 @@ class _Files:
                 yield from self._to_work(affected, paths)
             if affected.how.writes:
                 yield from self._to_claims(affected, paths)
+            yield from self._to_staged_text(affected)
+
+    def gaps(self) -> list[Gap]:
+        room, worktree, look = self._call.room, self._worktree, self._look
+        destroying = [each for each in self._affected if each.how.destroys]
+        if not (look.problem and destroying):
+            return []
+        needs_git = any(
+            each.by_git
+            or any(system.relative_to(p, worktree.root) is not None for p in each.places())
+            for each in destroying
+        )
+        if look.status is None and needs_git:
+            return [unchecked.of_worktree(room, worktree, look.problem)]
+        paths = [path for path in look.threatened if path not in look.surplus]
+        return unchecked.of_files(room, worktree, look.problem, paths)
 
     def _covered(self, affected: AffectedFiles) -> list[str]:
-        paths = [
-            path
-            for path in affected.among(self._worktree, self._paths)
-            if (affected.untracked if self._is_new(path) else affected.tracked)
-            if not (affected.keeps_staged and self._status.get(path, "MM")[1] == " ")
-        ]
+        paths = affected.covered(self._worktree, self._status)
         if paths and affected.by_git and not affected.recursive:  # `git clean` without `-d`
             with suppress(GitError):
-                listed = working_tree.untracked(self._worktree.root, in_new_folders=False)
+                listed = working_tree.outside_new_folders(self._worktree.root)
                 return [path for path in paths if path in listed]
         return paths
-
-    def _is_new(self, path: str) -> bool:
-        if path in self._status:
-            return self._status[path] == "??"
-        return self._known[path].base is None and self._known[path].staged_by is None
 
     def _to_work(self, affected: AffectedFiles, paths: Sequence[str]) -> Iterator[Risk]:
         for number, path in enumerate(paths):
             seen = self._known.get(path)
-            for credit in self._credits(affected, seen, is_read=number < _REWRITES_READ):
+            credits = self._credits(affected, path, seen, is_read=number < _REWRITES_READ)
+            for credit in [] if credits and self._has_twin(seen) else credits:
                 name = affected.name if affected.name != ">" else f"> {one_line(path, 60)}"
                 harm = f"`{name}` {_HARMS[affected.how]} work {self._whose(credit)}."
-                note = at_risk.unkept_note(seen) if affected.how.writes else ""
+                note = at_risk.lack_of_copy(seen) if seen else at_risk.no_copy(on_disk.SURPLUS)
+                # A stash is a copy too.
+                note = note if affected.how.writes and "stash" not in affected.name else ""
                 line = f"{kinds.OVERWRITE} {self._shown(path)}: {harm}{note}"
                 victim = at_risk.victim(credit)
                 obstacle = Obstacle(Until.COMMITTED, victim, self._worktree.root, path)
-                is_known = seen is not None and credit in seen.credits
-                yield Risk(line, affected.safe_way, victim, obstacle=obstacle if is_known else None)
+                can_end = seen is not None and credit in seen.credits and not seen.is_ignored
+                yield Risk(
+                    *(line, affected.safe_way, victim),
+                    obstacle=obstacle if can_end else None,
+                    is_final=bool(note),
+                )
+
+    def _has_twin(self, seen: Seen | None) -> bool:
+        """An ignored file that is copied into each worktree is not lost with one of them."""
+        if not (seen and seen.is_ignored):
+            return False
+        removed = self._script.removed_folders()
+        staying = [each for each in self._call.room.worktrees() if each.root not in removed]
+        return self._worktree not in staying and any(
+            on_disk.read(each, seen.path, seen.tip or "").content == seen.content
+            for each in staying
+        )
+
+    def _to_staged_text(self, affected: AffectedFiles) -> Iterator[Risk]:
+        discards = affected.how is How.DISCARD and affected.by_git and not affected.keeps_staged
+        if affected.how is How.UNSTAGE or (discards and affected.tracked):
+            for path in affected.among(self._worktree, self._only_staged):
+                for credit in self._only_staged[path].authors:
+                    harm = f"would take away work {credit.label} that is only staged"
+                    line = f"{kinds.OVERWRITE} {self._shown(path)}: `{affected.name}` {harm}."
+                    if not credit.is_own(self._call.author):
+                        yield Risk(line, _LEAVE_STAGED, at_risk.victim(credit))
 
     def _whose(self, credit: Credit) -> str:
         is_named = self._branch and credit.author and not credit.during
@@ -142,13 +206,16 @@ class _Files:
         is_here = self._worktree == self._call.room.here
         return one_line(path if is_here else self._worktree.file(path))
 
-    def _credits(self, affected: AffectedFiles, seen: Seen | None, is_read: bool) -> list[Credit]:
+    def _credits(
+        self, affected: AffectedFiles, path: str, seen: Seen | None, is_read: bool
+    ) -> list[Credit]:
         call, how = self._call, affected.how
-        if seen is None:
-            return [UNKNOWN] * how.writes
+        if seen is None:  # it is beyond the limit of files
+            is_work = not rebuilt.looks_so(path) and os.path.lexists(self._worktree.file(path))
+            return [UNKNOWN] if how.writes and is_work else []
+        if seen.unkept == on_disk.REPOSITORY:  # `repository_check` judges what it holds
+            return []
         credits = at_risk.foreign(call, seen)
-        if self._look.problem and how.writes and on_disk.has_changed(self._worktree, seen):
-            return credits or [UNKNOWN]
         if how is How.SWEEP:  # committing a person's saved work is what they usually ask for
             return [each for each in credits if each.author and each.author.kind == peers.AGENT]
         if how is How.COMMIT:

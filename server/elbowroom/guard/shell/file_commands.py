@@ -3,8 +3,12 @@
 import os
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
+from fnmatch import fnmatchcase
+from itertools import islice
 
 from elbowroom import limits, system
+from elbowroom.checkpoints import rebuilt
 from elbowroom.guard.shell import options
 from elbowroom.guard.shell.affected_files import AffectedFiles, How
 from elbowroom.guard.shell.parse import APPEND, REPLACE, Command
@@ -29,6 +33,7 @@ _WRITING_WORDS = {
     "sed": r"-[a-zA-Z]*[if]|--in-place|--file|.*(^|[^a-zA-Z])g?[wWe]( |$)",
 }
 _FILES_READ = 5
+_ENTRIES_WALKED = 5000
 _ONLY_YOURS = "Name only your own files, or ask their author with leave_note."
 _EDIT_INSTEAD = "Read the file and change only your part of it, or write to a new file."
 
@@ -83,7 +88,10 @@ def affected_by(command: Command) -> list[AffectedFiles] | None:
 def _files(command: Command, how: How, patterns: list[str], recursive: bool) -> AffectedFiles:
     safe_way = _ONLY_YOURS if how is How.DISCARD else _EDIT_INSTEAD
     name, folder = command.typed_name or command.words[0], command.folder
-    return AffectedFiles(name, how, folder, patterns, recursive=recursive, safe_way=safe_way)
+    unlinks = command.words[0] in ("rm", "unlink", "rimraf", "trash", "find", "mv")
+    return AffectedFiles(
+        name, how, folder, patterns, unlinks=unlinks, recursive=recursive, safe_way=safe_way
+    )
 
 
 def _redirection(command: Command) -> Iterator[AffectedFiles]:
@@ -171,9 +179,34 @@ def _find(command: Command) -> Iterator[AffectedFiles]:
     if end is None or not (tests[end] == "-delete" or tests[end + 1 : end + 2] == ["rm"]):
         return
     asked = dict(zip(tests[0:end:2], tests[1:end:2], strict=False))
-    if asked.keys() <= {"-name", "-type"} and asked.get("-type", "f") == "f" and end <= 4:
-        names = (asked["-name"],) if "-name" in asked else ()
+    if not asked.keys() <= {"-name", "-type", "-mindepth", "-maxdepth"} or end != 2 * len(asked):
+        return
+    names, kind = (asked["-name"],) if "-name" in asked else (), asked.get("-type")
+    is_whole = tests[end] == "-exec" and options.read(tests[end + 2 :]).has(
+        "-r", "-R", "--recursive"
+    )
+    if "-maxdepth" in asked or (is_whole and kind == "d"):
+        found = [path for start in starts for path in _found(command.folder, start, asked)]
+        yield _files(command, How.DISCARD, found, is_whole)
+    elif kind in (None, "f"):
         yield _files(command, How.DISCARD, starts, True)._replace(names=names)
+
+
+def _found(folder: str, start: str, tests: dict[str, str]) -> Iterator[str]:
+    """What `find` would list, as far as a quick walk gets."""
+    top, kind = resolve(folder, start), tests.get("-type")
+    least, most = tests.get("-mindepth", "0"), tests.get("-maxdepth", "99")
+    if top == UNKNOWN or not (least.isdecimal() and most.isdecimal()):
+        return
+    waiting = [(top, 0)]
+    for path, depth in islice(waiting, _ENTRIES_WALKED):
+        is_folder = os.path.isdir(path) and not os.path.islink(path)
+        is_named = fnmatchcase(os.path.basename(path), tests.get("-name", "*"))
+        if depth >= int(least) and is_named and kind in (None, "d" if is_folder else "f"):
+            yield path
+        elif is_folder and depth < int(most) and not (depth and rebuilt.is_such_a_folder(path)):
+            with suppress(OSError):
+                waiting += [(f"{path}/{name}", depth + 1) for name in os.listdir(path)]
 
 
 _PROGRAMS: dict[str, Callable[[Command], Iterator[AffectedFiles]]] = {

@@ -38,8 +38,15 @@ class GitCall:
         self.alias_line: str | None = None  # what the shell runs for an alias that starts with "!"
         self.folder, self._config = command.folder, dict[str, str]()
         self.verb, *words = self._unaliased(command.words[1:]) or [""]
+        self._words = words
         valued = (*_VALUED, *_VALUED_IN.get(self.verb, ()))
-        merges = self.verb in ("checkout", "switch", "restore", "rebase")  # their `-m` has no value
+        merges = self.verb in (
+            "checkout",
+            "switch",
+            "restore",
+            "rebase",
+            "branch",
+        )  # `-m` has no value
         self._given = options.read(
             list(map(_in_full, words)), [v for v in valued if not (merges and v == "-m")]
         )

@@ -1,11 +1,17 @@
 """What each git command would do to files, stashes, commits and the branch."""
 
 import os
+import shlex
 from collections.abc import Callable, Iterator
 from enum import Enum, auto
+from itertools import dropwhile
 from typing import NamedTuple
 
+from elbowroom import system
+from elbowroom.checkpoints import nested
 from elbowroom.git import working_tree
+from elbowroom.git.refs import TAGS
+from elbowroom.git.repository import HEADS, Worktree
 from elbowroom.guard.shell.affected_files import AffectedFiles, How
 from elbowroom.guard.shell.git_call import GitCall
 from elbowroom.guard.shell.parse import Command
@@ -16,10 +22,12 @@ _READING = (
     *("status", "diff", "log", "show", "blame", "grep", "shortlog", "describe", "help", "version"),
     *("ls-files", "ls-tree", "ls-remote", "cat-file", "rev-parse", "rev-list", "merge-base"),
     *("for-each-ref", "show-ref", "diff-tree", "check-ignore", "name-rev", "reflog", "remote"),
-    *("branch", "tag", "config", "fetch", "push"),  # these write, but to no file of a worktree
+    *("config", "fetch", "push"),  # these write, but to no file of a worktree
 )
 _BRINGING = ("merge", "pull", "rebase", "cherry-pick", "revert", "am", "checkout", "switch")
 _ONLY_YOURS = "Name only your own files, as in `git restore -- FILE` or `git stash push -- FILE`."
+_COMMIT_FIRST = "Have that work committed or moved away first."
+_WITHOUT_FORCE = "Leave out the force: git then stops where work is in the way."
 _STAGE_YOURS = "Commit only your own lines: `elbowroom commit -m TEXT`."
 
 
@@ -34,6 +42,8 @@ class Step(Enum):
     RESET = auto()  # the branch, to the commit named
     REBASE = auto()  # the commits that the one named lacks, unless they are on top of it already
     REPLAY = auto()  # those commits in any case, or all if none is named
+    DROP_REF = auto()  # deletes or moves the ref with this full name
+    ADD_REF = auto()  # to the commit named
 
 
 class GitStep(NamedTuple):
@@ -56,6 +66,7 @@ class GitCommand(GitCall):
         given = self._given
         lists = self.verb in ("stash", "worktree") and given.operands[:1] in (["list"], ["show"])
         harmless = self.verb in _READING and not given.has("--output")
+        harmless |= self.verb in ("branch", "tag") and not any(self.refs())
         return harmless or lists or given.has("-h", "--help", "--dry-run")
 
     @property
@@ -71,13 +82,60 @@ class GitCommand(GitCall):
     def effects(self) -> list[AffectedFiles | GitStep]:
         if self.only_reads or self.verb not in _VERBS or self._given.has("--patch"):
             return []
-        return list(_VERBS[self.verb](self))
+        found = list(_VERBS[self.verb](self))
+        discards = [e for e in found if isinstance(e, AffectedFiles) and e.how is How.DISCARD]
+        for each in discards if self._recurses() else ():
+            found += [each._replace(folder=root, patterns=None) for root in self._submodules(each)]
+        return found
+
+    def _recurses(self) -> bool:
+        by_default = not working_tree.is_off(self._setting("submodule.recurse") or "")
+        asked = self._given.has("--recurse-submodules") or by_default
+        can = self.verb in ("reset", "checkout", "switch", "restore", "read-tree")
+        return can and asked and not self._given.has("--no-recurse-submodules")
+
+    def _submodules(self, chosen: AffectedFiles, *, nested_too: bool = True) -> list[str]:
+        """The roots of those that its patterns cover."""
+        if (worktree := self._worktree()) is None:
+            return []
+        room = self._room if self._room.worktree_at(worktree.root) else Room(worktree.root)
+        inside = {root[len(worktree.root) + 1 :] for root in nested.submodules(room, worktree)}
+        roots = [worktree.file(path) for path in chosen.among(worktree, sorted(inside))]
+        for root in roots if nested_too else ():  # the list grows as it is read
+            inner = Room(root)
+            roots += nested.submodules(inner, inner.here)
+        return roots
+
+    def lines_run(self) -> list[tuple[str, str]]:
+        """What it hands to a shell, each with its folder: an alias, or `submodule foreach`."""
+        if self.alias_line:
+            return [(self.alias_line, self.folder)]
+        if self.verb != "submodule" or self._given.operands[:1] != ["foreach"]:
+            return []
+        words = list(
+            dropwhile(lambda w: w[:1] == "-", self._words[self._words.index("foreach") + 1 :])
+        )
+        line = (words[0] if len(words) == 1 else shlex.join(words)).replace(UNKNOWN, "$unknown")
+        every = self._submodules(
+            self._files(How.DISCARD), nested_too=self._given.has("--recursive")
+        )
+        return [(line, root) for root in every]
 
     def _files(self, how: How, patterns: list[str] | None = None) -> AffectedFiles:
         safe_way = _ONLY_YOURS if how.writes else _STAGE_YOURS
         name = f"git {self.verb}"
         return AffectedFiles(
-            name, how, self.folder, patterns, untracked=False, by_git=True, safe_way=safe_way
+            *(name, how, self.folder, patterns),
+            untracked=False,
+            ignored=False,
+            unlinks=True,
+            by_git=True,
+            safe_way=safe_way,
+        )
+
+    def _removal(self, name: str, folders: list[str], safe_way: str) -> AffectedFiles:
+        return AffectedFiles(
+            name, How.DISCARD, self.folder, folders, unlinks=True, safe_way=safe_way
         )
 
     def _named(self, paths: list[str]) -> AffectedFiles:
@@ -102,7 +160,9 @@ class GitCommand(GitCall):
             untracked = given.has("-u", "--include-untracked", "-a", "--all")
             yield self._step(Step.PUSH_STASH, "-u" * untracked)
             if not given.has("-p", "-S", "--staged", "--pathspec-from-file"):
-                yield self._files(How.DISCARD, paths or None)._replace(untracked=untracked)
+                yield self._files(How.DISCARD, paths or None)._replace(
+                    untracked=untracked, ignored=given.has("-a", "--all")
+                )
 
     def restore(self) -> Iterator[AffectedFiles]:
         given = self._given
@@ -111,7 +171,7 @@ class GitCommand(GitCall):
             from_index = not (staged or given.has("-s", "--source"))
             yield self._files(How.DISCARD, given.paths)._replace(keeps_staged=from_index)
         if staged:
-            yield self._files(How.STAGE, given.paths)
+            yield self._files(How.UNSTAGE, given.paths)
 
     def checkout(self) -> Iterator[AffectedFiles | GitStep]:
         given = self._given
@@ -136,8 +196,11 @@ class GitCommand(GitCall):
         if self._given.has("-f", "--force", "--discard-changes"):
             without = "Leave out the force, or use a worktree of your own: `git worktree add`."
             yield self._files(How.DISCARD)._replace(safe_way=without)
-        if name == self._head().branch == self._given.value("-B", "-C", "--force-create"):
+        reused = self._given.value("-B", "-C", "--force-create")
+        if name == self._head().branch == reused:
             yield from (self._step(Step.RESET, start) for start in self._given.operands[:1])
+        elif reused:
+            yield from self._moving(HEADS + reused, self._given.operands)
         if self._given.has("--detach", "-d") or name not in (None, "HEAD", self._head().branch):
             yield self._step(Step.SWITCH, name or "HEAD")
 
@@ -147,30 +210,83 @@ class GitCommand(GitCall):
             yield self._files(How.DISCARD)._replace(name=f"git reset {mode}")
         is_commit = bool(given.operands) and self._is_commit(given.operands[0])
         if not given.has("--soft", "-p"):
-            yield self._files(How.STAGE, given.paths[is_commit:] or None)
+            yield self._files(How.UNSTAGE, given.paths[is_commit:] or None)
         if is_commit and len(given.paths) == 1:
             yield self._step(Step.RESET, given.operands[0])
 
     def clean(self) -> Iterator[AffectedFiles]:
         given = self._given
         unforced = working_tree.is_off(self._setting("clean.requireforce") or "true")
-        if (given.has("-f", "--force") or unforced) and not given.has("-n", "-i", "-X"):
-            spared = [name.strip("/") for name in given.values("-e", "--exclude")]
-            shapes = (":!{}", ":!*/{}", ":!*/{}/*")
-            patterns = [*(given.paths or ["."]), *(s.format(n) for n in spared for s in shapes)]
-            yield self._files(How.DISCARD, patterns)._replace(
-                tracked=False,
-                untracked=True,
-                recursive=given.has("-d") or bool(given.paths),
-                safe_way="Remove only your own files, by name.",
-            )
+        force = len(given.values("-f", "--force"))
+        if not (force or unforced) or given.has("-n", "-i"):
+            return
+        spared = [] if given.has("-X") else [n.strip("/") for n in given.values("-e", "--exclude")]
+        shapes = (":!{}", ":!*/{}", ":!*/{}/*")
+        patterns = [*(given.paths or ["."]), *(s.format(n) for n in spared for s in shapes)]
+        files = self._files(How.DISCARD, patterns)._replace(
+            tracked=False,
+            untracked=not given.has("-X"),
+            ignored=given.has("-x", "-X"),
+            recursive=given.has("-d") or bool(given.paths),
+            safe_way="Remove only your own files, by name.",
+        )
+        yield files
+        if force > 1 and files.recursive and (worktree := self._worktree()):
+            yield self._removal(files.name, self._repositories(worktree, files), files.safe_way)
+
+    def _repositories(self, worktree: Worktree, cleaned: AffectedFiles) -> list[str]:
+        """Those that a second `-f` lets `git clean` take."""
+        room = self._room if self._room.worktree_at(worktree.root) else Room(worktree.root)
+        roots = {*nested.roots_below(worktree.root), *(each.root for each in room.worktrees())}
+        roots -= {*self._submodules(self._files(How.DISCARD))}
+        paths = list(filter(None, (system.relative_to(worktree.root, root) for root in roots)))
+        ignored = room.git.ignored(worktree, paths)
+        codes = {p: working_tree.IGNORED if p in ignored else working_tree.UNTRACKED for p in paths}
+        return [worktree.file(path) for path in cleaned.covered(worktree, codes)]
 
     def remove(self) -> Iterator[AffectedFiles]:
-        if not self._given.has("--cached", "-n"):
-            how = How.DISCARD if self._given.has("-f", "--force") else How.CHANGE
-            yield self._files(how, self._given.paths)
-            yield self._named(self._given.paths)
-        yield self._files(How.STAGE, self._given.paths)
+        given, is_forced = self._given, self._given.has("-f", "--force")
+        if not given.has("--cached", "-n"):
+            yield (files := self._files(How.DISCARD if is_forced else How.CHANGE, given.paths))
+            yield self._named(given.paths)
+            if is_forced:
+                yield self._removal(files.name, self._submodules(files), _COMMIT_FIRST)
+        yield self._files(How.UNSTAGE if is_forced else How.STAGE, given.paths)
+
+    def submodule(self) -> Iterator[AffectedFiles]:
+        verb, *paths = self._given.paths or [""]
+        name, chosen = f"git submodule {verb}", self._files(How.DISCARD, paths or None)
+        if verb == "update" and self._given.has("-f", "--force"):
+            for root in self._submodules(chosen, nested_too=self._given.has("--recursive")):
+                yield chosen._replace(
+                    name=name, folder=root, patterns=None, safe_way=_WITHOUT_FORCE
+                )
+        elif verb == "deinit":
+            yield self._unless_forced(self._removal(name, self._submodules(chosen), _COMMIT_FIRST))
+
+    def _unless_forced(self, removal: AffectedFiles) -> AffectedFiles:
+        """Git itself stops for uncommitted work then, but not for ignored files."""
+        is_forced = self._given.has("-f", "--force")
+        return removal._replace(tracked=is_forced, untracked=is_forced)
+
+    def refs(self) -> Iterator[GitStep]:
+        """`branch`, `tag` and `update-ref`. Git itself stops `branch -d` for unmerged commits."""
+        given, is_forced = self._given, self._given.has("-f", "--force")
+        prefix = {"branch": HEADS, "tag": TAGS}.get(self.verb, "")
+        names, deletes = given.operands, given.has("-d", "--delete")
+        if given.has("-r", "--remotes") or not names:
+            return
+        if given.has("-D") or (deletes and (is_forced or self.verb != "branch")):
+            yield from (self._step(Step.DROP_REF, prefix + name) for name in names)
+        elif self.verb == "branch" and given.has("-m", "-M", "-c", "-C", "--move", "--copy"):
+            if is_forced or given.has("-M", "-C"):
+                yield from self._moving(prefix + names[-1], names[:-1])
+        elif not deletes and (is_forced or self.verb == "update-ref"):
+            yield from self._moving(prefix + names[0], names[1:])
+
+    def _moving(self, ref: str, start: list[str]) -> Iterator[GitStep]:
+        yield self._step(Step.DROP_REF, ref)
+        yield self._step(Step.ADD_REF, next(iter(start), "HEAD"))
 
     def move(self) -> Iterator[AffectedFiles]:
         paths = self._given.paths
@@ -220,14 +336,12 @@ class GitCommand(GitCall):
 
     def worktree(self) -> Iterator[AffectedFiles]:
         verb, *names = self._given.paths or [""]
-        if verb == "remove" and self._given.has("-f", "--force"):
+        if verb == "remove":
             # Git also knows a worktree by the end of its path.
             ends = tuple(f"{os.sep}{name.rstrip('/')}" for name in names)
             known = [each.root for each in self._room.worktrees() if each.root.endswith(ends)]
-            safe_way = "Have that work committed first; `git worktree remove` then needs no force."
-            yield AffectedFiles(
-                "git worktree remove", How.DISCARD, self.folder, known or names, safe_way=safe_way
-            )
+            removal = self._removal("git worktree remove", known or names, _COMMIT_FIRST)
+            yield self._unless_forced(removal)
 
     def combine(self) -> Iterator[AffectedFiles | GitStep]:
         """`merge`, `rebase` and the others that can stop halfway."""
@@ -268,6 +382,8 @@ _VERBS: dict[str, Callable[[GitCommand], Iterator[AffectedFiles | GitStep]]] = {
     **dict.fromkeys(("merge", "rebase", "pull", "cherry-pick", "revert", "am"), GitCommand.combine),
     **dict.fromkeys(("checkout-index", "read-tree"), GitCommand.from_index),
     **dict.fromkeys(("add", "stage"), GitCommand.add),
+    **dict.fromkeys(("branch", "tag", "update-ref"), GitCommand.refs),
+    "submodule": GitCommand.submodule,
     "stash": GitCommand.stash,
     "restore": GitCommand.restore,
     "checkout": GitCommand.checkout,

@@ -39,7 +39,7 @@ def read(words: Sequence[str], valued: Sequence[str] = ()) -> Options:
                 if (flag := f"-{letter}") in valued:
                     flags.setdefault(flag, []).append(word[at:] or next(rest, ""))
                     break
-                flags[flag] = [""]
+                flags.setdefault(flag, []).append("")
         else:
             operands.append(word)
     return Options(flags, operands, None)

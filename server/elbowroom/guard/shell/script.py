@@ -4,6 +4,7 @@ import os
 from dataclasses import dataclass, field
 
 from elbowroom import limits, system
+from elbowroom.errors import GitError
 from elbowroom.guard.shell import cmdlets, file_commands, options, parse
 from elbowroom.guard.shell.affected_files import AffectedFiles, How
 from elbowroom.guard.shell.git_commands import GitCommand, GitStep, Step
@@ -29,6 +30,7 @@ class Script:
     brings_commits: bool = False
     runs_unknown: bool = False  # a program that may write anything
     problem: str | None = None
+    gap: str | None = None  # why some of what it destroys could not be worked out
 
     @property
     def could_write(self) -> bool:
@@ -36,7 +38,18 @@ class Script:
 
     @property
     def destroys(self) -> bool:
-        return any(each.how in (How.DISCARD, How.REPLACE) for each in self.files)
+        drops_refs = any(each.step is Step.DROP_REF for each in self.steps)
+        return drops_refs or any(each.how.destroys for each in self.files)
+
+    def removed_folders(self) -> dict[str, str]:
+        """Those that it removes whole, each with the command's name."""
+        return {
+            place: each.name
+            for each in self.files
+            if each.how is How.DISCARD and each.recursive and not (each.by_git or each.names)
+            for place in each.places()
+            if os.path.isdir(place) and not os.path.islink(place)
+        }
 
     def mentioned(self) -> list[str]:
         """Canonical paths that it writes, works in, or gives to a program that could write."""
@@ -92,11 +105,16 @@ def _joined(files: list[AffectedFiles]) -> list[AffectedFiles]:
 def _add(room: Room, script: Script, command: Command, aliases_left: int) -> None:
     if command.words[0] == "git":
         git = GitCommand(room, command, script.git_verbs)
-        if git.alias_line and aliases_left and len(git.alias_line) <= limits.PATH_CHARS:
-            for inner in parse.commands_in(git.alias_line, git.folder, room.here.root):
-                _add(room, script, inner, aliases_left - 1)
-        else:
-            _add_git(script, git)
+        try:
+            lines = git.lines_run() if aliases_left else []
+            for line, folder in (each for each in lines if len(each[0]) <= limits.PATH_CHARS):
+                for inner in parse.commands_in(line, folder, room.here.root):
+                    _add(room, script, inner, aliases_left - 1)
+            if not (git.alias_line and lines and len(git.alias_line) <= limits.PATH_CHARS):
+                _add_git(script, git)
+        except GitError as error:
+            script.gap, script.runs_unknown = str(error), True
+            script.folders.append(git.folder)
     elif aliases_left and 0 < len(line := cmdlets.line_run_by(command) or "") <= limits.PATH_CHARS:
         script.folders.append(command.folder)
         script.runs_unknown = True  # its profile may do anything
@@ -123,7 +141,7 @@ def _add_git(script: Script, command: GitCommand) -> None:
     script.folders.append(command.folder)
     script.git_verbs = list(dict.fromkeys([*script.git_verbs, command.verb]))
     script.brings_commits |= command.brings_commits
-    script.runs_unknown |= not command.is_understood
+    script.runs_unknown |= not command.is_understood or command.verb == "submodule"
 
 
 def _own_commit(command: Command) -> options.Options | None:

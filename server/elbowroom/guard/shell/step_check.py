@@ -45,7 +45,7 @@ def risks(call: ToolCall, steps: Sequence[GitStep]) -> Iterator[Risk]:
             head.new_commits += 1
         elif step.step in (Step.AMEND, Step.RESET, Step.REBASE, Step.REPLAY):
             yield from _rewritten(call, step, worktree, head)
-        else:
+        elif step.step not in (Step.DROP_REF, Step.ADD_REF):
             stashes = [each.id for each in call.room.git.stashes()] if stashes is None else stashes
             yield from _taken(call, step, stashes, worktree)
 

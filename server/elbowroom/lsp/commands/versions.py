@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from elbowroom import system
-from elbowroom.checkpoints import effects, rescues, restoring
+from elbowroom.checkpoints import contents, effects, rescues, restoring
 from elbowroom.checkpoints.rescues import Kept
 from elbowroom.errors import ElbowroomError
 from elbowroom.lsp.commands.request import Request
@@ -15,28 +14,23 @@ def listed(request: Request) -> list[dict[str, Any]]:
     """The repository's losses, or else the versions of the file at `uri`. The newest first."""
     room = request.room
     if request.argument.get("lost"):
-        effects.of_all_that_moved(room)
+        for each in rescues.rooms_of(room):
+            effects.of_all_that_moved(each)
         # What a restore or a repeated write replaced is a version: nobody's lines went with it.
         found = [kept for kept in rescues.lost(room) if kept.loss is None or kept.loss.authors]
     else:
         file = room.here.file(request.path)
         effects.of_files(room, room.here, [request.path])
         found = [kept for kept in rescues.all_versions(room) if kept.file == file]
-        on_disk = system.read_bytes(file)
-        found = [kept for kept in found if not _holds(request, kept, on_disk)]
+        found = [kept for kept in found if not rescues.is_on_disk(kept)]
     return [kept.as_json() for kept in found]
 
 
-def _holds(request: Request, kept: Kept, data: bytes | None) -> bool:
-    try:
-        return rescues.text_of(request.room, kept) == data
-    except ElbowroomError:
-        return False
-
-
 def kept_text(request: Request) -> dict[str, str]:
-    text = rescues.text_of(request.room, _chosen(request)[0])
-    return {"text": text.decode("utf-8-sig", "replace")}
+    kept = _chosen(request)[0]
+    if contents.unread_size(kept.content) is not None:
+        raise ElbowroomError(f"{one_line(kept.path)} is too large to show, but can be restored")
+    return {"text": rescues.text_of(kept).decode("utf-8-sig", "replace")}
 
 
 def restore(request: Request) -> dict[str, Any]:
@@ -49,7 +43,7 @@ def restore(request: Request) -> dict[str, Any]:
     act, results, failures = new_id(), [], []
     for kept in chosen:
         try:
-            results.append((one_line(kept.path), restoring.restore(room, kept, None, act)))
+            results.append((one_line(kept.path), restoring.restore(kept, None, act)))
         except (ElbowroomError, OSError) as error:
             failures.append(one_line(str(error), 500))
     if not results:

@@ -1,0 +1,69 @@
+"""Branches and stashes that an agent has dropped. Git keeps their commits for two weeks."""
+
+import json
+import os
+import time
+from collections.abc import Iterator
+
+from elbowroom import limits
+from elbowroom.checkpoints import commit_authors, contents, landmarks, loss_check, unreachable
+from elbowroom.checkpoints.calls import OpenCall
+from elbowroom.checkpoints.credits import Credit
+from elbowroom.checkpoints.losses import BRANCH_MODE, Loss
+from elbowroom.git import history as git_history
+from elbowroom.git.objects import FILE
+from elbowroom.git.repository import HEADS, Worktree
+from elbowroom.repo.room import Room
+from elbowroom.store.space import new_id
+
+
+def branches(room: Room) -> dict[str, str]:
+    """Those that have gone since the last checkpoint, with their tips.
+
+    A removed worktree counts as one if its HEAD was detached.
+    """
+    history, place = room.space.history, room.repository.common_dir if room.repository else ""
+    heads = ((each.root, room.head(each)) for each in room.worktrees())
+    now = room.git.branch_tips() | {root: h.tip for root, h in heads if h.tip and not h.branch}
+    noted = landmarks.of(history, place, landmarks.BRANCHES) or "{}"
+    if (listed := json.dumps(now)) == noted:
+        return {}
+    landmarks.put(history, place, landmarks.BRANCHES, listed)
+    gone = {name: tip for name, tip in json.loads(noted).items() if name not in now}
+    return {
+        name.removeprefix(HEADS) if name.startswith(HEADS) else os.path.basename(name): tip
+        for name, tip in gone.items()
+        if name.startswith(HEADS) or not os.path.isdir(name)
+    }
+
+
+def note_branch(room: Room, worktree: Worktree, name: str, tip: str, call: OpenCall) -> None:
+    staying = [head.tip for each in room.worktrees() if (head := room.head(each)).tip]
+    makers = list(unreachable.without(room, tip, (), staying).values())
+    place = (worktree.root, name, tip, None, BRANCH_MODE, None)
+    loss = Loss(new_id(), "", None, "", *place, list(dict.fromkeys(makers)), len(makers), 0)
+    loss_check.release(room, loss, call, call.id, is_sure=bool(call.git_verbs))
+
+
+def files_of_stash(room: Room, worktree: Worktree, stash: str) -> Iterator[Loss]:
+    """For one that was made before any checkpoint saw its lines. Each gets a copy now."""
+    history, git = room.space.history, room.git
+    maker = Credit(commit_authors.of(history, [stash]).get(stash), time.time())
+    if git_history.commit_of(room.here.root, stash) is None:
+        return
+    paths = list(git.changed_paths(f"{stash}^", stash))
+    entries = git.entries(stash, paths)
+    if untracked := git_history.commit_of(room.here.root, f"{stash}^3"):
+        entries |= git.entries(untracked, git.files_in(untracked))
+    bases = git.entries(f"{stash}^", list(entries))
+    for path, entry in entries.items():
+        if entry is None or entry[1] != FILE:
+            continue
+        blob, _, size = entry
+        if size <= limits.FILE_BYTES:
+            is_private = not room.may_store(worktree, path)
+            size = contents.write(history, blob, git.blobs([blob])[blob], is_private=is_private)
+            contents.register(history, blob, size)
+        base = bases[path]
+        place = (worktree.root, path, blob, None, 0, base and base[0])
+        yield Loss(new_id(), "", None, "", *place, [maker], 0, 0, stash)

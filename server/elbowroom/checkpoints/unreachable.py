@@ -1,0 +1,30 @@
+"""Commits that would be in no branch once some refs have gone."""
+
+from collections.abc import Collection, Sequence
+
+from elbowroom.checkpoints import commit_authors
+from elbowroom.checkpoints.credits import Credit
+from elbowroom.git import refs
+from elbowroom.merge import copies
+from elbowroom.repo import default_branch
+from elbowroom.repo.room import Room
+
+
+def without(
+    room: Room, tip: str, dropped: Collection[str], others: Sequence[str]
+) -> dict[str, Credit]:
+    """Those of `tip`, with their makers. `others` are commits that stay besides the refs'.
+
+    There are none if the work has landed as a copy: squashed, rebased or cherry-picked.
+    """
+    commits = refs.only_in(room.here.root, tip, dropped, others)
+    targets = [each.tip for each in default_branch.find(room).copies if each.ref not in dropped]
+    if (here := room.head(room.here)).tip and f"refs/heads/{here.branch}" not in dropped:
+        targets.append(here.tip)
+    for target in dict.fromkeys(targets if commits else ()):
+        if (copied := copies.absorbed(room.git, commits[0], target)) and copied.commit == commits[
+            0
+        ]:
+            return {}
+    makers = commit_authors.of(room.space.history, commits)
+    return {commit: Credit(makers.get(commit)) for commit in commits}

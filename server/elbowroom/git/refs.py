@@ -1,0 +1,36 @@
+"""Which commits the user's refs lead to. Those of other tools, such as Jujutsu, do not count."""
+
+from collections.abc import Collection, Sequence
+
+from elbowroom import limits
+from elbowroom.git import branches
+from elbowroom.git.repository import HEADS, REMOTES
+from elbowroom.git.run import git
+
+TAGS = "refs/tags/"
+
+
+def short(ref: str) -> str:
+    return ref.removeprefix(HEADS).removeprefix(TAGS)
+
+
+def unpushed(root: str) -> list[str]:
+    """Of all branches and worktrees."""
+    heads = ("--exclude=refs/*", "--all", "--branches")
+    most = f"-{limits.COMMITS_COMPARED}"
+    return git(root, "rev-list", most, *heads, "--not", "--remotes", "--").decode().split()
+
+
+def only_in(root: str, tip: str, dropped: Collection[str], others: Sequence[str]) -> list[str]:
+    """The commits of `tip` that neither `others` nor any ref but the `dropped` ones leads to."""
+    left = [
+        ref.tip for ref in branches.listed(root, HEADS, TAGS, REMOTES) if ref.name not in dropped
+    ]
+    names = "".join([f"{tip}\n", *(f"^{each}\n" for each in {*left, *others})]).encode()
+    options = (f"-{limits.COMMITS_COMPARED}", "--ignore-missing", "--stdin")
+    return git(root, "rev-list", *options, stdin=names).decode().split()
+
+
+def create_branch(root: str, name: str, commit: str) -> None:
+    """Fails if there is one of that name."""
+    git(root, "branch", "--no-track", "--", name, commit)
