@@ -4,12 +4,10 @@ import base64
 import hashlib
 import json
 import os
-import shutil
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from elbowroom import limits, system
+from elbowroom import limits, system, whole_files
 from elbowroom.errors import ElbowroomError
 
 
@@ -36,20 +34,7 @@ def read(file: str) -> bytes | None:
 def replace(file: str, data: bytes, *, private: bool = False) -> None:
     """All at once, since hosts reload these files as they change. Mode and owner are kept."""
     os.makedirs(os.path.dirname(file), exist_ok=True)
-    exists = os.path.exists(file)
-    draft = f"{file}.{os.getpid()}.tmp"
-    try:
-        with open(draft, "xb", opener=system.open_private if private or exists else None) as out:
-            out.write(data)
-            out.flush()
-            os.fsync(out.fileno())
-        if exists:
-            with suppress(OSError, AttributeError):  # not allowed, or Windows
-                os.chown(draft, os.stat(file).st_uid, os.stat(file).st_gid)
-            shutil.copymode(file, draft)
-        system.replace(draft, file)
-    finally:
-        Path(draft).unlink(missing_ok=True)
+    whole_files.write(file, [data], private=private)
 
 
 def _receipt_path(file: str) -> Path:
@@ -72,6 +57,15 @@ def keep_receipt(file: str, kept: Receipt) -> None:
     record = json.dumps([original, kept.written, kept.folders]).encode()
     os.makedirs(system.state_directory(os.environ), mode=0o700, exist_ok=True)
     replace(str(_receipt_path(file)), record, private=True)
+
+
+def keep_copy(file: str, data: bytes) -> str:
+    """Returns its path. Nothing deletes it, and another text of the file gets another path."""
+    folder = system.state_directory(os.environ)
+    os.makedirs(folder, mode=0o700, exist_ok=True)
+    copy = os.path.join(folder, "init", "replaced", f"{digest(data)[:8]}-{os.path.basename(file)}")
+    replace(copy, data, private=True)
+    return copy
 
 
 def drop_receipt(file: str) -> None:

@@ -5,28 +5,31 @@ import os
 import time
 from collections.abc import Mapping, Sequence
 
-from elbowroom import system
+from elbowroom import whole_files
 from elbowroom.errors import SpaceError
 from elbowroom.store import inspection
 from elbowroom.store.space import Space, new_id
 
 
+def folder(space: Space) -> str:
+    return os.path.join(space.directory, "archives")
+
+
 def write(space: Space, subject: str, rows: Sequence[Mapping[str, object]]) -> str:
     """Returns the file's path once it is safely on disk."""
-    folder = os.path.join(space.directory, "archives")
     stamp = time.strftime("%Y%m%d-%H%M%S", time.gmtime())
-    file = os.path.join(folder, f"{subject}-{stamp}-{new_id()[:6]}.json")
-    try:
-        os.makedirs(folder, mode=0o700, exist_ok=True)
-        with open(file, "w", encoding="ascii", opener=system.open_private) as output:
-            output.write("[\n" + ",\n".join(map(json.dumps, rows)) + "\n]\n")
-            output.flush()
-            os.fsync(output.fileno())
-    except OSError as error:
-        if os.path.exists(file):
-            os.unlink(file)
-        raise SpaceError(f"nothing was removed: cannot write {file}: {error.strerror}") from None
+    file = os.path.join(folder(space), f"{subject}-{stamp}-{new_id()[:6]}.json")
+    save(file, rows)
     return file
+
+
+def save(file: str, rows: Sequence[Mapping[str, object]]) -> None:
+    text = "[\n" + ",\n".join(map(json.dumps, rows)) + "\n]\n"
+    try:
+        os.makedirs(os.path.dirname(file), mode=0o700, exist_ok=True)
+        whole_files.write(file, [text.encode()], private=True)
+    except OSError as error:
+        raise SpaceError(f"nothing was removed: cannot write {file}: {error.strerror}") from None
 
 
 def remove(space: Space, table: str, condition: str, parameters: Sequence[object] = ()) -> int:

@@ -5,7 +5,7 @@ import os
 from contextlib import suppress
 from typing import NamedTuple
 
-from elbowroom import system
+from elbowroom import system, whole_files
 from elbowroom.errors import ElbowroomError
 from elbowroom.repo.other_machines import MEMBERSHIP
 from elbowroom.store.space import Space
@@ -59,7 +59,4 @@ def forget(space: Space) -> None:
 
 
 def _write(space: Space, name: str, text: str) -> None:
-    file = os.path.join(space.directory, name)
-    with open(f"{file}.new", "w", encoding="utf-8", opener=system.open_private) as output:
-        output.write(text)
-    system.replace(f"{file}.new", file)
+    whole_files.write(os.path.join(space.directory, name), [text.encode()], private=True)
