@@ -28,6 +28,7 @@ OWNERS = {
     "notes": ["peers/notes.py"],
     "outbox": ["sync/outbox.py"],
     "peers": ["peers/peers.py"],
+    "quoted_files": ["memory/screening.py"],
     "recollections": ["peers/state.py"],
     "registrations": ["peers/registrations.py"],
     "remote_files": ["repo/other_machines.py"],
@@ -40,6 +41,7 @@ OWNERS = {
     "sightings": ["peers/authorship.py"],
     "sync_state": ["repo/other_machines.py"],
     "tasks": ["memory/team/tasks.py"],
+    "unscreened": ["memory/screening.py"],
     # The checkpoints' database.
     "call_effects": ["checkpoints/calls.py"],
     "commit_authors": ["checkpoints/commit_authors.py"],
@@ -60,6 +62,7 @@ RETIRED = {"facts"}  # a released migration is never edited, so the table is sti
 # These work on all tables by design. postgres.py has the server's tables, not the space's.
 EXCEPTIONS = (
     "store/",
+    "memory/screening.py",
     "memory/search/sources.py",
     "sync/outbox.py",
     "sync/postgres.py",

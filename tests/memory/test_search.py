@@ -90,6 +90,8 @@ def log(room, content):
         ('"loop retry"', []),
         ("kanga*", ["lines"]),
         ("deploy*", ["release"]),
+        *((q, ["release"]) for q in ("authenticat*", "data:authenticati* AND needs")),
+        ("NEAR(authent* deployment)", ["release"]),
         ("key:cache", ["cache"]),
         ("key:redis", []),
         ("NEAR(redis minute, 9)", ["cache"]),

@@ -14,6 +14,7 @@ from elbowroom.memory.timeline import query, turns
 from elbowroom.memory.timeline.turns import Commit, Turn
 from elbowroom.peers import peers
 from elbowroom.peers.peers import Peer
+from elbowroom.redaction import commands
 from elbowroom.repo import default_branch
 from elbowroom.repo.room import Room
 from elbowroom.text import age, both_ends, listing, one_line, quoted
@@ -231,7 +232,8 @@ def _unfinished(room: Room, story: Story) -> list[str]:
     with suppress(ElbowroomError):
         for call in calls.of_peer(room.space.history, story.last.author):
             if call.cause:
-                return [f"It was running {quoted(call.cause)}; see git for what that changed."]
+                command = quoted(commands.outline(call.cause))
+                return [f"It was running {command}; see git for what that changed."]
     return []
 
 

@@ -12,22 +12,28 @@ from elbowroom.edits import unified
 from elbowroom.edits.edit import Written
 from elbowroom.edits.format import unified_diff
 from elbowroom.edits.patch import apply_patch
-from elbowroom.errors import ElbowroomError
+from elbowroom.errors import ElbowroomError, GitError
 from elbowroom.git.repository import Worktree
+from elbowroom.guard.shell.affected_files import How
+from elbowroom.guard.shell.script import Script
+from elbowroom.memory import screening
 from elbowroom.memory.timeline import events
 from elbowroom.memory.timeline.events import FILE_EDIT, Event
 from elbowroom.peers import authorship, claims, peers, state
 from elbowroom.peers.peers import Peer
+from elbowroom.redaction import commands
+from elbowroom.redaction.events import quoted_files, without
 from elbowroom.repo.files import saved_text
 from elbowroom.repo.room import Room, spelled
 from elbowroom.store import payloads
-from elbowroom.text import count, is_binary
+from elbowroom.text import count, is_binary, masked_line, shorten
 
 _CAPTURED_BYTES = 200_000
 
 
 _REPEAT_SECONDS = 30.0
 _MOST_CLAIMED = 100
+_COMMAND_CHARS = 300
 
 
 def record_edit(room: Room, peer: Peer, written: Written) -> None:
@@ -99,9 +105,8 @@ def log(
     payloads.encode(content, "content")
     files = events.files_named(content, lambda name: spelled(room, name))
     worktree, path = _edited_file(room, content) if action == FILE_EDIT else (room.here, None)
-    diff = content.get("diff")
-    if path and "diff" in content and not room.may_store(worktree, path):
-        content = {key: value for key, value in content.items() if key != "diff"}
+    diff, quoted = content.get("diff"), list(quoted_files(content, files))
+    content = without(content, files, _private_among(room, worktree, quoted).__contains__)
     tags = list(dict.fromkeys(filter(None, map(str.strip, tags))))
     with room.space.transaction():
         event = events.append(room, peer, agent, action, content, tags, files, worktree.root)
@@ -117,6 +122,32 @@ def log(
         with suppress(ElbowroomError):  # the entry stands
             reported.record(room, edit, written, was_on_disk=True)
     return event, replaced
+
+
+def _private_among(room: Room, worktree: Worktree, names: list[str]) -> set[str]:
+    try:
+        return screening.private_among(room, worktree.root, names)
+    except GitError:
+        return set(names)
+
+
+def shown_command(room: Room, script: Script, limit: int) -> str:
+    """Its line as others may see it: in full only if all that it writes may be quoted anyway."""
+    line = masked_line(script.line, _COMMAND_CHARS)
+    if commands.outline(line) != line and (script.runs_unknown or _writes_private(room, script)):
+        line = commands.outline(line, " ".join(script.mentioned()))
+    return shorten(line, limit)
+
+
+def _writes_private(room: Room, script: Script) -> bool:
+    written = (each for each in script.files if each.how in (How.REPLACE, How.CHANGE))
+    try:
+        places = [
+            room.locate(file) for each in written if not each.by_git for file in each.places()
+        ]
+    except ElbowroomError:  # another repository's rules are not known here
+        return True
+    return len(places) > _MOST_CLAIMED or not all(room.may_store(*each) for each in places)
 
 
 def _edited_file(room: Room, content: Mapping[str, Any]) -> tuple[Worktree, str | None]:

@@ -1,10 +1,12 @@
 """Records an agent's turn as it goes: the prompt, each commit, and how it stopped."""
 
+import os
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 from zlib import crc32
 
-from elbowroom import config, invisible, limits, redaction
+from elbowroom import config, invisible, limits, redaction, system
 from elbowroom.agents import events as hook_events
 from elbowroom.agents import leftovers
 from elbowroom.agents.events import HookEvent, Shell
@@ -14,13 +16,15 @@ from elbowroom.git.history import HeadMove
 from elbowroom.git.repository import Worktree
 from elbowroom.memory.timeline import events
 from elbowroom.memory.timeline.events import Event
-from elbowroom.peers import peers, state
+from elbowroom.peers import claims, peers, state
 from elbowroom.peers.peers import Peer
+from elbowroom.redaction import file_values
 from elbowroom.repo.room import Room
 from elbowroom.text import both_ends, masked_line, printable
 
 _TWICE_SECONDS = 10.0
 _SUBJECT_CHARS = 200
+_MOST_FILES, _SETTINGS_BYTES = 30, 20_000
 _OWN_COMMITS = ("commit", "merge", "cherry-pick", "revert", "am")  # a rebase only copies
 
 
@@ -41,21 +45,39 @@ def record(room: Room, peer: Peer, event: HookEvent) -> None:
     if not is_on():
         return
     if kind == hook_events.MESSAGE:
-        _on_message(room, peer, _kept(event.message))
+        _on_message(room, peer, _kept(room, peer, event.message))
         return
     try:
         record_commits(room, room.here, peer)
     finally:  # a slow git must not cost the words
         if kind == hook_events.PROMPT:
-            _on_prompt(room, peer, _kept(event.prompt))
+            _on_prompt(room, peer, _kept(room, peer, event.prompt))
         elif kind == hook_events.STOP or (kind == hook_events.END and event.subagent):
-            _on_stop(room, peer, _kept(event.message))
+            _on_stop(room, peer, _kept(room, peer, event.message))
 
 
-def _kept(text: str) -> str:
+def _kept(room: Room, peer: Peer, text: str) -> str:
     """Masks before it cuts, since half of a secret may no longer look like one."""
     masked = redaction.mask(invisible.removed(text[: limits.TURN_MASKED_CHARS]))
+    for value in sorted(_values_from_files(room, peer, masked), key=len, reverse=True):
+        masked = masked.replace(value, redaction.MASK)
     return both_ends(printable(masked).strip(), limits.TURN_CHARS)
+
+
+def _values_from_files(room: Room, peer: Peer, text: str) -> Iterator[str]:
+    """Those that it repeats from the root's secret-named files, or from private ones it opened."""
+    if not file_values.may_hold_any(text):
+        return
+    here = room.here
+    paths = {claim.path for claim in claims.held(room.space, [peer])[:_MOST_FILES]}
+    with suppress(OSError):
+        paths.update(filter(redaction.is_secret_named, os.listdir(here.root)))
+    for path in paths:
+        if os.path.isfile(file := here.file(path)) and os.path.getsize(file) <= _SETTINGS_BYTES:
+            held = (system.read_bytes(file) or b"").decode(errors="replace")
+            repeated = file_values.repeated(held, text)
+            if repeated and not room.may_store(here, path):
+                yield from repeated
 
 
 def _checksum(*parts: object) -> int:

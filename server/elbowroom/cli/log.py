@@ -14,6 +14,7 @@ from elbowroom.agents import turn_records, work_log
 from elbowroom.agents.work_log import Entry
 from elbowroom.cli import moments, terminal
 from elbowroom.errors import ElbowroomError
+from elbowroom.memory.screening import screened
 from elbowroom.repo.room import Room, for_reading
 from elbowroom.text import both_ends, listing, one_line
 
@@ -29,7 +30,8 @@ def run(arguments: Namespace) -> int:
     since = None if arguments.since is None else moments.since(arguments.since)
     room = for_reading(arguments.folder)
     path = arguments.path and room.locate(room.meant(arguments.path, room.folder), room.folder)[1]
-    found = work_log.entries(room, since, arguments.by and arguments.by.strip(), path)
+    with screened(room) as safe:
+        found = work_log.entries(safe, since, arguments.by and arguments.by.strip(), path)
     if arguments.json:
         print(json.dumps({"turns": [entry.as_json() for entry in found]}, indent=2))
         return 0

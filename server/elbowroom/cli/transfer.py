@@ -8,9 +8,9 @@ from argparse import Namespace
 from rich.console import Console
 from rich.progress import Progress, TaskID
 
-from elbowroom import system, transfer
+from elbowroom import transfer, whole_files
 from elbowroom.errors import ElbowroomError
-from elbowroom.repo.room import Room
+from elbowroom.repo.room import Room, for_reading
 from elbowroom.text import one_line
 from elbowroom.transfer import whole_space
 from elbowroom.transfer.tally import Tally
@@ -60,13 +60,14 @@ def _report(tally: Tally, tools: str | None, as_json: bool) -> None:
 
 
 def export(arguments: Namespace) -> int:
-    room = Room(arguments.folder, read_only=True)
+    room = for_reading(arguments.folder)
     if arguments.file in (None, "-"):
         whole_space.export(room, sys.stdout)
         return 0
-    unfinished = f"{arguments.file}.part"  # a failure must not cost an earlier export
-    with open(unfinished, "w", encoding="ascii", opener=system.open_private) as output:
-        whole_space.export(room, output)
-    system.replace(unfinished, arguments.file)
+    pieces = (piece.encode() for piece in whole_space.pieces(room))
+    try:
+        whole_files.write(arguments.file, pieces, private=True)
+    except OSError as error:
+        raise ElbowroomError(f"cannot write {one_line(arguments.file)}: {error.strerror}") from None
     print(f"Exported to {arguments.file}.")
     return 0

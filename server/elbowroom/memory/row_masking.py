@@ -1,9 +1,11 @@
 """Masks whole rows as they enter or leave the space. An earlier release may have written them."""
 
+import json
 from collections.abc import Mapping
 from typing import Any
 
 from elbowroom import redaction
+from elbowroom.redaction import events
 
 # Key-value memory and artifacts are missing on purpose: programs must read back what they stored.
 _TEXT = {
@@ -13,7 +15,7 @@ _TEXT = {
     "tasks": ("description",),
     "registrations": ("task",),
 }
-_JSON = {"events": ("content", "tags"), "knowledge": ("metadata",), "tasks": ("metadata", "result")}
+_JSON = {"events": ("tags",), "knowledge": ("metadata",), "tasks": ("metadata", "result")}
 
 
 def masked(table: str, row: Mapping[str, Any]) -> dict[str, Any]:
@@ -26,4 +28,9 @@ def masked(table: str, row: Mapping[str, Any]) -> dict[str, Any]:
     for column in ("body",) if is_message else _JSON.get(table, ()):
         if isinstance(row.get(column), str):
             result[column] = redaction.mask_json(row[column])
+    if table == "events" and isinstance(row.get("content"), str):
+        content = json.loads(row["content"])
+        safe = events.masked(content, json.loads(row.get("files") or "[]"))
+        if safe != content:
+            result["content"] = json.dumps(safe, ensure_ascii=False)
     return result

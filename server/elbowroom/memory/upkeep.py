@@ -10,6 +10,7 @@ from typing import NamedTuple
 from elbowroom import config
 from elbowroom.checkpoints import pruning
 from elbowroom.errors import ElbowroomError
+from elbowroom.memory import screening
 from elbowroom.memory.keyvalue import eviction
 from elbowroom.memory.search import index
 from elbowroom.memory.timeline import events, sessions, statistics
@@ -48,9 +49,14 @@ def upkeep(room: Room) -> None:
     """Servers call this now and then. The daily part is done by whichever comes first."""
     space = room.space
     try:
+        screening.screen(room)
         if abs(time.time() - (state.LAST_UPKEEP.get(space, state.NOBODY) or 0)) > _DAY:
             state.LAST_UPKEEP.put(space, state.NOBODY, time.time())
             _forget_bookkeeping(space)
+            if state.HAS_REMAINS.get(space, state.NOBODY):
+                screening.screen_archives(room)
+                index.erase_outdated(space)
+                state.HAS_REMAINS.drop(space, state.NOBODY)
             if config.load().auto_cleanup:
                 remove(space, None, None, expired_only=True)
                 eviction.evict(space, "expired", 100)

@@ -7,7 +7,7 @@ masking takes linear time. Each is compiled only once a plain word has shown tha
 import json
 from typing import Any
 
-from elbowroom.redaction import formats, labelled, literals
+from elbowroom.redaction import file_values, formats, labelled, literals
 from elbowroom.redaction.file_names import is_secret_named
 from elbowroom.redaction.values import MASK
 
@@ -19,7 +19,8 @@ def mask(text: str) -> str:
     lower = text.replace("\u0130", "I").lower()  # the one letter that would grow longer
     pieces: list[str] = []
     shown_from = 0
-    for start, end in sorted({*formats.secrets_in(text, lower), *labelled.secrets_in(text, lower)}):
+    finders = (formats, labelled, file_values)
+    for start, end in sorted({span for each in finders for span in each.secrets_in(text, lower)}):
         if not pieces or start > shown_from:
             pieces += [text[shown_from:start], MASK]
         shown_from = max(shown_from, end)

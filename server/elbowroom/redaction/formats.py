@@ -151,13 +151,13 @@ def secrets_in(text: str, lower: str) -> Iterator[Span]:
         formats.append(_LAST_KEY_LINE)
         yield from _private_keys(text)
     for hints, pattern, accepts in formats:
-        for start, end in _around(hints, lower) if hints else [(0, len(text))]:
+        for start, end in lines_with(hints, lower) if hints else [(0, len(text))]:
             for found in re.compile(pattern).finditer(text, start, end):
                 if accepts(found[group := found.lastindex or 0]):
                     yield found.span(group)
 
 
-def _around(hints: str, lower: str) -> Iterator[Span]:
+def lines_with(hints: str, lower: str) -> Iterator[Span]:
     """The lines that hold a hint, with those that a backslash joins to them."""
     for hint in hints.split("|"):
         end = 0

@@ -282,6 +282,27 @@ SEARCH_TERMS = (
 # A table of its own, because a clone of 0.1.0 would skip a note that had a new column.
 NOTE_ENDS = ("CREATE TABLE note_ends (note_id TEXT NOT NULL PRIMARY KEY, ends_at REAL NOT NULL)",)
 
+# The work of `memory/screening.py`: rows to look at, and the files that events quote.
+SCREENING = (
+    "CREATE TABLE unscreened (kind TEXT, number INTEGER, PRIMARY KEY (kind, number)) WITHOUT ROWID",
+    *(
+        f"INSERT INTO unscreened SELECT '{table}', rowid FROM {table}"
+        for table in ("events", "notes", "knowledge", "sessions", "tasks", "registrations")
+    ),
+    """CREATE TRIGGER screen_new_event AFTER INSERT ON events BEGIN
+        INSERT INTO unscreened VALUES ('events', new.seq) ON CONFLICT DO NOTHING; END""",
+    """CREATE TABLE quoted_files (
+        project TEXT, worktree TEXT, path TEXT, seq INTEGER,
+        PRIMARY KEY (project, worktree, path, seq)
+    ) WITHOUT ROWID""",
+    "CREATE INDEX quoted_files_by_event ON quoted_files (seq)",
+    """CREATE TRIGGER forget_quoted_files AFTER DELETE ON events BEGIN
+        DELETE FROM quoted_files WHERE seq = old.seq; END""",
+    # The next upkeep then screens the archives too.
+    """UPDATE recollections SET subject = 'has remains', value = 'true'
+        WHERE subject = 'last upkeep'""",
+)
+
 MIGRATIONS: tuple[tuple[str, ...], ...] = (
     PEERS_AND_CLAIMS,
     HOOKS,
@@ -291,4 +312,5 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
     SYNC,
     SEARCH_TERMS,
     NOTE_ENDS,
+    SCREENING,
 )

@@ -3,63 +3,19 @@
 import json
 import os
 import re
-from collections.abc import Iterable
 from typing import Any
 
-from elbowroom import limits, system
-from elbowroom.errors import GitError
-from elbowroom.git.repository import Worktree
+from elbowroom.memory.ignored_files import IgnoredFiles
 from elbowroom.memory.timeline import events
-from elbowroom.repo.room import Room
+from elbowroom.redaction.events import HOOKS_COMMAND, quoted_files, without
 
 _STAND_IN = "[ignored]"
 _ABOUT_ONE_FILE = (events.FILE_EDIT, events.OVERWROTE)
 _WORD = re.compile(r"""[^\s"'`,;:=<>|&()\[\]{}]+""")
 _QUOTED = re.compile(r"""(?<=["'`])[^"'`\n]+(?=["'`])""")
-_DIFF_HEADER = re.compile(r"^(?:\+\+\+|---|\*\*\* [\w ]{1,20}:) (?:[ab]/)?([^\t\n]+)", re.MULTILINE)
-_COMMAND = re.compile(r"\b(by|during) `[^`]*`$")
 
 
-class IgnoredPaths:
-    """By the rules of one worktree, or of the room's own if that one is gone."""
-
-    def __init__(self, room: Room, root: str | None = None) -> None:
-        found = room.worktree_at(root) if root and os.path.isdir(root) else None
-        self._room, self._worktree = room, found or room.here
-
-    def among(self, names: Iterable[str]) -> set[str]:
-        """A name is absolute, or starts at the worktree's root."""
-        places = {name: place for name in set(names) if (place := self._place(name))}
-        hidden = {
-            (worktree, path)
-            for worktree in {worktree for worktree, _ in places.values()}
-            for path in self._ask(worktree, [p for w, p in places.values() if w == worktree])
-        }
-        return {name for name, place in places.items() if place in hidden}
-
-    def _place(self, name: str) -> tuple[Worktree, str] | None:
-        if not (self._room.repository and name.isprintable() and len(name) <= limits.PATH_CHARS):
-            return None
-        file = os.path.normpath(os.path.join(self._worktree.root, name.removeprefix("file://")))
-        if path := system.relative_to(self._worktree.root, file):
-            return self._worktree, path
-        file = system.canonical(file)
-        for worktree in self._room.worktrees():
-            if os.path.isdir(worktree.root) and (path := system.relative_to(worktree.root, file)):
-                return worktree, path
-        return None
-
-    def _ask(self, worktree: Worktree, paths: list[str]) -> set[str]:
-        """Git refuses a path below a link or in a submodule. It goes as its folder does."""
-        try:
-            return self._room.git.ignored(worktree, paths)
-        except GitError:
-            if half := len(paths) // 2:
-                return self._ask(worktree, paths[:half]) | self._ask(worktree, paths[half:])
-            if not (folder := paths[0].rpartition("/")[0]):
-                raise
-            return set(paths) if self._ask(worktree, [folder]) else set()
-
+class IgnoredPaths(IgnoredFiles):
     def masked(self, text: str) -> str:
         """Prose or a command line, in which any word or quotation may be a path."""
         for pattern in (_QUOTED, _WORD):
@@ -82,16 +38,19 @@ class IgnoredPaths:
         files, content = json.loads(row["files"]), json.loads(row["content"])
         hidden = self.among([*files, *events.files_named(content, str)])
         shown = [path for path in files if path not in hidden]
+        content = without(content, files, self.among(quoted_files(content, files)).__contains__)
         diff = content.pop("diff") if isinstance(content.get("diff"), str) else None
         if row["action"] in _ABOUT_ONE_FILE and files and files[0] in hidden:
             if not shown:
                 return None
-            content["file_path"], diff = shown[0], None
+            content["file_path"] = shown[0]
         if row["action"] == events.FILE_EDIT and isinstance(content.get("description"), str):
             # A hook quotes the start of the command, which may end in the middle of any path.
-            content["description"] = _COMMAND.sub(r"\1 a shell command", content["description"])
+            content["description"] = re.sub(
+                HOOKS_COMMAND, r"\1 a shell command", content["description"]
+            )
         content = self._masked_json(content, hidden)
-        if diff is not None and not self.among(_DIFF_HEADER.findall(diff)):
+        if diff is not None:
             content["diff"] = diff
         parts = {"files": shown, "content": content}
         parts["tags"] = self._masked_json(json.loads(row["tags"]), hidden)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from elbowroom.errors import ElbowroomError
-from elbowroom.memory import row_masking, row_validation
+from elbowroom.memory import row_masking, row_validation, screening
 from elbowroom.memory.keyvalue import entries
 from elbowroom.memory.timeline import events, query
 from elbowroom.peers import notes, peers
@@ -41,6 +41,7 @@ class Rows:
 
     def prepare(self, pending: Iterable[Pending]) -> None:
         """Has git judge the files of all these events at once, which `outgoing` asks one by one."""
+        screening.screen(self._room)
         files: dict[str | None, list[str]] = {}
         for table, key, _ in pending:
             if table == "events" and (row := self._read(table, key)):

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, TextIO
 
 from elbowroom.errors import ElbowroomError
-from elbowroom.memory import row_masking, row_validation
+from elbowroom.memory import row_masking, row_validation, screening
 from elbowroom.repo.room import Room
 from elbowroom.store import inspection
 from elbowroom.store.migrations import MIGRATIONS
@@ -27,6 +27,8 @@ _PASSING = (
     "facts",
     "mutes",
     "outbox",
+    "unscreened",
+    "quoted_files",
 )
 _DERIVED = ("sqlite_", "search_", "sync_", "remote_")
 _PAGE = 2000
@@ -49,21 +51,31 @@ def _tables(space: Space) -> dict[str, dict[str, str]]:
 
 
 def export(room: Room, output: TextIO) -> None:
-    space = room.space
+    output.writelines(pieces(room))
+
+
+def pieces(room: Room) -> Iterator[str]:
     heading = {
         "elbowroom": len(MIGRATIONS),
         "project": room.project,
         "by": teammates.signature(room),
     }
-    output.write(json.dumps(heading)[:-1] + ', "tables": {')
-    with space.snapshot():
-        for number, (table, columns) in enumerate(_tables(space).items()):
-            output.write(f'{"," * bool(number)}\n"{table}": [')
-            for position, row in enumerate(_rows(space, table, list(columns))):
+    with screening.screened(room) as safe, safe.space.snapshot():
+        yield json.dumps(heading)[:-1] + ', "tables": {'
+        for number, (table, columns) in enumerate(_tables(safe.space).items()):
+            yield f'{"," * bool(number)}\n"{table}": ['
+            rows = (row for row in _rows(safe.space, table, list(columns)) if _may_leave(safe, row))
+            for position, row in enumerate(rows):
                 line = json.dumps(row_masking.masked(table, row), default=_as_text)
-                output.write(f"{',' * bool(position)}\n{line}")
-            output.write("]")
-    output.write("}}\n")
+                yield f"{',' * bool(position)}\n{line}"
+            yield "]"
+    yield "}}\n"
+
+
+def _may_leave(room: Room, row: Mapping[str, Any]) -> bool:
+    """The texts that release 0.1.0 rescued are whole files."""
+    is_a_file = isinstance(row.get("content"), bytes)
+    return not (is_a_file and screening.private_among(room, row["worktree"], [row["path"]]))
 
 
 def _rows(space: Space, table: str, columns: list[str]) -> Iterator[dict[str, Any]]:

@@ -11,7 +11,7 @@ from elbowroom.agents import logging_edits, recent_conflicts
 from elbowroom.agents.callers import Caller
 from elbowroom.errors import ElbowroomError
 from elbowroom.mcp.registry import WHERE, Name, Paths, tool
-from elbowroom.memory import upkeep
+from elbowroom.memory import screening, upkeep
 from elbowroom.memory.timeline import current_session, query, render, sessions, statistics
 from elbowroom.memory.timeline.query import Filter
 from elbowroom.repo.room import spelled
@@ -190,6 +190,7 @@ def cleanup(
         raise ElbowroomError("`session_id` is required when `scope` is session")
     session = sessions.find(room, session_id).id if session_id and scope == "session" else None
     project = room.project if scope == "project" else None
+    screening.screen(room)
     removed = upkeep.remove(room.space, project, session, expired_only=not force)
     where = f", archived in {room.space.directory}/archives" if any(removed) else ""
     freed = f"{removed.bytes / 1024:.1f} KB freed"

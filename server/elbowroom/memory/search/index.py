@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from elbowroom import limits
 from elbowroom.errors import ElbowroomError, SpaceError
+from elbowroom.memory.screening import screened
 from elbowroom.memory.search import semantic, sources, terms
 from elbowroom.memory.search.sources import SOURCES, Document, Selection
 from elbowroom.repo.room import Room
@@ -47,11 +48,19 @@ def find(
     if len(query) > limits.QUERY_CHARS:
         raise ElbowroomError(f"a query has at most {limits.QUERY_CHARS:,} characters")
     selection = Selection(room.project, kinds, tags, knowledge_types, actions)
+    with screened(room) as safe:
+        return _find(safe, query, selection, limit, while_typing)
+
+
+def _find(
+    room: Room, query: str, selection: Selection, limit: int, while_typing: bool
+) -> list[Hit]:
     model = semantic.model() if terms.is_plain(query) else None
     most = max(limit, _RERANKED) if model else limit
     with _fully_indexed(room.space) as space:
-        completions = _completions(space, query) if while_typing else []
-        ranked = _by_keywords(space, terms.expressions(query, completions), selection, most)
+        complete = partial(_completions, space)
+        expressions = terms.expressions(query, complete, while_typing=while_typing)
+        ranked = _by_keywords(space, expressions, selection, most)
     ranks = {number: rank for rank, number in ranked}
     scores = {number: rank / ranked[0][0] for rank, number in ranked}
     if model and model.can_read(query):
@@ -84,14 +93,12 @@ def _fully_indexed(space: Space) -> Iterator[Space]:
         yield space
 
 
-def _completions(space: Space, query: str) -> list[str]:
+def _completions(space: Space, typed: list[str]) -> list[str]:
     """Expressions for what the last word may become.
 
     FTS5 compares a prefix with stems, so `numberi*` misses "numbering". The words themselves are
     therefore taken from the indexed text, among the documents with a stem that begins alike.
     """
-    if not (typed := terms.last_words(query)):
-        return []
     if len(typed[-1]) <= terms.UNSTEMMED_LETTERS:
         return [terms.prefix_of(typed)]
     text = "' ' || key || ' ' || data || ' ' || tags || ' ' || joined"

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
 
 # Scripts that put no spaces between words are indexed letter by letter. In these, vowels and tones
@@ -55,7 +55,10 @@ _WORD = re.compile(r"[^\W_]+")
 _UNIT = re.compile(r'(?:\b(key|data|tags):\s?)?(?:"([^"]*)"|([^\s"(),]+))(\*?)|([(),])')
 _OPERATORS = ("AND", "OR", "NOT", "NEAR")
 UNSTEMMED_LETTERS = 2  # a word's stem begins with as many of its letters
-_COMPLETIONS = 50
+_COMPLETIONS, _COMPLETED_PREFIXES = 50, 10
+
+Complete = Callable[[list[str]], list[str]]
+"""Gives the phrases that these words may become, if the last is unfinished."""
 
 _STOP_WORDS = """
 a about after again all also am an and any are as at be been before being both but by can could d
@@ -114,7 +117,7 @@ def _has_syntax(query: str) -> bool:
     )
 
 
-def last_words(query: str) -> list[str]:
+def _last_words(query: str) -> list[str]:
     """The parts of the word, identifier or path that is being typed. None beside exact syntax."""
     units = _units(query)
     return _words(units[-1][2]) if units and not _has_syntax(query) else []
@@ -133,33 +136,44 @@ def completed(typed: Sequence[str], texts: Iterable[str]) -> list[str]:
     return [_phrase([*before, word]) for word in shortest]
 
 
-def expressions(query: str, completions: Sequence[str] = ()) -> list[str]:
+def expressions(query: str, complete: Complete, *, while_typing: bool = False) -> list[str]:
     """FTS5 expressions to try in turn. The last is always valid; with no words there is none."""
     units = _units(query)
-    found = [" OR ".join(filter(None, [_plain(units), *completions]))]
+    if query.count("*") > _COMPLETED_PREFIXES:  # each costs a search of its own
+        complete = _nothing
+    typed = complete(words) if while_typing and (words := _last_words(query)) else []
+    found = [" OR ".join(filter(None, [_plain(units, complete), *typed]))]
     if any(unit[2] in _OPERATORS for unit in units):
-        found.insert(0, _explicit(units))
-    return [expression for expression in found if expression]
+        # Alternatives cannot stand everywhere, as inside NEAR.
+        found[:0] = [_explicit(units, complete), _explicit(units, _nothing)]
+    return [expression for expression in dict.fromkeys(found) if expression]
 
 
-def _explicit(units: list[tuple[str, ...]]) -> str:
+def _nothing(_: list[str]) -> list[str]:
+    return []
+
+
+def _explicit(units: list[tuple[str, ...]], complete: Complete) -> str:
     parts: list[str] = []
     for column, quoted, bare, star, bracket in units:
         if bracket or bare in _OPERATORS or (bare.isdigit() and parts[-1:] == [","]):
             parts.append(bracket or bare)
         elif words := _words(quoted or bare):
-            parts.append(_exact(column, words, bool(star) or bare.endswith("*")))
+            parts.append(_exact(column, words, bool(star) or bare.endswith("*"), complete))
     return " ".join(parts)
 
 
-def _exact(column: str, words: list[str], prefix: bool) -> str:
-    if prefix and len(words[-1]) > 4:
+def _exact(column: str, words: list[str], prefix: bool, complete: Complete) -> str:
+    forms = [_phrase(words)]
+    if prefix:
         # A prefix is stemmed too, and `deploi` is not how `deployment` begins.
-        words = [*words[:-1], words[-1].removesuffix("y")]
-    return (f"{column}:" if column else "") + _phrase(words) + ("*" if prefix else "")
+        last = words[-1].removesuffix("y") if len(words[-1]) > 4 else words[-1]
+        forms = list(dict.fromkeys([prefix_of([*words[:-1], last]), *complete(words)]))
+    either = f"({' OR '.join(forms)})" if forms[1:] else forms[0]
+    return f"{column}:{either}" if column else either
 
 
-def _plain(units: list[tuple[str, ...]]) -> str:
+def _plain(units: list[tuple[str, ...]], complete: Complete) -> str:
     """Any unit may match."""
     telling, common = [], []
     for column, quoted, bare, star, _ in units:
@@ -167,7 +181,7 @@ def _plain(units: list[tuple[str, ...]]) -> str:
             continue
         prefix = bool(star) or re.search(rf"[\w{_MARKS}]\*$", _unaccented(bare)) is not None
         if column or quoted or prefix:
-            telling.append(_exact(column, words, prefix))
+            telling.append(_exact(column, words, prefix, complete))
         elif STOP_WORDS.issuperset(words):
             common.append(_phrase(words))
         else:

@@ -9,6 +9,7 @@ from elbowroom import limits, redaction
 from elbowroom.memory.timeline import sessions
 from elbowroom.peers import state
 from elbowroom.peers.peers import Peer
+from elbowroom.redaction.events import masked
 from elbowroom.repo.room import Room
 from elbowroom.store import archive
 from elbowroom.store.space import Space, new_id
@@ -42,7 +43,7 @@ COLUMNS = ", ".join(Event._fields)
 
 def insert(room: Room, event: Event) -> int | None:
     """Returns its number in this space, or None if an event of that id is here already."""
-    parts = (redaction.mask_data(event.content), redaction.mask_data(event.tags), event.files)
+    parts = (masked(event.content, event.files), redaction.mask_data(event.tags), event.files)
     content, tags, files = (json.dumps(part, ensure_ascii=False) for part in parts)
     rows = room.space.query(
         f"INSERT INTO events ({COLUMNS}, project) VALUES (NULL{', ?' * len(event)}) "

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from elbowroom.edits import staleness
 from elbowroom.errors import ElbowroomError
+from elbowroom.memory.screening import screened
 from elbowroom.memory.timeline.events import COLUMNS, DECISION, FILE_EDIT, TURN_ACTIONS, Event
 from elbowroom.memory.timeline.words import Words
 from elbowroom.repo.files import saved_text
@@ -63,23 +64,25 @@ def newest_first(
     """
     size, place = expected, before or (float("inf"), 0)
     order = "(created_at, seq) < (?, ?) ORDER BY created_at DESC, seq DESC LIMIT ?"
-    while True:
-        page = _read(room, wanted, order, (*place, size))
-        yield from _having_words(page, wanted)
-        if len(page) < size:
-            return
-        size, place = min(size * 4, _LARGEST_PAGE), (page[-1].created_at, page[-1].seq)
+    with screened(room) as safe:
+        while True:
+            page = _read(safe, wanted, order, (*place, size))
+            yield from _having_words(page, wanted)
+            if len(page) < size:
+                return
+            size, place = min(size * 4, _LARGEST_PAGE), (page[-1].created_at, page[-1].seq)
 
 
 def after(room: Room, wanted: Filter, seq: int) -> Iterator[Event]:
     """In the order of arrival. Numbers are given out under the write lock, so none is skipped."""
     size = _FIRST_PAGE
-    while True:
-        page = _read(room, wanted, "seq > ? ORDER BY seq LIMIT ?", (seq, size))
-        yield from _having_words(page, wanted)
-        if len(page) < size:
-            return
-        size, seq = min(size * 4, _LARGEST_PAGE), page[-1].seq
+    with screened(room) as safe:
+        while True:
+            page = _read(safe, wanted, "seq > ? ORDER BY seq LIMIT ?", (seq, size))
+            yield from _having_words(page, wanted)
+            if len(page) < size:
+                return
+            size, seq = min(size * 4, _LARGEST_PAGE), page[-1].seq
 
 
 def places(room: Room, wanted: Filter) -> list[tuple[float, int]]:
@@ -88,8 +91,9 @@ def places(room: Room, wanted: Filter) -> list[tuple[float, int]]:
     sql = f"SELECT created_at, seq FROM events NOT INDEXED WHERE {condition}"
     if not wanted.text:
         return sorted(room.space.query(sql, values))
-    others = _having_words(_read(room, wanted, _BEYOND_ASCII, ()), wanted)
-    in_ascii = room.space.query(f"{sql} AND NOT {_BEYOND_ASCII}", values)
+    with screened(room) as safe:
+        others = _having_words(_read(safe, wanted, _BEYOND_ASCII, ()), wanted)
+        in_ascii = safe.space.query(f"{sql} AND NOT {_BEYOND_ASCII}", values)
     return sorted([*in_ascii, *((event.created_at, event.seq) for event in others)])
 
 
