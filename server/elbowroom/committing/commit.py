@@ -5,7 +5,6 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from elbowroom import system
 from elbowroom.checkpoints import commit_authors, effects, last_seen, lines
 from elbowroom.checkpoints.credits import UNKNOWN
 from elbowroom.committing import callers, selection
@@ -14,7 +13,8 @@ from elbowroom.committing.selection import Survey
 from elbowroom.committing.shares import Share
 from elbowroom.errors import ElbowroomError
 from elbowroom.git import committing as git_commit
-from elbowroom.git.committing import Index
+from elbowroom.git import index_lock
+from elbowroom.git.index_lock import IndexLock
 from elbowroom.repo.room import Room
 from elbowroom.text import listing, one_line
 
@@ -55,10 +55,9 @@ def commit(room: Room, request: Request) -> Result:
         raise ElbowroomError(f"{one_line(room.here.root)} is not in a git repository")
     with ExitStack() as stack:
         stack.enter_context(git_commit.on_interruption(_unwind))
-        if not request.is_dry_run:
-            stack.enter_context(git_commit.index_locked(room.here))
+        lock = None if request.is_dry_run else stack.enter_context(index_lock.held(room.here))
         for _ in range(_ATTEMPTS):
-            if result := _attempt(room, request):
+            if result := _attempt(room, request, lock):
                 return result
     raise ElbowroomError("HEAD or the files kept changing, so nothing was committed; try again")
 
@@ -68,8 +67,8 @@ def _unwind(_signal: int) -> None:
     raise KeyboardInterrupt
 
 
-def _attempt(room: Room, request: Request) -> Result | None:
-    """None if HEAD or a file moved meanwhile."""
+def _attempt(room: Room, request: Request, lock: IndexLock | None) -> Result | None:
+    """None if HEAD or a file moved meanwhile. A dry run has no lock."""
     if operation := room.head(room.here).operation:
         raise ElbowroomError(f"a {operation} is in progress; finish it with git first")
     now = selection.survey(room)
@@ -86,22 +85,18 @@ def _attempt(room: Room, request: Request) -> Result | None:
         return Result(Outcome.UNCLEAR, caller, shares)
     if not any(share.taken for share in shares):
         return Result(Outcome.NO_LINES, caller, shares)
-    if request.is_dry_run:
+    if lock is None:
         return Result(Outcome.WOULD_COMMIT, caller, shares)
-    with git_commit.index_copy(room.here) as chosen, git_commit.index_copy(room.here) as staged:
-        return _Run(room, now, Result(Outcome.REJECTED, caller, shares), chosen, staged).make(
-            request.paragraphs
-        )
+    return _Run(room, now, Result(Outcome.REJECTED, caller, shares), lock).make(request.paragraphs)
 
 
 class _Run:
-    """`chosen` is the index to commit, and `staged` the one that then replaces the real one."""
+    """`chosen` is the index to commit, and `staged` the one that replaces the real one."""
 
-    def __init__(
-        self, room: Room, before: Survey, result: Result, chosen: Index, staged: Index
-    ) -> None:
+    def __init__(self, room: Room, before: Survey, result: Result, lock: IndexLock) -> None:
         self._room, self._before, self._result = room, before, result
-        self._chosen, self._staged = chosen, staged
+        self._lock = lock
+        self._chosen, self._staged = lock.index_copy("chosen"), lock.index_copy("staged")
         self._taken = {share.path: share for share in result.shares if share.taken}
         self._planned_tree = self._approved_tree = ""
 
@@ -109,15 +104,16 @@ class _Run:
         room, result, tip = self._room, self._result, self._before.tip
         self._prepare()
         run = git_commit.Commit(self._chosen, paragraphs)
-        # From here on, a signal stops git alone: if it has committed, the index must follow.
+        # From here on, a signal stops git alone: the answer must say whether it had committed.
         with git_commit.on_interruption(run.interrupt):
             succeeded = run.run(self._approves)
             new_tip = room.checked_out(room.here)
             made = (
                 git_commit.successor(room.here.root, tip, new_tip) if self._approved_tree else None
             )
-            if made and (succeeded or made[1] == self._approved_tree):
-                system.replace(self._staged.file, Index(room.here).file)
+            is_committed = bool(made and (succeeded or made[1] == self._approved_tree))
+            self._lock.settle(is_committed=is_committed)
+            if made and is_committed:
                 result.outcome, result.commit = Outcome.COMMITTED, made[0]
             elif run.was_interrupted:
                 result.outcome = Outcome.INTERRUPTED
@@ -143,7 +139,7 @@ class _Run:
         self._staged.put({path: share.staged for path, share in self._taken.items()})
         self._staged.refresh()
 
-    def _approves(self) -> bool:
+    def _approves(self, git_pid: int) -> bool:
         """A hook may stage more, as a formatter does, but only where nobody else has work."""
         room, result = self._room, self._result
         if room.checked_out(room.here) != self._before.tip:
@@ -157,6 +153,7 @@ class _Run:
             self._staged.put({path: entries.get(path) for path in changed})
             result.by_hooks = changed
         self._approved_tree = self._chosen.tree()
+        self._lock.install(self._staged, self._before.tip, self._approved_tree, git_pid)
         return True
 
     def _holds_others_work(self, path: str, after: Survey) -> bool:

@@ -5,15 +5,11 @@ import os
 import shutil
 import signal
 import subprocess
-import tempfile
-import time
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
-from elbowroom import limits, system
-from elbowroom.errors import GitError
-from elbowroom.git import run
+from elbowroom.git import private_folder, run
 from elbowroom.git.repository import Worktree
 from elbowroom.git.run import batches, fields, git
 
@@ -37,11 +33,19 @@ class Index:
     """The worktree's own, or the one in `file`."""
 
     def __init__(self, worktree: Worktree, file: str | None = None) -> None:
+        self._worktree = worktree
         self.root, self.file = worktree.root, file or f"{worktree.git_dir}/index"
 
     def _git(self, *arguments: str, stdin: bytes = b"", accept: Sequence[int] = (0,)) -> bytes:
         env = {"GIT_INDEX_FILE": self.file}
         return git(self.root, *arguments, stdin=stdin, accept=accept, env=env)
+
+    def copied_to(self, file: str) -> "Index":
+        with suppress(FileNotFoundError):
+            os.unlink(file)
+        with suppress(FileNotFoundError):  # nothing has ever been staged
+            shutil.copy2(self.file, file)
+        return Index(self._worktree, file)
 
     def entries(self, paths: Collection[str]) -> dict[str, Entry]:
         found = {}
@@ -91,32 +95,8 @@ def store(root: str, data: bytes, filtered_as: str | None = None) -> str:
 
 @contextmanager
 def index_copy(worktree: Worktree) -> Iterator[Index]:
-    """Beside the real one, so that a rename can put it in that one's place."""
-    with tempfile.TemporaryDirectory(prefix="elbowroom-index-", dir=worktree.git_dir) as folder:
-        with suppress(FileNotFoundError):
-            shutil.copy2(Index(worktree).file, f"{folder}/index")
-        yield Index(worktree, f"{folder}/index")
-
-
-@contextmanager
-def index_locked(worktree: Worktree) -> Iterator[None]:
-    """Git's own lock. Without it, a commit between ours and the new index would revert ours."""
-    lock, due = f"{Index(worktree).file}.lock", time.monotonic() + limits.COMMIT_WAIT_SECONDS
-    while True:
-        try:
-            os.close(os.open(lock, os.O_CREAT | os.O_EXCL, 0o666))
-            break
-        except FileExistsError:
-            if time.monotonic() > due:
-                raise GitError(
-                    f"another git command still holds {lock}; if none is running, delete that file"
-                ) from None
-            time.sleep(_POLL_SECONDS)
-    try:
-        yield
-    finally:
-        with suppress(FileNotFoundError):
-            system.remove(lock)
+    with private_folder.holding({}) as folder:
+        yield Index(worktree).copied_to(f"{folder}/index")
 
 
 @contextmanager
@@ -142,10 +122,10 @@ class Commit:
         if self._process:
             self._process.send_signal(number)
 
-    def run(self, approves: Callable[[], bool]) -> bool:
+    def run(self, approves: Callable[[int], bool]) -> bool:
         """Returns whether git reports success.
 
-        `approves` is asked after the pre-commit hook, when git has read HEAD and the index.
+        `approves` gets git's pid after the pre-commit hook, when git has read HEAD and the index.
         That is the moment at which git starts an editor, so ours is one that waits for the answer.
         """
         (question, asking), (waiting, answer) = os.pipe(), os.pipe()
@@ -162,7 +142,7 @@ class Commit:
             while process.poll() is None:
                 # Unlike `select`, this also takes descriptors above 1023.
                 if multiprocessing.connection.wait([question], _POLL_SECONDS):
-                    if approves() and not self.was_interrupted:
+                    if approves(process.pid) and not self.was_interrupted:
                         os.write(answer, b"\n")
                     else:  # a failing editor would make git print advice that misleads
                         process.terminate()

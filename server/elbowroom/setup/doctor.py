@@ -9,7 +9,7 @@ from pathlib import Path
 from elbowroom import __version__, config, system
 from elbowroom.checkpoints import contents, notices, pruning
 from elbowroom.errors import ElbowroomError, SpaceError
-from elbowroom.git import installation
+from elbowroom.git import index_lock, installation
 from elbowroom.hosts import failure_log
 from elbowroom.ipc import control, link
 from elbowroom.limits import MEGABYTE
@@ -40,6 +40,8 @@ def examine(folder: str, repair: bool = False) -> Iterator[Finding]:
     yield finding
     for copy in salvage.kept_copies(room.space.directory):
         yield Finding(NOTE, "Space", f"a damaged space was set aside in {copy}")
+    if git.status == OK and index_lock.recover(room.here):
+        yield Finding(NOTE, "git", "released the index, which a killed `elbowroom commit` held")
     yield from _checkpoints(room, repair)
     yield _service(room.space.directory)
     if git.status == OK:  # the trials need it
