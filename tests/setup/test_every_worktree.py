@@ -109,6 +109,16 @@ def test_the_users_entries_go_with_the_last_repository(command, app, home, elsew
     assert tree(home) == before[0]
 
 
+def test_a_moved_repository_keeps_its_hooks_once_an_agent_has_worked_there(
+    command, home, elsewhere, tmp_path
+):
+    for repo in ({}, {"repo": elsewhere}):
+        command("init", "--host", "claude", **repo)
+    Hooked(Repo(elsewhere.root.rename(tmp_path / "moved"))).start()
+    assert "act only in" in command("init", "--undo")
+    assert "hook claude" in (home / ".claude/settings.json").read_text()
+
+
 def test_a_deleted_repository_holds_nothing_back(command, home, elsewhere):
     command("init", *BOTH)
     command("init", *BOTH, repo=elsewhere)

@@ -7,11 +7,14 @@ lists only files that are ours alone, and never one to which the user may add se
 import os
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from elbowroom import hosts, system
+from elbowroom.errors import ElbowroomError
 from elbowroom.repo.room import Room
-from elbowroom.setup import places
+from elbowroom.setup import files, places
+from elbowroom.setup.files import Receipt
 from elbowroom.setup.places import SKILL, Place
 from elbowroom.setup.plan import Plan
 
@@ -24,7 +27,7 @@ def is_only_ours(place: Place) -> bool:
 
 
 def update(plan: Plan) -> None:
-    """Lists such files as `init` has created, in any worktree."""
+    """Lists such files as `init` has created, in any worktree, until the user edits them."""
     room = plan.room
     if room.repository is None:
         return
@@ -33,12 +36,24 @@ def update(plan: Plan) -> None:
         for place in filter(is_only_ours, _places_in(worktree.root)):
             exists = place.file in plan.changes or os.path.exists(place.file)
             receipt = plan.receipt(place.file) if exists else None
-            if receipt and receipt.original is None:
+            if receipt and receipt.original is None and _is_unedited(plan, place, receipt):
                 created.add(system.relative_to(worktree.root, place.file))
     path = _path(room.repository.common_dir)
     with plan.about(path):
-        after = _listing_only(plan.content(path), sorted(filter(None, created)))
+        ours = {
+            _rule(system.relative_to(worktree.root, file) or "")
+            for worktree in room.worktrees()
+            for place in _places_in(worktree.root)
+            for file in (place.path, place.file)
+        }
+        after = _listing_only(plan.content(path), sorted(filter(None, created)), ours)
         plan.put(path, "hides Elbowroom's own files from git, and no others", after)
+
+
+def _is_unedited(plan: Plan, place: Place, receipt: Receipt) -> bool:
+    with suppress(ElbowroomError, OSError):
+        return receipt.written == files.digest(plan.content(place.file))
+    return False
 
 
 def endangered(room: Room) -> list[str]:
@@ -59,12 +74,21 @@ def _path(common_dir: str) -> str:
     return system.canonical(os.path.join(common_dir, "info", "exclude"))
 
 
-def _listing_only(data: bytes | None, paths: Sequence[str]) -> bytes | None:
-    """The block goes first, so that the user's own rules overrule it."""
-    rest = _BLOCK.sub(b"", data or b"")
+def _rule(path: str) -> bytes:
+    return b"/" + os.fsencode(re.sub(r"([*?\[\\])", r"\\\1", path))
+
+
+def _listing_only(data: bytes | None, paths: Sequence[str], ours: set[bytes]) -> bytes | None:
+    """The block goes first, so that the user's own rules overrule it. Those inside it move out."""
+
+    def users_lines(block: re.Match[bytes]) -> bytes:
+        return b"".join(
+            line for line in block[0].splitlines(True)[1:-1] if line.strip() not in ours
+        )
+
+    rest = _BLOCK.sub(users_lines, data or b"")
     if not paths:
         return data if rest == (data or b"") else rest or None
-    rules = [b"/" + os.fsencode(re.sub(r"([*?\[\\])", r"\\\1", path)) for path in paths]
     newline = b"\r\n" if b"\r\n" in rest else b"\n"
     mark = b"\xef\xbb\xbf" if rest.startswith(b"\xef\xbb\xbf") else b""
-    return mark + newline.join([_BEGIN, *rules, _END, rest.removeprefix(mark)])
+    return mark + newline.join([_BEGIN, *map(_rule, paths), _END, rest.removeprefix(mark)])

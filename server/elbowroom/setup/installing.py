@@ -64,7 +64,8 @@ def _cover_repository(plan: Plan, common_dir: str, names: Sequence[str], tools: 
             host = places.hooks_host(name)
             listed[host] = tools or listed.get(host) or _tools_in_worktrees(plan, name)
         about = "switches those entries on, in every worktree of this repository"
-        plan.put(file, about, repositories.list_content(listed))
+        is_edited = repositories.is_edited(plan.content(file))
+        plan.put(file, about, repositories.list_content(listed), is_edited=is_edited)
         for worktree in plan.room.worktrees():
             _remove_replaced(plan, ready, worktree.root)
         if tools:

@@ -31,6 +31,7 @@ class Change:
     after: bytes | None
     receipt: Receipt | None = None
     needs_the_earlier: bool = False  # it removes what the earlier changes replace
+    is_edited: bool = False  # it may undo the user's edit, so a copy is kept
 
     @property
     def action(self) -> str:
@@ -72,17 +73,20 @@ class Plan:
         receipt: Receipt | None = None,
         *,
         needs_the_earlier: bool = False,
+        is_edited: bool = False,
     ) -> None:
         file = system.canonical(path)
         if after == self.content(file):
             return
+        is_edited |= file in self.changes and self.changes[file].is_edited
         before = self.changes.pop(file).before if file in self.changes else files.read(file)
         if after == before:
             return
         if before is not None and not os.access(file, os.W_OK):
             raise ElbowroomError("it is read-only")
-        change = Change(file, self.shown(path), about, before, after, receipt, needs_the_earlier)
-        self.changes[file] = change
+        self.changes[file] = Change(
+            file, self.shown(path), about, before, after, receipt, needs_the_earlier, is_edited
+        )
 
     def carry_out(self) -> None:
         """Afterwards the plan lists only the changes that were made."""
@@ -90,6 +94,12 @@ class Plan:
         for file, change in intended.items():
             if not (has_failed and change.needs_the_earlier):
                 with self.about(file):
+                    if change.is_edited and change.before:
+                        copy = self.shown(files.keep_copy(file, change.before))
+                        self.notices.append(
+                            f"Elbowroom's part of {change.shown} may have had changes of yours. "
+                            f"The file as it was is in {copy}."
+                        )
                     _make(change)
                     self.changes[file] = change
                 has_failed |= file not in self.changes

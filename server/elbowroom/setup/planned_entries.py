@@ -23,16 +23,23 @@ def add(plan: Plan, shared: Sequence[Place], tools: str | None, *, gated: bool) 
     first = shared[0]
     with plan.about(first.path):
         before, program = plan.content(first.file), host_entries.this_program()
+        earlier = plan.receipt(first.file)
+        is_edited = _is_edited(before, shared, earlier)
+        if is_edited and first.part == SKILL:
+            plan.notices.append(
+                f"{plan.shown(first.path)} may have changes of yours, so it stays as it is. "
+                "For the present skill, delete it and run this again."
+            )
+            return
         after = settings_file.with_ours(before, shared, program, tools, gated=gated)
         plan.notices += [f"{plan.shown(first.path)}: {why}" for why in why_ignored(after, shared)]
-        earlier = plan.receipt(first.file)
         if before is None or earlier is None:
             receipt = Receipt(before, files.digest(after), _new_folders(plan, first.file))
         else:
             receipt = Receipt(
                 _undone(before, shared, earlier), files.digest(after), earlier.folders
             )
-        plan.put(first.path, described(shared), after, receipt)
+        plan.put(first.path, described(shared), after, receipt, is_edited=is_edited)
 
 
 def _new_folders(plan: Plan, file: str) -> list[str]:
@@ -57,12 +64,22 @@ def remove(
             after, kept = _undone(before, shared, receipt), None
         about = described([place for place in shared if place.part not in keeping] or shared)
         about += ", now in your own settings" if replaced else ""
-        plan.put(first.path, about, after, kept, needs_the_earlier=replaced)
+        is_edited = _is_edited(before, shared, receipt)
+        if is_edited and first.part == SKILL and after == before:
+            plan.notices.append(f"{plan.shown(first.path)} may have changes of yours, so it stays.")
+        plan.put(first.path, about, after, kept, needs_the_earlier=replaced, is_edited=is_edited)
         plan.folders_to_remove += receipt.folders if receipt else []
 
 
 def _is_as_written(data: bytes, receipt: Receipt | None) -> bool:
     return receipt is not None and receipt.written == files.digest(data)
+
+
+def _is_edited(data: bytes | None, shared: Sequence[Place], receipt: Receipt | None) -> bool:
+    """Whether the user may have changed what `init` wrote there."""
+    if not data or _is_as_written(data, receipt):
+        return False
+    return not settings_file.is_standard(data, shared)
 
 
 def _undone(data: bytes, shared: Sequence[Place], receipt: Receipt | None) -> bytes | None:

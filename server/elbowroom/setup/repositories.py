@@ -22,6 +22,11 @@ def list_content(listed: opt_in.Listed) -> bytes | None:
     return "\n".join([_HEADING, *rows, ""]).encode() if rows else None
 
 
+def is_edited(data: bytes | None) -> bool:
+    """Whether it holds more than its hosts, such as a comment."""
+    return bool(data) and list_content(opt_in.parsed(data or b"")) != data
+
+
 def _records() -> Path:
     return Path(system.state_directory(os.environ), "init", "repositories")
 
@@ -29,11 +34,11 @@ def _records() -> Path:
 def record(common_dir: str) -> None:
     """Remembers this repository or forgets it, by whether it has a list now."""
     file = _records() / files.digest(os.fsencode(common_dir))[:32]
-    if opt_in.listed_in(common_dir):
+    if not opt_in.listed_in(common_dir):
+        file.unlink(missing_ok=True)
+    elif not file.exists():
         os.makedirs(system.state_directory(os.environ), mode=0o700, exist_ok=True)
         files.replace(str(file), os.fsencode(common_dir), private=True)
-    else:
-        file.unlink(missing_ok=True)
 
 
 def set_up_for(host: str) -> list[str]:

@@ -66,6 +66,9 @@ class Script:
         items = host_entries.hooks(list(map(str, programs[-1])), self._host, gated=gated)
         return {("hooks", event): item["hooks"][0] for event, item in items.items()}
 
+    def entries(self) -> list[object]:
+        return [*self._entries.items(), self.is_current()] if self.is_ours else []
+
     def hooks_are_off(self) -> bool:
         return False
 

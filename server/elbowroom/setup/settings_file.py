@@ -15,8 +15,8 @@ from elbowroom.setup.jsonc import JsonDocument, Keys
 from elbowroom.setup.places import HOOKS, SERVER, SKILL, Place
 from elbowroom.setup.script_file import Script
 from elbowroom.setup.toml import TomlDocument
+from elbowroom.text import as_plain_text
 
-_SKILL_MARK = b"Written by `elbowroom init`"
 _FLAT_HOOKS_FRAME = {"version": 1}
 
 
@@ -44,6 +44,19 @@ def found(data: bytes | None, place: Place) -> Found:
         return Found(settings.hooks(), settings.server())
 
 
+def is_standard(data: bytes, places: Sequence[Place]) -> bool:
+    """Whether our entries in it are just as `init` writes them now. If not, they may be edited."""
+    if places[0].part == SKILL:
+        return as_plain_text(data) == as_plain_text(skill())
+    present, program = found(data, places[0]), host_entries.this_program()
+    tools, usual = host_entries.tools_of(present.server), []
+    for gated in (False, True):
+        with opened(with_ours(None, places, program, tools, gated=gated), places[0]) as fresh:
+            usual += fresh.entries()
+    with opened(data, places[0]) as settings:
+        return all(entry in usual for entry in settings.entries())
+
+
 def with_ours(
     data: bytes | None,
     places: Sequence[Place],
@@ -54,7 +67,7 @@ def with_ours(
 ) -> bytes:
     """An entry that already acts everywhere is never gated."""
     if places[0].part == SKILL:
-        return data if data and _SKILL_MARK not in data else skill()
+        return skill()
     with opened(data, places[0]) as settings:
         present = Found(settings.hooks(), settings.server())
         for place in places:
@@ -73,7 +86,7 @@ def without_ours(
 ) -> bytes | None:
     """None if the file should go: `init` created it, and nobody has added to it."""
     if places[0].part == SKILL:
-        return None if _SKILL_MARK in data else data
+        return None if is_standard(data, places) else data
     with opened(data, places[0]) as settings:
         is_our_script = isinstance(settings, Script) and settings.is_ours
         if not (is_our_script or settings.hooks() or settings.server()):
@@ -144,6 +157,11 @@ class Settings:
                         if host_entries.is_our_hook(hook):
                             found["hooks", event, index, "hooks", inner] = hook
         return found
+
+    def entries(self) -> list[object]:
+        """Ours, each with all that would go with it: a hook's matcher, and any comment."""
+        places = [*(keys[:3] for keys in self.hooks()), *[self._server] * bool(self.server())]
+        return [(keys[1], self._at(keys), self.document.holds_comment(keys)) for keys in places]
 
     def hooks_are_off(self) -> bool:
         by_gemini = self._at(("hooksConfig",)).get("enabled") is False

@@ -34,7 +34,8 @@ def _leave_repository(plan: Plan, common_dir: str, names: Sequence[str]) -> None
     with plan.about(file):
         listed = opt_in.parsed(plan.content(file) or b"")
         staying = {host: sets for host, sets in listed.items() if host not in leaving}
-        plan.put(file, "the hosts that are set up here", repositories.list_content(staying))
+        after, about = repositories.list_content(staying), "the hosts that are set up here"
+        plan.put(file, about, after, is_edited=repositories.is_edited(plan.content(file)))
     unneeded = []
     for name in names:
         others = set(repositories.set_up_for(places.hooks_host(name))) - {common_dir}
