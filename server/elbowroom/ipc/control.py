@@ -32,6 +32,14 @@ _STOP_SECONDS = 8.0
 _POLL_SECONDS = 0.01
 _ATTEMPTS = 3
 
+_KEPT = (
+    *("PATH", "HOME", "ELBOWROOM_CONFIG", "ELBOWROOM_LOG_LEVEL"),
+    *("PYTHONPATH", "PYTHONHOME", "PYTHONUSERBASE", "LD_LIBRARY_PATH"),  # where its code is
+    *("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY"),
+)
+# The user's folders, and how the server of sync and the hub of models are reached.
+_KEPT_PREFIXES = ("XDG_", "PG", "KRB5", "SSL_CERT_", "HF_")
+
 
 def reach(start: str, folder: str, seconds: float) -> Link | None:
     """A link to the service of a folder, which may be relative. It is started if need be.
@@ -126,10 +134,17 @@ def _start(space: str, lock: int, last: Record) -> bool:
             stdout=subprocess.DEVNULL,
             stderr=log,
             cwd=os.sep,
-            env={"MALLOC_ARENA_MAX": "1", **os.environ},  # else glibc keeps a heap for each thread
+            env=_environment(),
             start_new_session=True,
         )
     return True
+
+
+def _environment() -> dict[str, str]:
+    """The service serves all clients, and each request brings the variables that bear on it."""
+    kept = (name for name in os.environ if name.upper() in _KEPT or name.startswith(_KEPT_PREFIXES))
+    own = {"PYTHONUTF8": "1", "MALLOC_ARENA_MAX": "1"}  # else glibc keeps a heap for each thread
+    return {name: os.environ[name] for name in kept} | own
 
 
 def write_record(

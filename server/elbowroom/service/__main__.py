@@ -5,18 +5,22 @@ import os
 import sys
 
 from elbowroom.ipc import control, link
+from elbowroom.service import inheritance
 
 
 def main() -> None:
     space, name = sys.argv[1:]
     if os.fork():
         os._exit(0)
+    inheritance.shed()
     lock = os.dup(0)
     with open(os.devnull, "rb") as nothing:
         os.dup2(nothing.fileno(), 0)
     control.write_record(lock, link.STARTING, os.getpid())
     if name != link.service_name(os.environ.get("PATH")):
         sys.exit("another installation of Elbowroom was found than the one that asked")
+    if inheritance.would_bind_others():
+        sys.exit("the client that asked has a hard limit on its files, memory or time")
     gc.disable()  # the libraries make many objects that all stay
     from elbowroom.service.server import Service  # only now, as the client waits for the fork
 

@@ -22,6 +22,7 @@ from elbowroom.ipc import control, link
 from elbowroom.ipc.link import Link
 from elbowroom.ipc.unfinished import Unfinished
 from elbowroom.repo.room import Room
+from elbowroom.service import inheritance
 from elbowroom.service.bounds import Bounds
 from elbowroom.service.hooks import Hooks
 from elbowroom.service.lifetime import Lifetime
@@ -49,13 +50,14 @@ class Service:
         self._seats = threading.BoundedSemaphore(limits.SERVICE_CLIENTS)
         self._tool_clients: set[Link] = set()
         self._greeting, self._password = (secrets.token_hex(link.SECRET_CHARS // 2) for _ in "ab")
-        self._stopped = False
+        self._stopped = self._is_outdone = False
+        self._allowances = inheritance.allowances(os.getpid())
+        self._made_way = threading.Event()
+        self._signals, self._wake = socket.socketpair()
 
     def run(self) -> NoReturn:
         with suppress(ElbowroomError):  # a client's mistyped level is that client's to report
             logs.configure()
-        for name in [name for name in os.environ if name.startswith("GIT_")]:
-            del os.environ[name]  # each request brings its own
         sys.setswitchinterval(_SWITCH_SECONDS)
         listener = _listen()
         path = listener.getsockname()
@@ -69,10 +71,9 @@ class Service:
     def _accept_until_the_end(self, listener: socket.socket, path: str) -> None:
         selector = selectors.DefaultSelector()
         selector.register(listener, selectors.EVENT_READ)
-        signals, wake = socket.socketpair()
-        wake.setblocking(False)
-        signal.set_wakeup_fd(wake.fileno())
-        selector.register(signals, selectors.EVENT_READ)
+        self._wake.setblocking(False)
+        signal.set_wakeup_fd(self._wake.fileno())
+        selector.register(self._signals, selectors.EVENT_READ)
         for each in (signal.SIGTERM, signal.SIGINT):
             signal.signal(each, self._stop)
         control.write_record(
@@ -83,7 +84,7 @@ class Service:
         next_tick = time.monotonic() + _TICK_SECONDS
         while True:
             is_called = selector.select(next_tick - time.monotonic())
-            if self._stopped or self._lifetime.is_reinstalled():
+            if self._stopped or self._is_outdone or self._lifetime.is_reinstalled():
                 return
             if is_called:
                 self._accept(listener)
@@ -144,7 +145,10 @@ class Service:
         if not hmac.compare_digest(client.read(link.SECRET_CHARS), self._password.encode()):
             return
         kind, sent_origin, *fields = client.receive()
-        with origin.acting_for(self._bounds.admit(sent_origin)):
+        admitted = self._bounds.admit(sent_origin)
+        if self._makes_way_for(admitted.pid):
+            return
+        with origin.acting_for(admitted):
             if kind == link.HOOK and self._unfinished.begin():
                 try:
                     self._hooks.serve(client, *fields)
@@ -152,6 +156,21 @@ class Service:
                     self._unfinished.finish()
             elif kind == link.TOOLS:
                 self._serve_tools(client, fields)
+
+    def _makes_way_for(self, pid: int) -> bool:
+        """Ends, if it has limits that this client has not. The client then starts a new service."""
+        try:
+            pairs = list(zip(inheritance.allowances(pid), self._allowances, strict=True))
+        except OSError:  # it has gone
+            return False
+        if all(theirs <= own for theirs, own in pairs):
+            return False
+        if any(theirs < own for theirs, own in pairs):  # the two would replace each other for ever
+            raise DeclinedError
+        self._is_outdone = True
+        self._wake.send(b"!")
+        self._made_way.wait(_FINISHING_SECONDS)
+        return True
 
     def _serve_tools(self, client: Link, fields: list[bytes]) -> None:
         from elbowroom.mcp import session  # the SDK takes a second, which hooks must not wait for
@@ -178,6 +197,7 @@ class Service:
             os.close(self._lock)
             listener.close()
             control.remove_socket(path)
+            self._made_way.set()
             self._unfinished.close(_FINISHING_SECONDS)
             for client in list(self._tool_clients) if self._stopped else ():
                 client.on_silence = _impatient(0)

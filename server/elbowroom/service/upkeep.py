@@ -6,9 +6,11 @@ import threading
 import time
 from contextlib import suppress
 
-from elbowroom.git import private_folder
+from elbowroom.errors import ElbowroomError
+from elbowroom.git import index_lock, private_folder
 from elbowroom.memory import upkeep
 from elbowroom.repo.room import Room
+from elbowroom.setup import repositories
 from elbowroom.sync import leader
 
 _FIRST_SECONDS, _EVERY_SECONDS = 5.0, 30.0
@@ -22,6 +24,10 @@ class Upkeep:
         self._thread: threading.Thread | None = None
 
     def include(self, room: Room) -> None:
+        if room.repository and room.project not in self._rooms:
+            # If it has been moved, `init --undo` elsewhere must learn that it needs the hooks.
+            with suppress(OSError):
+                repositories.record(room.repository.common_dir)
         self._rooms[room.project] = (room, contextvars.copy_context())
 
     def tick(self) -> None:
@@ -38,5 +44,13 @@ def _keep_up(rooms: list[tuple[Room, contextvars.Context]]) -> None:
     with suppress(OSError):
         private_folder.remove_leftovers()
     for room, context in rooms:
+        context.copy().run(_release_indexes, room)
         if os.path.exists(room.space.path):  # a server that nobody has called creates no space
             context.copy().run(upkeep.upkeep_at, room.here.root)
+
+
+def _release_indexes(room: Room) -> None:
+    """After a commit that was killed with all its processes, as by a loss of power."""
+    with suppress(ElbowroomError):
+        for worktree in room.worktrees():
+            index_lock.recover(worktree)

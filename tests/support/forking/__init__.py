@@ -15,7 +15,8 @@ import tempfile
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-SOCKET, SERVICES, SERVER = "FORKING_SOCKET", "FORKING_SERVICES", "FORKING_SERVER"
+# Named so, because a service is given no variables of other programs.
+SOCKET, SERVICES, SERVER = "XDG_FORKING_SOCKET", "XDG_FORKING_SERVICES", "XDG_FORKING_SERVER"
 FOLDER = Path(__file__).parent
 
 

@@ -50,7 +50,7 @@ def next_request(door):
 
 def note_service():
     """Its command line is this program's, so the tests could not find it otherwise."""
-    with open(os.environ["FORKING_SERVICES"], "a") as services:
+    with open(os.environ["XDG_FORKING_SERVICES"], "a") as services:
         print(os.getpid(), file=services)
 
 

@@ -1,0 +1,66 @@
+"""The limits and the priority that the service has from the client that started it."""
+
+import os
+import resource
+import signal
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+
+import psutil
+
+_STACK_BYTES = 8 << 20
+_UNLIMITED = 1 << 62
+# With as much of each as is of any use.
+_LIMITS = {
+    resource.RLIMIT_FSIZE: _UNLIMITED,
+    resource.RLIMIT_CPU: _UNLIMITED,
+    resource.RLIMIT_AS: _UNLIMITED,
+    resource.RLIMIT_DATA: _UNLIMITED,
+    resource.RLIMIT_NOFILE: 10_240,
+    resource.RLIMIT_NPROC: 10_240,
+    resource.RLIMIT_STACK: _STACK_BYTES,
+}
+_SEES_OTHERS = hasattr(resource, "prlimit")  # only Linux tells another process's limits
+
+
+def shed() -> None:
+    """Undoes all that a process can undo by itself."""
+    os.umask(0o077)
+    signal.pthread_sigmask(signal.SIG_SETMASK, ())
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # if it is ignored, git seems never to fail
+    for limit, enough in _LIMITS.items():
+        soft, hard = resource.getrlimit(limit)
+        if _amount(soft) < (wanted := min(enough, _amount(hard))):
+            with suppress(OSError, ValueError):
+                resource.setrlimit(limit, (hard if wanted == _UNLIMITED else wanted, hard))
+    threading.stack_size(_STACK_BYTES)
+    undoings: tuple[Callable[[], object], ...] = (
+        lambda: os.setpriority(os.PRIO_PROCESS, 0, min(os.getpriority(os.PRIO_PROCESS, 0), 0)),
+        lambda: os.sched_setaffinity(0, range(os.cpu_count() or 1)),
+        lambda: os.sched_setscheduler(0, os.SCHED_OTHER, os.sched_param(0)),
+        lambda: psutil.Process().ionice(psutil.IOPRIO_CLASS_NONE),
+    )
+    for undo in undoings:
+        with suppress(OSError, AttributeError, psutil.Error):  # not allowed, or not Linux
+            undo()
+
+
+def allowances(pid: int) -> list[int]:
+    """What no process can raise for itself: its priority, and its hard limits. More is better."""
+    found = [-max(os.getpriority(os.PRIO_PROCESS, pid), 0)]
+    if _SEES_OTHERS:
+        found.append(os.sched_getscheduler(pid) != os.SCHED_IDLE)
+        found += [min(most, _amount(resource.prlimit(pid, n)[1])) for n, most in _LIMITS.items()]
+    return found
+
+
+def would_bind_others() -> bool:
+    """Whether it has a hard limit, and could not tell that a later client has none."""
+    unbounded = (limit for limit, enough in _LIMITS.items() if enough == _UNLIMITED)
+    is_limited = any(_amount(resource.getrlimit(limit)[1]) < _UNLIMITED for limit in unbounded)
+    return is_limited and not _SEES_OTHERS
+
+
+def _amount(limit: int) -> int:
+    return _UNLIMITED if limit == resource.RLIM_INFINITY else min(limit, _UNLIMITED)
