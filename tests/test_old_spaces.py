@@ -2,13 +2,22 @@
 
 import gzip
 import json
+import re
+import sqlite3
+import tarfile
+import time
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
+from elbowroom.checkpoints import on_disk
+from elbowroom.git.repository import Worktree
+from support.in_process import InProcess, files_holding
 from support.repos import Repo
 
-RELEASES = sorted(Path(__file__).with_name("fixtures").glob("space-*.json"))
+FIXTURES = Path(__file__).with_name("fixtures")
+RELEASES = sorted(FIXTURES.glob("space-*.json"))
 
 
 def holds_all_of(repo, export):
@@ -31,3 +40,40 @@ def test_an_earlier_releases_space_and_export_open_whole(app, agent, export, tmp
     clone = Repo.create(tmp_path / "clone")
     assert clone.run("import", "elbowroom", export).returncode == 0
     holds_all_of(clone, export)
+
+
+@pytest.fixture
+def stored(tmp_path):
+    """A repository with the space and checkpoints that 7adf39c left of two agents and a person."""
+    with tarfile.open(FIXTURES / "repository-7adf39c.tar.gz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    repo = Repo(tmp_path / "app")
+    # As if it had always been here: unpacking changed its place, and its files' stamps.
+    with closing(sqlite3.connect(repo / ".git/elbowroom/history/space.db")) as history, history:
+        for table in ("versions", "last_seen", "losses", "lines_read"):
+            history.execute(f"UPDATE {table} SET worktree = ?", (str(repo.root),))
+        for table in ("versions", "last_seen", "losses", "commit_authors"):
+            history.execute(f"UPDATE {table} SET at = ?", (time.time(),))
+        for (path,) in history.execute("SELECT path FROM last_seen WHERE is_dirty").fetchall():
+            stamp = on_disk.stamp_of(Worktree(str(repo.root), None), path)
+            history.execute("UPDATE last_seen SET stamp = ? WHERE path = ?", (stamp, path))
+    return repo
+
+
+def test_an_earlier_releases_checkpoints_open_whole(stored):
+    listed = stored.run("rescue").stdout
+    assert "lost.txt: 1 line of claude-1" in listed and "no copy, as it is binary" in listed
+    assert stored.run("rescue", "lost.txt").stdout == "lost work\n"
+    assert files_holding(stored / ".git/elbowroom/history", "hush-hush") == []
+
+    agent = InProcess(stored, "codex").at_work()
+    refusal = agent.run("git checkout a.txt b.txt && rm logo.png .env").refusal
+    assert re.findall(r"overwrite (\S+): .* work of (a person|claude-\d)", refusal) == [
+        *(("a.txt", "claude-1"), ("a.txt", "claude-2"), ("b.txt", "a person")),
+        *((".env", "claude-1"), ("logo.png", "claude-1")),
+    ]
+    assert "a commit of claude-1" in agent.ask("git commit --amend -m x")
+    before = {name: (stored / name).read_bytes() for name in (".env", "logo.png", "secrets.yaml")}
+    act = re.search(r"rescue (\w+) --restore", agent.run_unseen("git clean -fd").told)[1]
+    assert stored.run("rescue", act, "--restore").returncode == 0
+    assert {name: (stored / name).read_bytes() for name in before} == before
