@@ -13,7 +13,7 @@ from elbowroom import limits
 from elbowroom.hooks import dispatch
 from elbowroom.hosts import failure_log
 from hooks import COMMAND, ROUNDS, run
-from measure import report, scratch, timed
+from measure import ratio, report, scratch, timed
 from service import stop
 from support.hooked import Hooked
 from support.repos import Repo, numbered
@@ -93,6 +93,34 @@ def flood(folder: Path) -> None:
     stop(repo)
 
 
+def ignored(folder: Path) -> None:
+    """Three repositories that differ only in their ignored files take turns."""
+    names = {
+        "none": [],
+        "50,000 under node_modules": [f"node_modules/{n % 1000}/{n}.js" for n in range(50_000)],
+        "1,000 that are kept": [f"local/{n}" for n in range(1000)],
+    }
+    agents, times = {}, {what: list[float]() for what in names}
+    for number, (what, paths) in enumerate(names.items()):
+        files = {f"src/{n % 100}/{n}.txt": f"{n}\n" for n in range(5000)}
+        repo = Repo.create(
+            folder / f"ignored-{number}", files | {".gitignore": "node_modules\nlocal"}
+        )
+        for path in paths:
+            repo.write(path, path)
+        agents[what] = Hooked(repo)
+    time.sleep(2)  # until the stamps can be trusted
+    for agent in agents.values():
+        agent.repo.git("status")
+        agent.prompt()
+    for _ in range(ROUNDS):
+        for what, agent in agents.items():
+            times[what].append(sum(hook(agent, kind, "make")[0] for kind in ("before", "after")))
+    for what, agent in agents.items():
+        report(f"both hooks of a command; ignored files: {what}", ratio(times[what], times["none"]))
+        stop(agent.repo)
+
+
 def rewritten(folder: Path) -> None:
     repo, chance = Repo.create(folder / "big", {"a.txt": numbered()}), random.Random(1)
     agent, said, times = Hooked(repo), [], []
@@ -147,7 +175,7 @@ def week(folder: Path) -> None:
 
 if __name__ == "__main__":
     with scratch() as place:
-        for scenario in (many_edited, flood, rewritten, week):
+        for scenario in (ignored, many_edited, flood, rewritten, week):
             scenario(place)
         for cause in dict.fromkeys(failure.cause for failure in failure_log.since(0)):
             print(f"    logged: {cause}")

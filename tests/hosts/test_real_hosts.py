@@ -264,3 +264,21 @@ def test_a_break_is_told_once_and_the_edit_goes_through(host, app, tmp_path):
     shop.rename(shop.start(app))
     run_after_init(cli, app, break_script(cli, app))
     assert failure_log.since(0) == []
+
+
+@pytest.mark.parametrize("host", [Claude, Copilot, Codex, Gemini])
+def test_what_cannot_be_undone_does_not_pass_with_nobody_to_ask(host, app, tmp_path):
+    """Claude Code and Copilot are told to ask their user. Without a screen, they then refuse."""
+    cli = host(app, tmp_path / "home")
+    app.git("switch", "-qc", "side"), app.change("a.txt", 5), app.commit()
+    app.git("switch", "-q", "main")
+
+    def script():
+        yield
+        request = yield cli.shell("git branch -D side")
+        assert "the last ref" in request
+        request = yield cli.shell("git branch -D side")
+        assert ("Elbowroom: this cannot be undone" in request) == (host in (Claude, Copilot))
+
+    run_after_init(cli, app, script())
+    assert "side" in app.git("branch")

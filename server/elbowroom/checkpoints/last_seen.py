@@ -52,9 +52,9 @@ def dirty(history: Space, worktree: str) -> dict[str, Seen]:
     return {row[0]: _seen(row) for row in history.query(sql, (worktree,))}
 
 
-def ignored(history: Space, worktree: str) -> dict[str, Seen]:
-    sql = f"SELECT {_COLUMNS} FROM last_seen WHERE worktree = ? AND is_dirty AND is_ignored"
-    return {row[0]: _seen(row) for row in history.query(sql, (worktree,))}
+def ignored_paths(history: Space, worktree: str) -> set[str]:
+    sql = "SELECT path FROM last_seen WHERE worktree = ? AND is_dirty AND is_ignored"
+    return {path for (path,) in history.query(sql, (worktree,))}
 
 
 def unkept_as(history: Space, worktree: str, reason: str) -> list[str]:

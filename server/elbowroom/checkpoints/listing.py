@@ -64,12 +64,12 @@ class _Folders:
     def __init__(self, room: Room, worktree: Worktree, status: dict[str, str], code: str) -> None:
         self._history, self._worktree = room.space.history, worktree
         self._status, self._code = status, code
-        self._known: dict[str, last_seen.Seen] = {}
+        self._known: Collection[str] = ()
 
     def add_all(self, folders: list[str], named: Collection[str], threat: Threat | None) -> None:
-        status = self._status
+        status, root = self._status, self._worktree.root
         with suppress(SpaceError):  # the checkpoint reports it
-            self._known = last_seen.ignored(self._history, self._worktree.root) if folders else {}
+            self._known = last_seen.ignored_paths(self._history, root) if folders else ()
         for folder in folders:
             if not self._add(folder, limits.IGNORED_FOLDER_FILES):
                 self._add_parts(folder)
@@ -79,9 +79,10 @@ class _Folders:
                 is_folder = os.path.isdir(self._worktree.file(path))
                 status[f"{path.rstrip('/')}/" if is_folder else path] = self._code
         for path in threat(status) if threat and crowded else ():
-            is_output = path in self._known and self._known[path].is_output
-            is_crowded = path.endswith("/") and not self._has_git(path)
-            if is_crowded and not is_output and self._add(path, limits.CHECKPOINT_FILES):
+            if not path.endswith("/") or self._has_git(path):
+                continue
+            seen = last_seen.of(self._history, root, [path])[path] if path in self._known else None
+            if not (seen and seen.is_output) and self._add(path, limits.CHECKPOINT_FILES):
                 del status[path]
 
     def _has_git(self, folder: str) -> bool:
