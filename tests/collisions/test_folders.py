@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+from elbowroom import limits
 from support.repos import Repo
 
 FILES = {
@@ -101,3 +102,24 @@ def test_an_inherited_subfolder_conflicts_with_the_branch_that_sets_it_moving(
     found = {(each.path, each.peer.name) for each in view(me).collisions()}
     culprit = "main" if git_version == "oldest" else "other"  # that git moves a subfolder alone
     assert found == {("pkg/new", "other"), ("pkg/sub/landed", culprit)}
+
+
+def test_a_move_to_two_identical_copies_is_not_clear(app, other, view):
+    """Git takes one of them for the new name, and only one of them merges."""
+    text = app.read("a.txt")
+    for repo, folders in ((app, ["one"]), (other, ["one", "two"])):
+        (repo / "a.txt").unlink()
+        for folder in folders:
+            repo.write(f"{folder}/a.txt", text)
+    for repo in (app, other):
+        assert ["identical copies" in each.message for each in view(repo).collisions()] == [True]
+
+
+def test_past_the_limits_a_move_is_neither_clear_nor_a_conflict(app, other, view, monkeypatch):
+    app.change("a.txt", 10)
+    (other / "a.txt").rename(other / "z.txt")
+    other.write("new.txt", "new\n")
+    for name in ("TRIAL_FILES", "RENAME_CANDIDATES"):
+        with monkeypatch.context() as limited:
+            limited.setattr(limits, name, 1)
+            assert [each.undecided for each in view(app).collisions()] == [True]

@@ -9,7 +9,7 @@ from elbowroom.git.diff import Hunk
 from elbowroom.merge import three_way, verdict
 from elbowroom.merge.three_way import Cause, Overlap
 from elbowroom.merge.verdict import Clash
-from elbowroom.merge.versions import NOT_DOWNLOADED
+from elbowroom.merge.versions import NOT_DOWNLOADED, id_of
 from elbowroom.text import Range, joined_ranges, line_numbers, one_line
 
 _KIND_OF_OUTCOME = {three_way.THEIRS_ONLY: kinds.THEIRS_ONLY, three_way.CONFLICT: kinds.CONFLICT}
@@ -60,7 +60,11 @@ def _predicate(overlap: Overlap) -> str:
         return f"{did}; that merges with your changes"
     if overlap.cause is Cause.DELETED:
         if overlap.theirs is None:
-            return "deleted this file; git will not merge that with your change"
+            is_mode = (overlap.path, id_of(overlap.mine)) == (overlap.origin, id_of(overlap.base))
+            yours = "change of its executable bit" if is_mode else "change"
+            return f"deleted this file; git will not merge that with your {yours}"
+        if id_of(overlap.theirs) == id_of(overlap.base) and not moved:
+            return "changed this file's executable bit, and you deleted it"
         return f"{renamed if moved else f'{changed} this file'}, and you deleted it"
     if overlap.cause in _SPLIT and overlap.path != overlap.origin:
         did = _SPLIT[overlap.cause].format(one_line(overlap.origin))
@@ -69,6 +73,7 @@ def _predicate(overlap: Overlap) -> str:
         did = {
             None: "added a different file of this name",
             Cause.RENAMED: renamed,
+            Cause.MODE: "added this file too, and only one of you made it executable",
             Cause.LINK: f"{changed} this link too",
             Cause.SUBMODULE: f"{changed} this submodule too",
             Cause.BINARY: f"{changed} this binary file too",

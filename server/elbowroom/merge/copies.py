@@ -20,7 +20,7 @@ _READ_WITHOUT_SIFTING = 200  # commits; among more, git first picks those that s
 
 class Absorbed(NamedTuple):
     commit: str  # the newest whose work, with all before it, was copied
-    undone: frozenset[str] = frozenset()  # files in which some of it was reverted later
+    undone: frozenset[str] = frozenset()  # files in which some of it was reverted, or never copied
 
     def was_undone(self, overlap: Overlap) -> bool:
         return not self.undone.isdisjoint((overlap.origin, overlap.path, overlap.their_path))
@@ -41,9 +41,20 @@ def _absorbed(git: GitCache, bases: list[str], tip: str, into: str) -> Absorbed 
     line = _first_parents(git.parents_between(bases, tip), tip)
     own = _changes(git, list(zip([base, *line], line, strict=False)))
     theirs = _commits_on(git, bases, into, {path for changes in own for path in changes})
-    search = _Search(git, own, theirs)
-    taken = search.copied()
-    return Absorbed(line[taken - 1], search.undone(taken)) if taken else None
+    search = _Search(git, own, list(theirs.values()))
+    if not (taken := search.copied()):
+        return None
+    commits = list(theirs)
+    copies = {path: commits[at] for path, at in search.copied_at.items()}
+    unlike = _with_other_mode(git, line[taken - 1], copies, into)
+    return Absorbed(line[taken - 1], search.undone(taken) | unlike)
+
+
+def _with_other_mode(git: GitCache, commit: str, copies: dict[str, str], into: str) -> set[str]:
+    """The files that the commit which seems to copy each gave another executable bit."""
+    own = set(git.executables(commit, list(copies)))
+    differing = own.symmetric_difference(git.executables(into, list(copies)))
+    return {p for p in differing if (p in own) != bool(git.executables(copies[p], [p]))}
 
 
 def _first_parents(parents: dict[str, list[str]], tip: str) -> list[str]:
@@ -59,19 +70,20 @@ def _changes(git: GitCache, steps: list[tuple[str, str]]) -> list[Changes]:
     return [found[step] for step in steps]
 
 
-def _commits_on(git: GitCache, bases: list[str], tip: str, paths: set[str]) -> list[Changes]:
+def _commits_on(git: GitCache, bases: list[str], tip: str, paths: set[str]) -> dict[str, Changes]:
     """What each commit did to these files, the oldest first."""
     commits = git.parents_between(bases, tip)
     if len(commits) > _READ_WITHOUT_SIFTING:
         commits = git.parents_between(bases, tip, sorted(paths))
     steps = [(parents[0], commit) for commit, parents in commits.items() if len(parents) == 1]
-    found = []
-    for changes in _changes(git, steps):
+    found = {}
+    for (_, commit), changes in zip(steps, _changes(git, steps), strict=True):
         shared = {path: ids for path, ids in changes.items() if path in paths}
         deletes = any(new is None for _, new in shared.values())
         # Seen through these paths alone, a rename would pass for a delete.
         elsewhere = {p: ids for p, ids in changes.items() if deletes and ids[0] is None}
-        found += [shared | elsewhere] if shared else []
+        if shared:
+            found[commit] = shared | elsewhere
     return found
 
 
@@ -84,7 +96,7 @@ class _Search:
         self._by_growth: dict[object, list[int]] = {}
         self._by_lines: dict[object, int] = {}
         self._sums: dict[str | None, int] = {}
-        self._copied_at: dict[str, int] = {}  # for each file, the position of its last copy
+        self.copied_at: dict[str, int] = {}  # for each file, the position of its last copy
 
     def copied(self) -> int:
         """How many of the own commits, from the first on, were copied singly or in runs."""
@@ -118,7 +130,7 @@ class _Search:
         unread.clear()
         found = self._by_lines.get(_effect(changes, self._sum))
         if found is not None:
-            self._copied_at |= dict.fromkeys(changes, found)
+            self.copied_at |= dict.fromkeys(changes, found)
         return found is not None
 
     def _measure(self) -> None:
@@ -151,7 +163,7 @@ class _Search:
         later: dict[str, list[str | None]] = {}
         for position, changes in enumerate([*self._theirs, *self._own[taken:]]):
             for path, (_, new) in changes.items():
-                if path in net and position >= self._copied_at.get(path, 0):
+                if path in net and position >= self.copied_at.get(path, 0):
                     later.setdefault(path, []).append(new)
         return frozenset(path for path in later if self._came_back(*net[path], later[path]))
 

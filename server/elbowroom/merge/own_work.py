@@ -9,10 +9,12 @@ from elbowroom.git.repository import Head
 from elbowroom.merge import copies, folders, three_way
 from elbowroom.merge.renames import Renames
 from elbowroom.merge.sides import Side
-from elbowroom.merge.three_way import CONFLICT, MERGES, THEIRS_ONLY, Overlap
+from elbowroom.merge.three_way import CONFLICT, MERGES, THEIRS_ONLY, UNKNOWN, Cause, Overlap
 from elbowroom.merge.trial import Trial
 from elbowroom.merge.versions import Version, id_of
 from elbowroom.repo.room import Room
+
+_OF_MODES = (Cause.MODE, Cause.DELETED, Cause.LINK, Cause.TRIAL)  # a mode alone can cause these
 
 
 class OwnWork:
@@ -93,13 +95,21 @@ class OwnWork:
                 if overlap.clashes and _ids(before, now) in own
             ]
         )
+        alike = [
+            path
+            for overlap, path, (before, now) in zip(overlaps, paths, versions, strict=True)
+            if overlap.cause in _OF_MODES and before and id_of(now) == before.id
+        ]
+        new_modes = set(self._side.with_new_mode(alike, start))
         kept = []
-        for overlap, (before, now) in zip(overlaps, versions, strict=True):
+        for overlap, path, (before, now) in zip(overlaps, paths, versions, strict=True):
             if (hunks := own.get(_ids(before, now))) is not None:
                 of_mainline = taken_over.get(_ids(overlap.base, before))
                 kept.append(_limited(overlap, hunks, of_mainline, mine))
-            elif id_of(before) != id_of(now):
+            elif id_of(before) != id_of(now) or path in new_modes:
                 kept.append(overlap)
+            elif overlap.outcome == UNKNOWN and not (overlap.mine or overlap.theirs):
+                kept.append(overlap)  # no version shows whose work it is
             elif mine:
                 kept.append(overlap._replace(outcome=THEIRS_ONLY, cause=None, clashes=()))
         return kept

@@ -37,6 +37,10 @@ class RemoteSide(Side):
         """Its outline is no part of its tip, and its text is rebuilt from mine."""
         return None
 
+    def modes(self, paths: Sequence[str]) -> dict[str, bool]:
+        """An outline has none."""
+        return {}
+
     def touched(self, base: str) -> dict[str, str]:
         self.involved = True
         starts = self.committed(self.tip, list(self.work.files))

@@ -15,8 +15,10 @@ class Renames:
         self._git = room.git
         self.found: dict[str, tuple[str, Version]] = {}
         self.not_downloaded: list[Version] = []  # any of these could hide a rename
+        self.is_cut_short = False  # as could a new file past the limit
         if not deleted or not are_followed(room):
             return
+        self.is_cut_short = list(side.touched(base).values()).count("A") > limits.RENAME_CANDIDATES
         old, new = candidates(side, base, deleted)
         if old and new:
             self.not_downloaded = [

@@ -1,13 +1,14 @@
 """One side of a merge: a worktree with its drafts, or a branch with only its commits."""
 
 import os
+import stat
 import time
 from collections.abc import Mapping, Sequence
 from copy import copy
 from functools import cached_property
 
 from elbowroom import system
-from elbowroom.git import installation, objects, repository, working_tree
+from elbowroom.git import installation, modes, objects, repository, working_tree
 from elbowroom.git.repository import Head, Worktree
 from elbowroom.merge import versions
 from elbowroom.merge.versions import Version, id_of
@@ -124,6 +125,35 @@ class Side:
 
     def has_changed(self, path: str, base: str) -> bool:
         return bool(self.changes(self.committed(base, [path]), [base]))
+
+    def lacking(self, paths: Sequence[str]) -> list[str]:
+        """Those that may be deleted here, or have become a link or a folder. It reads no file."""
+        if (worktree := self.files) is None:
+            found = self.committed(self.tip, paths)
+            return [path for path, each in found.items() if not each or each.kind != objects.FILE]
+        return [
+            path
+            for path in paths
+            if self._pending.get(path, b"") is None
+            or not stat.S_ISREG(_mode_on_disk(worktree, path) or 0)
+        ]
+
+    def modes(self, paths: Sequence[str]) -> dict[str, bool]:
+        """Whether a commit of all this side's work would have each of these files executable."""
+        found, worktree = dict.fromkeys(paths, False), self.files
+        if worktree and paths:
+            key = ("file modes", self._git.rules_stamp(self._room.here, [""]))
+            if not self._git.answers.one(key, lambda: modes.are_read_from_disk(worktree.root)):
+                return found | dict.fromkeys(modes.staged_executables(worktree.root, paths), True)
+            on_disk = {path: _mode_on_disk(worktree, path) for path in paths}
+            found |= {path: bool(mode & stat.S_IXUSR) for path, mode in on_disk.items() if mode}
+            paths = [path for path, mode in on_disk.items() if mode is None]
+        return found | dict.fromkeys(self._git.executables(self.tip, paths) if paths else (), True)
+
+    def with_new_mode(self, paths: Sequence[str], commit: str) -> list[str]:
+        """Those of a commit's files whose executable bit this side has changed."""
+        before = set(self._git.executables(commit, paths)) if paths else set()
+        return [path for path, now in self.modes(paths).items() if now != (path in before)]
 
     def committed(self, commit: str, paths: Sequence[str]) -> dict[str, Version | None]:
         entries = self._git.entries(commit, paths)
@@ -250,6 +280,13 @@ class Side:
         if self.known_status is not None:
             return typed | (saved.keys() & self.known_status.keys())
         return typed | self._git.uncommitted(worktree, self.tip, saved)
+
+
+def _mode_on_disk(worktree: Worktree, path: str) -> int | None:
+    try:
+        return os.lstat(worktree.file(path)).st_mode
+    except OSError:
+        return None
 
 
 def is_dormant(side: Side, worktree: Worktree) -> bool:

@@ -1,11 +1,12 @@
 """Merges two sides file by file, from one base, without writing anything."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
+from elbowroom import limits
 from elbowroom.errors import GitError
-from elbowroom.git import history, objects
+from elbowroom.git import deadline, history, objects
 from elbowroom.git.diff import Hunk
 from elbowroom.merge import verdict
 from elbowroom.merge.renames import Renames
@@ -22,6 +23,7 @@ _NOTHING = Version("", data=b"")
 _BUILT_IN_DRIVERS = {"unset": "binary", "binary": "binary", "union": "union"}
 _CUSTOM = "custom:"
 _IDS_NAMED = 3
+_MANY = f"may have been renamed, and only {limits.RENAME_CANDIDATES:,} new files are tried"
 
 
 class Cause(Enum):
@@ -29,6 +31,7 @@ class Cause(Enum):
 
     DELETED = auto()  # by one side
     RENAMED = auto()  # by both sides, to different names
+    MODE = auto()  # both sides added it, and only one as executable
     LINK = auto()
     SUBMODULE = auto()
     BINARY = auto()
@@ -70,10 +73,17 @@ def merge(
 ) -> list[Overlap]:
     base = bases[0]
     originals = _originals(room, me, bases, paths)
-    if not (theirs := other.changes(originals, bases)):
+    theirs = other.changes(originals, bases)
+    # A new mode alone merges with anything but the end of the file.
+    theirs |= _with_new_mode(other, me, base, originals, theirs)
+    if not theirs:
         return []
     mine = me.changes({path: originals[path] for path in theirs}, bases)
+    mine |= _with_new_mode(me, other, base, {path: originals[path] for path in theirs}, mine)
     shared = [path for path in theirs if path in mine]
+    added = [p for p in shared if not originals[p] and _is_file(mine[p]) and _is_file(theirs[p])]
+    my_modes = me.modes(added)
+    at_odds = {path for path, mode in other.modes(added).items() if mode != my_modes[path]}
     my_moves = Renames(room, me, base, [path for path in shared if mine[path] is None])
     their_moves = Renames(room, other, base, [path for path in shared if theirs[path] is None])
     my_renames, their_renames = my_moves.found, their_moves.found
@@ -83,11 +93,13 @@ def merge(
         my_path, my_version = my_renames.get(path, (path, mine[path]))
         their_path, their_version = their_renames.get(path, (path, theirs[path]))
         same = _identity(my_version) == _identity(their_version) and path in (my_path, their_path)
-        if path not in agreed and not same:
+        if path not in agreed and (not same or path in at_odds):
             overlap = Overlap(path, my_path, their_path, originals[path], my_version, their_version)
             moves = their_moves if my_version else my_moves
             if moves.not_downloaded and not (my_version and their_version):
                 overlaps.append(_not_downloaded(overlap, moves.not_downloaded))
+            elif moves.is_cut_short and not (my_version and their_version):
+                overlaps.append(overlap._replace(outcome=UNKNOWN, cause=Cause.OPAQUE, detail=_MANY))
             else:
                 overlaps.append(_decide_whole_file(room, me, overlap))
     if theirs_only:
@@ -96,7 +108,32 @@ def merge(
             for p in theirs
             if p not in mine
         ]
-    return _compare_lines(room, me, overlaps)
+    return [
+        each._replace(outcome=CONFLICT, cause=Cause.MODE)
+        if each.origin in at_odds and each.outcome != CONFLICT
+        else each
+        for each in _compare_lines(room, me, overlaps)
+    ]
+
+
+def _is_file(version: Version | None) -> bool:
+    return version is not None and version.kind == objects.FILE
+
+
+def _with_new_mode(
+    side: Side,
+    opposite: Side,
+    base: str,
+    originals: Mapping[str, Version | None],
+    changed: Container[str],
+) -> dict[str, Version | None]:
+    """The files of which a side changed only the mode, among those that the opposite one lacks."""
+    kept = [
+        path for path, version in originals.items() if _is_file(version) and path not in changed
+    ]
+    found = side.with_new_mode(opposite.lacking(kept), base)
+    side.involved |= bool(found)
+    return {path: originals[path] for path in found}
 
 
 def _identity(version: Version | None) -> tuple[str, str] | None:
@@ -144,7 +181,7 @@ def _decide_whole_file(room: Room, me: Side, overlap: Overlap) -> Overlap:
         return overlap._replace(outcome=CONFLICT, cause=Cause.DELETED)
     if len({overlap.origin, overlap.path, overlap.their_path}) == 3:
         return overlap._replace(outcome=CONFLICT, cause=Cause.RENAMED)
-    if mine.id == theirs.id and mine.kind != theirs.kind:
+    if mine.kind != theirs.kind and (mine.id == theirs.id or overlap.path == overlap.their_path):
         return overlap._replace(outcome=CONFLICT, cause=Cause.LINK)
     if not _needs_merging(overlap):
         return overlap
@@ -175,6 +212,8 @@ def _fast_forwards(room: Room, me: Side, path: str, mine: str, theirs: str) -> b
     try:
         bases = history.merge_bases((me.worktree or room.here).file(path), mine, theirs)
     except GitError:  # git, too, gives up when the submodule lacks a commit
+        if deadline.has_passed():
+            raise
         return False
     return bases in ([mine], [theirs])
 

@@ -17,6 +17,7 @@ from elbowroom.repo.room import Room
 _SPLIT = "directory rename split"
 _OF_PLACE = ("file location", "implicit dir rename", "file/directory", "directory/file", _SPLIT)
 _OF_LINES = ("content", "add/add")
+_COPIED = "depends on which of several identical copies git takes for a moved file"
 # The private repository has neither the attributes nor the submodules.
 _UNSEEN_BY_GIT = (Cause.SUBMODULE, Cause.BINARY, Cause.UNION)
 
@@ -25,6 +26,10 @@ def is_doubtful(overlap: Overlap) -> bool:
     moved = overlap.origin != overlap.path or overlap.origin != overlap.their_path
     missing = not (overlap.base and overlap.mine and overlap.theirs)
     return overlap.outcome != THEIRS_ONLY and (moved or missing)
+
+
+def _unknown(paths: set[str], why: str) -> list[Overlap]:
+    return [Overlap(p, p, p, None, None, None, UNKNOWN, Cause.OPAQUE, why) for p in sorted(paths)]
 
 
 class Trial:
@@ -40,10 +45,9 @@ class Trial:
             if deadline.has_passed():
                 raise
             why = f"needs a trial merge, and {error}"
-            unsure = [Overlap(p, p, p, None, None, None) for p, _, _ in self._trees.suspects]
-            return overlaps + [
-                each._replace(outcome=UNKNOWN, cause=Cause.OPAQUE, detail=why) for each in unsure
-            ]
+            unsure = self._trees.shared | {each.path for each in self._trees.suspects}
+            sure = [o for o in overlaps if o.outcome >= UNKNOWN or o.origin not in unsure]
+            return sure + _unknown(unsure - {each.origin for each in sure}, why)
         if conflicts is None:
             return overlaps
         found = self._rejudged(overlaps, [each for each in conflicts if each.kind not in _OF_PLACE])
@@ -52,7 +56,15 @@ class Trial:
             p for each in found if each.outcome == CONFLICT for p in (each.path, each.their_path)
         }
         more = {each.path: each for each in misplaced if each.path not in told}
-        return [each for each in found if each.path not in more] + list(more.values())
+        found = [each for each in found if each.path not in more] + list(more.values())
+        either_way = self._trees.undecidable()
+        # A new file in a moved folder that conflicts does so wherever the folder went.
+        either_way |= (
+            {e.path for e in self._trees.suspects if e.folder in either_way} - told - {*more}
+        )
+        return [each for each in found if each.origin not in either_way] + _unknown(
+            either_way, _COPIED
+        )
 
     def _rejudged(self, overlaps: list[Overlap], conflicts: list[Conflict]) -> list[Overlap]:
         by_path: dict[str, set[Conflict]] = {}

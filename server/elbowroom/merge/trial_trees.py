@@ -4,6 +4,7 @@ They hold only the files that bear on the question, so the cost does not grow wi
 """
 
 import hashlib
+import posixpath
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
@@ -30,7 +31,7 @@ class TrialTrees:
         self._room, self._git = room, room.git
         self._bases, self._me, self._other = bases, me, other
         self.suspects: list[Suspect] = []
-        self._shared: set[str] = set()
+        self.shared: set[str] = set()
         self.paths: set[str] = set()
         for base in bases:
             self._gather(base, me.touched(base), other.touched(base))
@@ -39,12 +40,12 @@ class TrialTrees:
         suspects = list(folders.suspects(self._git, base, mine, theirs))
         places = {suspect.folder for suspect in suspects}
         self.suspects += suspects
-        self._shared |= {
+        self.shared |= {
             path
             for path in mine.keys() & theirs.keys()
             if len(self._bases) > 1 or (mine[path], theirs[path]) != ("M", "M")
         }
-        self.paths |= self._shared
+        self.paths |= self.shared
         for path in (*mine, *theirs) if places else ():
             if not places.isdisjoint(folders_of([f"{path}/"])):
                 self.paths.add(path)
@@ -69,9 +70,10 @@ class TrialTrees:
         trees = [{**staying, **tree} for tree in trees]
         given = self._git.settings(self._room.here)
         settings = {key: given[key] for key in _SETTINGS if key in given}
-        # Between two bases, the executable bit can decide whether a deleted file stays.
-        commits = [*ancestors, self._me.tip, self._other.tip]
-        executables = [self._git.executables(c, paths) if self._bases[1:] else [] for c in commits]
+        executables = [self._git.executables(commit, paths) for commit in ancestors]
+        for side in (self._me, self._other):
+            known = dict.fromkeys(executables[len(ancestors) - 1], True) | side.modes(paths)
+            executables.append([path for path, is_executable in known.items() if is_executable])
         shapes = [[(p, v.id, v.kind, v.opaque) for p, v in tree.items() if v] for tree in trees]
         question = ascii((shapes, executables, parents, settings, installation.identity()))
 
@@ -84,6 +86,29 @@ class TrialTrees:
             return trial_merge.conflicts(list(map(Commit, parents, files)), settings)
 
         return self._git.answers.one(hashlib.sha256(question.encode()).digest(), merge)
+
+    def undecidable(self) -> set[str]:
+        """The files and folders whose outcome depends on which of two copies a file moved to.
+
+        Git takes the copy that it meets first, in an order that small trees do not reproduce.
+        """
+        base, found = self._bases[0], []
+        for side, opposite in ((self._me, self._other), (self._other, self._me)):
+            touched, others = side.touched(base), opposite.touched(base)
+            if not (deleted := [path for path in self.paths if touched.get(path) == "D"]):
+                continue
+            old, new = renames.candidates(side, base, deleted)
+            places: dict[str, list[str]] = {}
+            for path, version in new.items():
+                places.setdefault(version.id, []).append(path)
+            for path, version in old.items():
+                copies = places.get(version.id, [])
+                if len(set(map(posixpath.dirname, copies))) < 2 or _is_empty(version):
+                    continue
+                found += [e.folder for e in self.suspects if folders.is_within(path, e.folder)]
+                if others.get(path) == "D" and any(others.get(each) == "A" for each in copies):
+                    found.append(path)
+        return set(found)
 
     def _ancestors(self) -> list[str]:
         """The bases, their own merge bases and so on, the oldest first."""
@@ -131,7 +156,7 @@ class TrialTrees:
             version.id: version.data
             for (path, _), version in placed.items()
             if not version.opaque and version.kind != objects.SUBMODULE
-            if path in self._shared or version.id not in moved or len(self._bases) > 1
+            if path in self.shared or version.id not in moved or len(self._bases) > 1
         }
         return texts | self._git.blobs([key for key, text in texts.items() if text is None])
 
