@@ -55,6 +55,7 @@ export interface Collision {
 export interface Omission {
   cause:
     | ("error" | "operation" | "no-commit" | "sync-behind" | "file" | "starting")
+    | ("skipped" | "syntax" | "uncertain" | "jujutsu" | "shallow")
     | ("muted" | "dormant" | "unrelated" | "no-default-branch" | "no-repository");
   message: string;
   path: string | null;

@@ -11,7 +11,7 @@ from elbowroom.collisions.check import Check
 from elbowroom.repo.room import Room
 from support import omissions
 from support.hooked import Hooked
-from support.repos import started
+from support.repos import Repo, started
 
 REASONS = [
     (omissions.merge_here, "operation", "A merge is in progress;"),
@@ -21,6 +21,7 @@ REASONS = [
     (omissions.merge_driver, "file", "has its own merge driver (own)"),
     (omissions.filtered, "file", "goes through a git filter"),
     (omissions.too_big, "file", "too big to merge"),
+    (omissions.source_too_big, "skipped", "use.py is over 1 MB"),
 ]
 LEFT_OUT = [
     (omissions.muted, "muted", "it is muted here"),
@@ -51,7 +52,7 @@ def every_door(app, editor, agent, watch):
 
     def ask():
         said = outcome_of(json.loads(app.run("check", "--json").stdout))
-        assert outcome_of(json.loads(app.run("check", "--json", "*.txt").stdout)) == said
+        assert outcome_of(json.loads(app.run("check", "--json", "*.*").stdout)) == said
         assert outcome_of(json.loads(app.run("status", "--json").stdout)) == said
         assert outcome_of(json.loads(next(watch("--json")))) == said
         with elbowroom.open(app.root) as client:
@@ -67,10 +68,10 @@ def every_door(app, editor, agent, watch):
             "status": app.run("status").stdout,
             "plain editor": window.heard("window/showMessage")["params"]["message"],
             "check_collision": claude.call("check_collision"),
-            "check_collision of paths": claude.call("check_collision", paths=["*.txt"]),
+            "check_collision of paths": claude.call("check_collision", paths=["*.*"]),
             "check_conflicts": claude.call("check_conflicts"),
             "resume_project": claude.call("resume_project"),
-            "claim_files": claude.call("claim_files", paths=["*.txt"]),
+            "claim_files": claude.call("claim_files", paths=["*.*"]),
         }
 
     return ask
@@ -189,3 +190,46 @@ def test_a_dormant_worktree_is_no_reason_even_in_a_rebase(app, other):
     omissions.dormant(app, other)
     report = Check(Room(str(app.root))).everything()
     assert (report.outcome, [each.cause for each in report.left_out]) == ("clear", ["dormant"])
+
+
+def test_typing_what_does_not_parse_changes_the_outcome_without_a_message(app, other, editor):
+    omissions.half_typed(app, other)
+    window = editor(app, ours=False)
+    window.wait(lambda: [each["cause"] for each in window.state.get("reasons", ())] == ["syntax"])
+    omissions.merge_here(app, other)
+    first = window.heard("window/showMessage")["params"]["message"]
+    assert "A merge is in progress" in first
+    assert "parse" not in first
+
+
+@pytest.mark.parametrize("place", ["beside", "app/inside"])
+def test_no_door_checks_a_jujutsu_workspace_that_git_does_not_know(
+    app, other, editor, agent, place
+):
+    omissions.conflict(app, other)  # the outer worktree's, which is not the workspace's
+    workspace = Repo(app.root.parent / place)
+    workspace.write(".jj/working_copy/type", "local")
+    workspace.write("a.txt", "text\n")
+    for command in (["check"], ["check", "a.txt"], ["status"]):
+        said = json.loads(workspace.run(*command, "--json").stdout)
+        assert said["outcome"] == "not-fully-checked"
+        assert [each["cause"] for each in said["reasons"]] == ["jujutsu"]
+    window, claude = editor(workspace, ours=False), agent(workspace, "--tools", "all")
+    for text in (
+        window.heard("window/showMessage")["params"]["message"],
+        claude.call("check_collision"),
+        claude.call("check_conflicts"),
+        Hooked(workspace).start().told,
+        workspace.run("plan").stderr,
+    ):
+        assert "Jujutsu workspace that git does not know, so nothing was checked" in text
+        assert not any(clear in text for clear in ("Clear", "No collisions", "no conflicts"))
+
+
+def test_a_jujutsu_workspace_that_git_knows_is_checked(app, other):
+    app.write(".jj/working_copy/type", "local")
+    assert json.loads(app.run("check", "--json").stdout)["outcome"] == "clear"
+    app.write("inside/.jj/working_copy/type", "local")
+    app.write("inside/a.txt", "text\n")
+    said = json.loads(app.run("check", "--json", "inside/a.txt").stdout)
+    assert [each["cause"] for each in said["reasons"]] == ["jujutsu"]

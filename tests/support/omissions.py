@@ -63,6 +63,22 @@ def too_big(app, other):
     other.write("a.txt", numbered(_10="x" * 6_000_000))
 
 
+def _a_break(app, other, use):
+    app.write("money.py", "def to_cents(x):\n    return x\n")
+    app.commit()
+    other.git("merge", "main")
+    other.write("money.py", "def in_cents(x):\n    return x\n")
+    app.write("use.py", use)
+
+
+def source_too_big(app, other):
+    _a_break(app, other, "from money import to_cents\n" + "x = 1\n" * 200_000)
+
+
+def half_typed(app, other):
+    _a_break(app, other, "import money\n\nmoney.to_cents(1,\n")
+
+
 def sync_behind(app, _other):
     """Joined, and never in step. The membership is no use for connecting."""
     room = Room(str(app.root))

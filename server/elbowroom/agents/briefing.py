@@ -53,7 +53,7 @@ def compose(
     earlier = notes.already_read(room.space, reader, _NOTES)[::-1] if forgotten else []
     news = [each for each in report.collisions if each.is_news and not each.undecided]
     sections = [
-        ("Not fully checked:", [each.message for each in report.reasons]),
+        ("Not fully checked:", list(dict.fromkeys(each.message for each in report.reasons))),
         (
             "Collisions:",
             list(map(wording.headline, news)),

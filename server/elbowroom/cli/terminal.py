@@ -9,7 +9,7 @@ from rich.text import Text
 
 from elbowroom.collisions import kinds, quoting, wording
 from elbowroom.collisions.model import Collision
-from elbowroom.collisions.report import Outcome, Report, Why
+from elbowroom.collisions.report import Outcome, Report
 from elbowroom.collisions.whole_repository import Part
 from elbowroom.peers.presence import Presence
 from elbowroom.repo.room import Room
@@ -71,9 +71,8 @@ def view(
         yield ""
     yield from _collisions(report, parts)
     # Errors go to stderr, and the reason about a file is in its collision.
-    for reason in report.reasons:
-        if reason.cause not in (Why.ERROR, Why.FILE):
-            yield _Indented(Text(reason.message, "yellow"), 0, 2)
+    for line in wording.reason_lines(report, errors=False):
+        yield _Indented(Text(line, "yellow"), 0, 2)
     for line in wording.left_out_lines(report):
         yield _Indented(Text(line, "dim"), 0, 2)
     yield Text(wording.summary(report), _STYLES[report.outcome])

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from elbowroom.collisions.model import TheirPlace
-from elbowroom.merge.breakage.model import Break, Change
+from elbowroom.merge.breakage.model import Break, Change, Gap
 from elbowroom.text import Range, line_numbers, listing, one_line
 
 _PLACES_LISTED = 3
@@ -21,6 +21,13 @@ _DEEDS = {
 }
 _NAMES_THE_FILE = (Change.MOVED, Change.MODULE_REMOVED, Change.MODULE_MOVED)
 _CAN_FOLLOW = (Change.RENAMED, Change.MOVED, Change.MODULE_MOVED, Change.PARAMETERS)
+
+
+def of_gap(gap: Gap, they: str) -> str:
+    """Why a break may have been missed. `they` names the other side."""
+    if gap.path is None:
+        return gap.why if gap.is_mine else f"in {they}, {gap.why}"
+    return f"{gap.path}{'' if gap.is_mine else f' in {they}'} {gap.why}"
 
 
 def sentence(found: Break, who: str, mine: Sequence[Range], theirs: Sequence[TheirPlace]) -> str:

@@ -13,7 +13,7 @@ from elbowroom.collisions.report import Omission, Report, Why
 from elbowroom.errors import ElbowroomError
 from elbowroom.git.repository import Worktree
 from elbowroom.merge import remote_side
-from elbowroom.merge.breakage.model import Break
+from elbowroom.merge.breakage.model import Sought
 from elbowroom.merge.breakage.search import Search
 from elbowroom.merge.breakage.work import may_break
 from elbowroom.merge.compare import Comparison
@@ -63,6 +63,8 @@ class Check:
 
     def everything(self) -> Report:
         """Every collision of the work that this worktree already holds."""
+        if unknown := self._workspace_unknown_to_git():
+            return Report(omissions=[unknown])
         self._participants.read_space(None)
         found = self._across_worktrees(Comparison.whole_worktree, None, quick=False)
         found += self._across_machines(Comparison.whole_worktree, None)
@@ -99,6 +101,8 @@ class Check:
         found = self._across_worktrees(compare, paths, quick=quick)
         found += self._across_machines(compare, paths)
         if not quick:
+            self._omissions += filter(None, [self._workspace_unknown_to_git()])
+            self._omissions += omissions.in_jujutsu_workspaces(paths, self._here)
             self._note_omissions()
         for path in paths:
             if writing or path in self._pending:
@@ -169,6 +173,11 @@ class Check:
     def changed_here(self) -> dict[str, str]:
         """Uncommitted files, once a check has had to list them."""
         return self._participants.me.known_status or {}
+
+    def _workspace_unknown_to_git(self) -> Omission | None:
+        if self._here != self._room.here:
+            return None
+        return omissions.in_jujutsu_workspace(self._room.folder, self._here)
 
     def _report(self, found: list[Collision]) -> Report:
         if self._asker and self._asker.kind == peers.WINDOW:
@@ -273,7 +282,7 @@ class Check:
         for _ in range(_ATTEMPTS):
             pair = self._participants.comparison(side)
             overlaps = compare(pair)
-            broken = self._breaks(pair)
+            broken, gaps = self._breaks(pair)
             self._met_somebody |= side.involved
             worktree = side.worktree
             if worktree is None or not side.involved or self._room.head(worktree) == side.head:
@@ -283,21 +292,25 @@ class Check:
             if not self._participants.heads[worktree].tip:
                 return []
             side = self._participants.side(worktree)
-        if not (overlaps or broken) or (worktree and not os.path.exists(f"{worktree.root}/.git")):
-            return []  # it may have been removed while we read it
+        if not (overlaps or broken or gaps):
+            return []
+        if worktree and not os.path.exists(f"{worktree.root}/.git"):
+            return []  # it was removed while we read it
         if self._participants.is_dormant(side):
             self._omissions.append(omissions.dormant(side))
             return []
+        self._omissions += [omissions.of_gap(gap, side) for gap in gaps]
         found = authors.named(self._participants, side, overlaps)
         return found + breaks.as_collisions(self._participants, side, broken)
 
-    def _breaks(self, pair: Comparison) -> list[Break]:
+    def _breaks(self, pair: Comparison) -> Sought:
         """A failure here must not cost the conflicts that have been found."""
         try:
-            return pair.breaks(self._search) if self._search else []
+            if self._search:
+                return pair.breaks(self._search)
         except ElbowroomError as error:
             self._participants.problems.append(str(error))
-            return []
+        return Sought((), ())
 
     def _overwrites(self, path: str, writer: Peer | None, begun: bool = False) -> list[Collision]:
         """With `begun`, the write is the writer's unsaved buffer, or else is on disk already."""

@@ -213,8 +213,8 @@ def _through_commits(
     ]
     # Breaks are costly, so they are sought only where the default branch has one.
     if other.tip and any(each.kind == kinds.BREAKS for each in chain(*known.values())):
-        breaks = Comparison(room, me, other, [], []).breaks(Search(room, me, None, False))
-        found += map(_Subject.of, breaks)
+        sought = Comparison(room, me, other, [], []).breaks(Search(room, me, None, False))
+        found += map(_Subject.of, sought.breaks)  # the rows' own checks have the gaps
     return found
 
 

@@ -1,15 +1,20 @@
 """What a check does not compare, and the words for each case."""
 
-from collections.abc import Iterator
+import os
+from collections.abc import Iterable, Iterator
 
+from elbowroom import system
+from elbowroom.collisions import break_wording
 from elbowroom.collisions.model import Party
 from elbowroom.collisions.participants import Participants
 from elbowroom.collisions.report import Omission, Why
 from elbowroom.git.repository import Head, Worktree
+from elbowroom.merge.breakage.model import Blind, Gap
 from elbowroom.merge.sides import DORMANT_DAYS, Side
 from elbowroom.repo import default_branch
-from elbowroom.text import one_line
+from elbowroom.text import masked_line, one_line
 
+_CAUSES = {Blind.SKIPPED: Why.SKIPPED, Blind.SYNTAX: Why.SYNTAX, Blind.UNCERTAIN: Why.UNCERTAIN}
 STARTING = Omission(Why.STARTING, "The first check is still running.")
 _NO_DEFAULT_BRANCH = Omission(
     Why.NO_DEFAULT_BRANCH,
@@ -42,6 +47,28 @@ def unshared_text(path: str, why: str) -> Omission:
     return Omission(Why.FILE, message, path=path)
 
 
+def of_gap(gap: Gap, side: Side) -> Omission:
+    party = _party_of(side)
+    message = masked_line(f"Breaks may be missed: {break_wording.of_gap(gap, party.label)}.", 400)
+    return Omission(_CAUSES[gap.cause], message, party, gap.path)
+
+
+def in_jujutsu_workspace(folder: str, worktree: Worktree) -> Omission | None:
+    """Git knows one that has `.git` beside `.jj`. Any other may yet lie inside a worktree."""
+    while not (worktree.git_dir and folder == worktree.root):
+        if os.path.isdir(f"{folder}/.jj/working_copy"):
+            why = "is a Jujutsu workspace that git does not know, so nothing was checked there"
+            return Omission(Why.JUJUTSU, f"{one_line(folder)} {why}.")
+        if folder == (folder := os.path.dirname(folder)):
+            break
+    return None
+
+
+def in_jujutsu_workspaces(paths: Iterable[str], worktree: Worktree) -> list[Omission]:
+    places = (os.path.normpath(worktree.file(path)) for path in paths)
+    return list(filter(None, (in_jujutsu_workspace(place, worktree) for place in places)))
+
+
 def without_commit(participants: Participants) -> Iterator[Omission]:
     """A new repository's only worktree has nothing to be compared with, and is clear."""
     if participants.here.git_dir and (len(participants.heads) > 1 or participants.others):
@@ -63,11 +90,18 @@ def of_other_sides(participants: Participants) -> Iterator[Omission]:
         yield _NO_DEFAULT_BRANCH
     for side in participants.others:
         if not participants.room.git.merge_bases(participants.me.tip, side.tip):
-            party = _party_of(side)
-            message = f"{party.label} is left out: it shares no history with this worktree."
-            yield Omission(Why.UNRELATED, message, party)
+            yield _without_base(participants, side)
         elif side.head.operation:
             yield dormant(side) if participants.is_dormant(side) else _their_operation(side)
+
+
+def _without_base(participants: Participants, side: Side) -> Omission:
+    party, repository = _party_of(side), participants.room.repository
+    if repository and system.read_bytes(f"{repository.common_dir}/shallow"):
+        why = "this shallow clone ends before their histories meet; fetch more history"
+        return Omission(Why.SHALLOW, f"{party.label} is not checked: {why}.", party)
+    message = f"{party.label} is left out: it shares no history with this worktree."
+    return Omission(Why.UNRELATED, message, party)
 
 
 def _their_operation(side: Side) -> Omission:

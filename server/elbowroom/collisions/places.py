@@ -9,7 +9,7 @@ from elbowroom.git.diff import Hunk
 from elbowroom.merge.three_way import Overlap
 from elbowroom.merge.versions import Version
 from elbowroom.symbols import languages
-from elbowroom.symbols.model import Name, Outline, UnsureError
+from elbowroom.symbols.model import Name, Outline
 from elbowroom.text import as_plain_text, listing, one_line
 
 _NAMES_LISTED, _NAME_CHARS = 2, 80
@@ -40,8 +40,9 @@ def of(overlap: Overlap, hunks: Sequence[Hunk]) -> str:
 def _outline(path: str, version: Version | None) -> Outline | None:
     """The names in a window's unsaved text are not for every reader."""
     if version and version.data and not (version.unsaved_by or version.withheld):
-        with suppress(UnsureError):
-            return languages.of(path).outline_of(path, as_plain_text(version.data))
+        with suppress(Exception):  # a conflict is told all the same, without the name
+            outline = languages.of(path).outline_of(path, as_plain_text(version.data))
+            return None if outline.holes else outline
     return None
 
 

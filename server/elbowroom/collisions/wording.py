@@ -47,13 +47,14 @@ def summary(report: Report) -> str:
     return " ".join([*found, *([NOT_FULLY_CHECKED] if report.reasons else [])])
 
 
-def reason_lines(report: Report, *, files: bool = False) -> list[str]:
+def reason_lines(report: Report, *, files: bool = False, errors: bool = True) -> list[str]:
     """Those about `files` are needless where all collisions are listed, as they repeat some."""
     return _first_few(
         [
             f"Could not check: {each.message}" if each.cause is Why.ERROR else each.message
             for each in report.reasons
             if files or each.cause is not Why.FILE
+            if errors or each.cause is not Why.ERROR
         ]
     )
 
@@ -63,6 +64,7 @@ def left_out_lines(report: Report) -> list[str]:
 
 
 def _first_few(lines: list[str]) -> list[str]:
+    lines = list(dict.fromkeys(lines))  # a file of mine is unread for each side alike
     more = len(lines) - _OMISSIONS_LISTED
     return [*lines[:_OMISSIONS_LISTED], f"… and {more} more like that."] if more > 1 else lines
 

@@ -37,7 +37,7 @@ def of_document(
         for old in {SideFiles.of_commit(room, base).text(path) for base in bases} - {text}:
             adds |= old is None
             if old and languages.name_of(path):
-                with suppress(UnsureError):  # a draft that does not parse has no breaks
+                with suppress(Exception):  # the check has met the same, and says so
                     before, now = (languages.of(path).outline_of(path, t) for t in (old, text))
                     adds |= any(not before.named(each.name) for each in now.definitions)
                     alters |= _has_altered(before, now)

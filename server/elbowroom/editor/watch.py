@@ -33,6 +33,7 @@ _RETRY_EVERY = 3
 _CLOSED_FILES = _NEEDED_FILES = 100
 _NOTES_LISTED, _NOTES_READ = 20, 50
 _GIT_GRACE_SECONDS = 3.0
+_SHOWN_IN_FILE = (Why.SKIPPED, Why.UNCERTAIN)
 
 
 class Watch:
@@ -93,6 +94,7 @@ class Watch:
             for path, document in self.window.documents.items()
             if document.unsaved and document.unreadable
         ]
+        unshared += omissions.in_jujutsu_workspaces(self.window.documents, self._room.here)
         return Report(
             [c for c in found if c.kind != kinds.THEIRS_ONLY] + closed,
             self.problems,
@@ -262,11 +264,15 @@ class Watch:
             known.setdefault(collision.path, []).append(collision)
         failed = {path for path, report in self._document_reports.items() if report.problems}
         self.disk_changes = self._disk.find()
+        # Lines that do not parse are the editor's own to mark.
+        gaps = [e for e in self._background.report.omissions if e.cause in _SHOWN_IN_FILE]
+        for path, document in self.window.documents.items():
+            document.gaps = sorted({each.message for each in gaps if each.path == path})
         inputs = {
             path: (
                 shared,
                 self._stamps.get(path),
-                (document.data, document.unsaved),
+                (document.data, document.unsaved, document.gaps),
                 [(c.peer.id, c.unsaved, c.touched_at) for c in writing if c.covers(path)],
                 known.get(path),
                 self.disk_changes.get(path),

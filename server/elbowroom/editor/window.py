@@ -29,6 +29,7 @@ class Document:
     unsaved: bool = False
     unreadable: str | None = None  # why the buffer cannot be compared with files
     typist: str | None = None  # the agent that typed all of the unsaved text
+    gaps: Sequence[str] = ()  # why a break in it may be missed
 
 
 class Window:

@@ -39,6 +39,7 @@ def of_document(view: View, document: Document, problems: Sequence[str]) -> list
 
     warnings = [(each, _message(view, each)) for each in found if each.kind in WARNINGS]
     unchecked = [collision.message for collision in found if collision.undecided]
+    unchecked += document.gaps
     if document.unsaved:
         unchecked += [f"Could not check: {problem}" for problem in problems]
         if document.unreadable:

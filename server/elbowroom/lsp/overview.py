@@ -10,7 +10,7 @@ from pygls import uris
 from elbowroom import globs, invisible, redaction
 from elbowroom.collisions import matrix, omissions
 from elbowroom.collisions.model import Collision
-from elbowroom.collisions.report import Report
+from elbowroom.collisions.report import Report, Why
 from elbowroom.editor.watch import Watch
 from elbowroom.hosts.colours import colour_of
 from elbowroom.peers import notes, peers
@@ -19,11 +19,12 @@ from elbowroom.repo.room import Room
 from elbowroom.text import one_line
 
 _LISTS = ("peers", "collisions", "windows", "worktrees", "notes", "mutes", "behind")
+_OF_TYPING = (Why.SYNTAX, Why.UNCERTAIN)  # they come and go with keystrokes
 _SHARED = ("peers", "worktrees", "notes")  # two folders of one repository both know these
 
 
 def of(watches: Collection[Watch], problems: Sequence[str]) -> tuple[dict[str, Any], Report]:
-    """The message, and the report over all folders that it was made from."""
+    """The message, and what of its report is worth interrupting a person for."""
     own = {watch.window.peer.id for watch in watches if watch.window.peer}
     rooms = {watch.window.room.here.root: watch.window.room for watch in watches}
     folders = matrix.short_names(rooms)
@@ -39,10 +40,11 @@ def of(watches: Collection[Watch], problems: Sequence[str]) -> tuple[dict[str, A
             lists[key] += [item for item in items if not known or _identity(item) not in known]
         folder = folders[room.here.root]
         reports.append(_named(report, folder) if len(watches) > 1 else report)
-        if room.repository is None:
+        if room.repository is None and not any(e.cause is Why.JUJUTSU for e in report.omissions):
             reports.append(Report(omissions=[omissions.no_repository(folder)]))
     whole = Report.combined(reports)
-    return lists | {"problems": whole.problems} | whole.outcome_as_json(), whole
+    lasting = whole._replace(omissions=[e for e in whole.omissions if e.cause not in _OF_TYPING])
+    return lists | {"problems": whole.problems} | whole.outcome_as_json(), lasting
 
 
 def _identity(item: Mapping[str, Any]) -> object:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from elbowroom.merge import folders, rewritten, three_way, trial
-from elbowroom.merge.breakage.model import Break
+from elbowroom.merge.breakage.model import Sought
 from elbowroom.merge.breakage.search import Search
 from elbowroom.merge.own_work import OwnWork
 from elbowroom.merge.rewritten import Rewritten
@@ -67,7 +67,7 @@ class Comparison:
             return self._remembered(state, paths)
         return self._overlaps(self._narrowed(list(dict.fromkeys([*paths, *sources]))), set(paths))
 
-    def breaks(self, search: Search) -> list[Break]:
+    def breaks(self, search: Search) -> Sought:
         return search.against(self._other, self._my_work, self._their_work)
 
     def _may_dispute_a_folder(self, new: Sequence[str], gone: Sequence[str]) -> bool:

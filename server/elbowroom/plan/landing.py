@@ -6,10 +6,10 @@ from functools import cache
 
 from elbowroom.collisions import break_wording
 from elbowroom.collisions.model import TheirPlace
-from elbowroom.errors import GitError
+from elbowroom.errors import ElbowroomError, GitError
 from elbowroom.git.merge_store import Merged, MergeStore, Unmerged
 from elbowroom.git.repository import Head
-from elbowroom.merge.breakage.model import Break
+from elbowroom.merge.breakage.model import Break, Gap
 from elbowroom.merge.breakage.search import Search
 from elbowroom.merge.own_work import OwnWork
 from elbowroom.merge.sides import Side
@@ -63,7 +63,7 @@ class Landing:
             return merged
         try:
             return self._breaks(commit, self._branches[name]) or merged
-        except GitError as error:
+        except ElbowroomError as error:
             return _unchecked(error)
 
     def _breaks(self, commit: str, branch: Candidate) -> Obstacle | None:
@@ -71,13 +71,13 @@ class Landing:
         mine, landed = (Side(room, Head(tip, None)) for tip in (branch.tip, commit))
         search = self._searches.setdefault(branch.name, Search(room, mine, None, quick=False))
         # All of each side counts, as the branch must fit what it inherits too.
-        found = search.against(
+        found, gaps = search.against(
             landed,
             OwnWork(room, mine, landed, (), mine=True),
             OwnWork(room, landed, mine, (), mine=False),
         )
         if not found:
-            return None
+            return _not_searched(gaps) if gaps else None
         paths = {place.path for each in found for place in (each.mine, each.theirs)}
         return Obstacle(BREAKS, sorted(paths), list(dict.fromkeys(map(_sentence, found))))
 
@@ -89,7 +89,14 @@ def _sentence(found: Break) -> str:
     return masked_line(f"{path}: {said}", _SHOWN_CHARS)
 
 
-def _unchecked(error: GitError) -> Obstacle:
+def _not_searched(gaps: Sequence[Gap]) -> Obstacle:
+    said = (break_wording.of_gap(gap, "the branches before it") for gap in gaps)
+    first, *more = (masked_line(each, _SHOWN_CHARS) for each in said)
+    paths = sorted({gap.path for gap in gaps if gap.path})
+    return Obstacle(UNCHECKED, paths, [f"it merges, but breaks may be missed: {first}", *more])
+
+
+def _unchecked(error: ElbowroomError) -> Obstacle:
     is_missing = any(words in str(error).lower() for words in _MISSING)
     return Obstacle(UNCHECKED, details=[_NOT_DOWNLOADED if is_missing else str(error)])
 

@@ -4,9 +4,9 @@ A name resolves, is certainly missing, or is unsure. Whatever cannot be seen mak
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple, TypeVar
 
 from tree_sitter import Language as Grammar
 from tree_sitter import Node
@@ -26,12 +26,14 @@ from elbowroom.symbols.model import (
     Name,
     Outline,
     Project,
+    UnreadError,
     UnsureError,
     Use,
 )
 
 _MOST_STEPS = 300  # for one use; imports can run in a circle
 _parsed = Cache(12 * MEGABYTE)
+_T = TypeVar("_T")
 
 
 class Module(NamedTuple):
@@ -109,25 +111,23 @@ class Language(ABC):
 
     @classmethod
     def outline_of(cls, path: str, text: bytes) -> Outline:
-        def read() -> Outline | None:
-            with suppress(UnsureError, RecursionError):
-                return cls.read_outline(syntax.parse(cls.grammar(path), text), path)
-            return None
+        """Raises UnreadError, as `uses_in` does."""
 
-        found = _parsed.one(_key(path, text), read, _size_of_outline)
-        if found is None:
-            raise UnsureError
-        return found
+        def read() -> Outline:
+            root, holes = syntax.parse(cls.grammar(path), text)
+            outline = cls.read_outline(root, path)
+            outline.holes = holes
+            return outline
+
+        return _remembered(_key(path, text), read, lambda found: 600 * len(found.definitions))
 
     @classmethod
     def uses_in(cls, path: str, text: bytes, lines: Sequence[int]) -> list[Use]:
         def read() -> list[Use]:
-            with suppress(UnsureError, RecursionError):
-                return list(cls.read_uses(syntax.parse(cls.grammar(path), text), lines))
-            return []
+            return list(cls.read_uses(syntax.parse(cls.grammar(path), text).root, lines))
 
         key = (_key(path, text), hash(tuple(lines)))
-        return _parsed.one(key, read, lambda uses: 300 * len(uses)) if lines else []
+        return _remembered(key, read, lambda uses: 300 * len(uses)) if lines else []
 
     # Resolving. A language overrides what differs.
 
@@ -162,7 +162,11 @@ class Language(ABC):
         if path not in self._outlines:
             if (text := self.project.text(path)) is None:
                 raise UnsureError
-            self._outlines[path] = self.outline_of(path, text)
+            try:
+                self._outlines[path] = self.outline_of(path, text)
+            except UnreadError as error:
+                self.project.note_unread(path, error.why)
+                raise
         return self._outlines[path]
 
     def exists(self, path: str) -> bool:
@@ -332,5 +336,18 @@ def _key(path: str, text: bytes) -> object:
     return path.rpartition(".")[2], len(text), hash(text)
 
 
-def _size_of_outline(outline: Outline | None) -> int:
-    return 600 * len(outline.definitions) if outline else 0
+def _remembered(key: object, read: Callable[[], _T], size: Callable[[_T], int]) -> _T:
+    """A failure is remembered too, as its reason."""
+
+    def attempt() -> _T | str:
+        try:
+            return read()
+        except UnreadError as error:
+            return error.why
+        except (UnsureError, RecursionError):
+            return syntax.TOO_DEEP
+
+    found = _parsed.one(key, attempt, lambda each: 0 if isinstance(each, str) else size(each))
+    if isinstance(found, str):
+        raise UnreadError(found)
+    return found

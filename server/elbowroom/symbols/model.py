@@ -1,5 +1,6 @@
 """The form that every language gives to its definitions and uses."""
 
+import re
 from collections.abc import Iterable, Sequence
 from enum import Enum, auto
 from typing import NamedTuple, Protocol
@@ -89,6 +90,19 @@ class Definition(NamedTuple):
         return self.kind, self.target, call, self.bases, self.is_open, self.visibility
 
 
+class Hole(NamedTuple):
+    """Lines that do not parse, and were left out."""
+
+    line: int  # from 1
+    last_line: int
+    words: frozenset[str]
+    header: frozenset[str]  # the words that open the block around it, such as a function's name
+
+
+def words_in(text: bytes) -> frozenset[str]:
+    return frozenset(re.findall(r"[\w$]+", text.decode(errors="replace")))
+
+
 class Outline:
     """A file's definitions."""
 
@@ -104,12 +118,17 @@ class Outline:
         self.is_open = is_open  # it may have names that its text does not show
         self.package = package  # where the language has the file declare one
         self.listed = listed  # the names that a star imports, where the file lists them
+        self.holes: Sequence[Hole] = ()
         self._named: dict[Name, list[Definition]] = {}
         for definition in self.definitions:
             self._named.setdefault(definition.name, []).append(definition)
 
     def named(self, name: Name) -> Sequence[Definition]:
         return self._named.get(name, ())
+
+    def may_hide(self, name: Name) -> bool:
+        """Whether lines that do not parse could define it."""
+        return any(word in hole.words for hole in self.holes for word in name[-1:])
 
     def interface_of(self, name: Name) -> object:
         found = {definition.interface for definition in self.named(name)}
@@ -146,7 +165,18 @@ class Use(NamedTuple):
 
 
 class UnsureError(Exception):
-    """What a name means cannot be told, so nothing is said about it."""
+    """What a name means cannot be told, so it raises no warning."""
+
+
+class UnreadError(UnsureError):
+    """A file was not read. `why` follows its name, as in "is minified"."""
+
+    def __init__(self, why: str) -> None:
+        super().__init__(why)
+        self.why = why
+
+
+DOES_NOT_PARSE = "does not parse"
 
 
 class Project(Protocol):
@@ -154,6 +184,9 @@ class Project(Protocol):
 
     def text(self, path: str) -> bytes | None:
         """None if there is no such file. Raises UnsureError if it cannot be read or merged."""
+
+    def note_unread(self, path: str, why: str) -> None:
+        """Something in this file was needed, and could not be read."""
 
     def names_in(self, folder: str) -> Sequence[str]:
         """Of its files and folders."""

@@ -4,34 +4,56 @@ import re
 from bisect import bisect_left
 from collections.abc import Container, Iterator, Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 from tree_sitter import Language as Grammar
 from tree_sitter import Node, Parser
 
 from elbowroom import limits
-from elbowroom.symbols.model import UnsureError
+from elbowroom.symbols import mending
+from elbowroom.symbols.model import DOES_NOT_PARSE, Hole, UnreadError
 
+TOO_DEEP = "is nested too deeply"
 _GENERATED = re.compile(
     rb"(?im)^\W*(?:.*@generated|(?:this (?:file|code) (?:is|was) |code )?"
     rb"(?:auto(?:matically)?.?)?generated\b.*(?:do not (?:edit|modify)|\bby\b))"
 )
 _HEADER_BYTES = 600
-_MINIFIED_LINE_BYTES = 300  # on average
+_STRING = re.compile(rb"""(?s)(["'`])(?:\\.|(?!\1)[^\\])*+\1""")
+_MINIFIED_LINE_BYTES, _MINIFIED_LINE_CALLS = 300, 5  # on average
+
+
+class Parsed(NamedTuple):
+    root: Node
+    holes: Sequence[Hole] = ()
 
 
 @lru_cache(maxsize=4)  # a draft is asked for its definitions, and then for its uses
-def parse(grammar: Grammar, text: bytes) -> Node:
-    """Raises UnsureError for a text that is too big, generated, minified or not valid."""
-    if (
-        len(text) > limits.SOURCE_BYTES
-        or len(text) > _MINIFIED_LINE_BYTES * (text.count(b"\n") + 4)
-        or _GENERATED.search(text, 0, _HEADER_BYTES)
-    ):
-        raise UnsureError
-    root = Parser(grammar).parse(text).root_node
-    if root.has_error:
-        raise UnsureError
-    return root
+def parse(grammar: Grammar, text: bytes) -> Parsed:
+    """As much as parses. Raises UnreadError if nothing does, or the text is too big or minified."""
+    if len(text) > limits.SOURCE_BYTES:
+        raise UnreadError(f"is over {limits.SOURCE_BYTES // limits.MEGABYTE} MB")
+    if _is_minified(text):
+        raise UnreadError("is minified")
+    parser = Parser(grammar)
+    root = parser.parse(text).root_node
+    if not root.has_error:
+        return Parsed(root)
+    if (rest := mending.mended(parser, text, root)) is None:
+        raise UnreadError(DOES_NOT_PARSE)
+    return Parsed(*rest)
+
+
+def _is_minified(text: bytes) -> bool:
+    """Its long lines are full of code. A long string or table of numbers is quick to read."""
+    lines = text.count(b"\n") + 4
+    if len(text) <= _MINIFIED_LINE_BYTES * lines:
+        return False
+    return _STRING.sub(b"", text).count(b"(") > _MINIFIED_LINE_CALLS * lines
+
+
+def is_generated(text: bytes) -> bool:
+    return bool(_GENERATED.search(text, 0, _HEADER_BYTES))
 
 
 def on_lines(
@@ -47,7 +69,7 @@ def on_lines(
         if node.type in types:
             yield node, above
         if len(above) > limits.SOURCE_DEPTH:
-            raise UnsureError
+            raise UnreadError(TOO_DEEP)
         above = (*above, node)
         waiting += [(each, above) for each in reversed(node.named_children) if meets(each, lines)]
 

@@ -89,7 +89,7 @@ def forget_gone(
     standing = [c for c in report.collisions if c.kind in kinds.OF_MERGES]
     stands = _among([spot for each in standing for spot in _spots(worktree, each)])
     undecided = {each.path for each in report.collisions if each.undecided}
-    left_out = {each.party.worktree for each in report.omissions if each.party}
+    left_out = {each.party.worktree or _DEFAULT_BRANCH for each in report.omissions if each.party}
     left_out |= {each.root for each in call.room.worktrees() if call.room.head(each).operation}
     gone = {
         spot

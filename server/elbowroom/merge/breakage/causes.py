@@ -12,9 +12,17 @@ from elbowroom.merge.breakage.model import Break, Change, Place
 from elbowroom.merge.breakage.uses import BrokenUse
 from elbowroom.merge.renames import Renames
 from elbowroom.repo.room import Room
-from elbowroom.symbols import languages
+from elbowroom.symbols import languages, syntax
 from elbowroom.symbols.language import MisfitError, Step
-from elbowroom.symbols.model import STAR, Definition, Kind, Name, Outline, UnsureError
+from elbowroom.symbols.model import (
+    DOES_NOT_PARSE,
+    STAR,
+    Definition,
+    Kind,
+    Name,
+    Outline,
+    UnsureError,
+)
 
 _ALIKE = 0.75  # the share of their tokens that a definition and its renamed form have in common
 _CANDIDATES, _TOKENS_COMPARED = 5, 100
@@ -28,14 +36,23 @@ class Causes:
     def of(self, broken: BrokenUse) -> tuple[Break, Step] | None:
         """As the side with the use sees it, and the step that is to blame.
 
-        None if the name is as it was, and only something like a result's type has changed.
+        None if the fault or its cause is not certain, as when only a result's type has changed.
         """
         fault, use = broken.fault, broken.use
+        if fault is None or any(map(self._may_be_built, broken.changed)):
+            return None
 
         def told(change: Change, step: Step, place: Place, instead: str = "") -> tuple[Break, Step]:
             name = self._shown(step.path, step.name, fault.name) if step.name else step.path
             mine, is_call = Place(broken.path, use.line), use.arguments is not None
             return Break(change, name, mine, place, instead, is_call=is_call), step
+
+        def removed(change: Change, step: Step, old: Definition) -> tuple[Break, Step] | None:
+            place = self._where_it_was(step.path, old)
+            if self._is_being_rewritten(place, old):
+                self._changer.note_unread(step.path, DOES_NOT_PARSE)
+                return None
+            return told(change, step, place)
 
         if fault.found:
             path, name = fault.found.path, fault.found.definitions[0].name
@@ -67,12 +84,25 @@ class Causes:
                     return told(Change.RENAMED, step, place, self._call(step.path, [new]))
                 if moved_to := self._moved(step, old):
                     return told(Change.MOVED, step, moved_to, moved_to.path)
-                return told(Change.REMOVED, step, self._where_it_was(step.path, old))
+                return removed(Change.REMOVED, step, old)
         for step, old in lost[:1]:
             is_import = step.path == broken.path and old.kind is Kind.ALIAS
             change = Change.IMPORT_DROPPED if is_import else Change.REMOVED
-            return told(change, step, self._where_it_was(step.path, old))
+            return removed(change, step, old)
         return None
+
+    def _may_be_built(self, step: Step) -> bool:
+        """A generated file that was deleted may just have left git."""
+        text = self._base.text(step.path) or b""
+        return self._changer.text(step.path) is None and syntax.is_generated(text)
+
+    def _is_being_rewritten(self, place: Place, old: Definition) -> bool:
+        """Whether lines that do not parse stand where a definition was, or put it out of reach."""
+        now = self._changer.outline(place.path)
+        if now.holes and now.named(old.name):
+            return True
+        later = [each.line for each in now.definitions if each.line > place.line]
+        return any(place.line <= hole.line <= min(later, default=hole.line) for hole in now.holes)
 
     def _shown(self, path: str, name: Name, wanted: str = "") -> str:
         """A constructor goes by its type's name."""
@@ -123,7 +153,11 @@ class Causes:
     def _where_it_was(self, path: str, old: Definition) -> Place:
         """The end of the definition that stood before it, if that is still there."""
         now = self._changer.outline(path)
-        earlier = [each for each in self._base.outline(path).definitions if each.line < old.line]
+        earlier = [
+            each
+            for each in self._base.outline(path).definitions
+            if each.line < old.line and (each.last_line <= old.line or each.name == old.name[:-1])
+        ]
         kept = next((found for each in reversed(earlier) if (found := now.named(each.name))), None)
         if not kept:
             return Place(path, 1)

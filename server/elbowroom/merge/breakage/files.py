@@ -5,8 +5,8 @@ import posixpath
 import re
 import threading
 from collections import Counter
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from itertools import pairwise
 
@@ -19,14 +19,18 @@ from elbowroom.merge.sides import Side
 from elbowroom.repo.room import Room
 from elbowroom.symbols import languages
 from elbowroom.symbols.language import Language
-from elbowroom.symbols.model import Outline, Project, UnsureError
+from elbowroom.symbols.model import Outline, Project, UnreadError, UnsureError, Use
 from elbowroom.text import as_plain_text, split_lines
 
 
 class Files(Project):
-    """Lives for one check, and reads each file once."""
+    """Lives for one check, and reads each file once.
+
+    Whoever meets a file that cannot be read may go on without it, since `unread` keeps the reason.
+    """
 
     def __init__(self) -> None:
+        self.unread: dict[str, str] = {}
         self._texts: dict[str, bytes | UnsureError | None] = {}
         self._resolvers: dict[tuple[int, type[Language]], Language] = {}
 
@@ -36,13 +40,25 @@ class Files(Project):
     def text(self, path: str) -> bytes | None:
         if path not in self._texts:
             try:
-                self._texts[path] = self._read(path) if _is_inside(path) and path else None
+                with self._noting(path):
+                    self._texts[path] = self._read(path) if _is_inside(path) and path else None
             except UnsureError as error:
                 self._texts[path] = error
         found = self._texts[path]
         if isinstance(found, UnsureError):
             raise UnsureError
         return found
+
+    def note_unread(self, path: str, why: str) -> None:
+        self.unread.setdefault(path, why)
+
+    @contextmanager
+    def _noting(self, path: str) -> Iterator[None]:
+        try:
+            yield
+        except UnreadError as error:
+            self.note_unread(path, error.why)
+            raise
 
     def resolver(self, path: str) -> Language:
         """One for each thread, as it keeps the trail of the use that it is judging."""
@@ -53,8 +69,11 @@ class Files(Project):
 
     def outline(self, path: str) -> Outline:
         """An empty one if there is no such file."""
-        text = self.text(path)
-        return Outline(()) if text is None else languages.of(path).outline_of(path, text)
+        return Outline(()) if self.text(path) is None else self.resolver(path).outline(path)
+
+    def uses(self, path: str, lines: Sequence[int]) -> list[Use]:
+        with self._noting(path):
+            return languages.of(path).uses_in(path, self.text(path) or b"", lines)
 
 
 class SideFiles(Files):
@@ -76,7 +95,7 @@ class SideFiles(Files):
         if version is None or version.kind == objects.SUBMODULE:
             return None
         if version.opaque or version.kind != objects.FILE:
-            raise UnsureError
+            raise UnreadError(version.opaque or "is a link")
         data = self._git.blobs([version.id])[version.id] if version.data is None else version.data
         return as_plain_text(data)
 
@@ -86,12 +105,18 @@ class SideFiles(Files):
             self.side.committed(self.side.tip, [p for p in paths if p and _is_inside(p)])
 
     def holding(self, words: Sequence[str], paths: Sequence[str]) -> list[str]:
-        """Those of the files that have one of the words. Unchanged ones are not read again."""
+        """Those of the files that may have one of the words. Unchanged ones are not read again."""
         pattern = re.compile(b"|".join(re.escape(each.encode(errors="replace")) for each in words))
+
+        def may_hold(path: str) -> bool:
+            try:
+                return bool(pattern.search(self.text(path) or b""))
+            except UnsureError:
+                return True
 
         def search(some: Sequence[str]) -> list[str]:
             self.prefetch(some)
-            return [path for path in some if pattern.search(self._text_or_nothing(path))]
+            return list(filter(may_hold, some))
 
         drafted, worktree = set(self.side.drafted), self.side.files
         saved = [path for path in paths if path not in drafted]
@@ -99,11 +124,6 @@ class SideFiles(Files):
         key = ("holding", self.side.tip, worktree, hash((tuple(words), tuple(saved), stamps)))
         known = self._git.answers.one(key, lambda: search(saved))
         return [*known, *search([path for path in paths if path in drafted])]
-
-    def _text_or_nothing(self, path: str) -> bytes:
-        with suppress(UnsureError):
-            return self.text(path) or b""
-        return b""
 
     def names_in(self, folder: str) -> Sequence[str]:
         if not _is_inside(folder):

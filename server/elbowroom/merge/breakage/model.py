@@ -1,5 +1,6 @@
-"""One way in which a clean merge is broken."""
+"""The ways in which a clean merge is broken, and what a search for them could not see."""
 
+from collections.abc import Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -39,3 +40,28 @@ class Break(NamedTuple):
     def mirrored(self) -> "Break":
         """As the other side sees it."""
         return self._replace(mine=self.theirs, theirs=self.mine, is_my_change=not self.is_my_change)
+
+
+class Blind(Enum):
+    SKIPPED = auto()  # a file was not read
+    SYNTAX = auto()  # some of its lines do not parse
+    UNCERTAIN = auto()  # a name in it could not be followed after the merge
+
+
+class Gap(NamedTuple):
+    """A place where a break could have been missed."""
+
+    cause: Blind
+    path: str | None  # None if it is about a side's files as a whole
+    why: str  # follows the file's name, as in "is minified"
+    is_mine: bool = True  # whose file it is
+
+    def mirrored(self) -> "Gap":
+        return self._replace(is_mine=not self.is_mine)
+
+
+class Sought(NamedTuple):
+    """No breaks means that there are none only if there are no gaps either."""
+
+    breaks: Sequence[Break]
+    gaps: Sequence[Gap]

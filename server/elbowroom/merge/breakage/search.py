@@ -2,27 +2,23 @@
 
 import logging
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 
 from elbowroom.errors import ElbowroomError
 from elbowroom.merge import rewritten
-from elbowroom.merge.breakage import sequences, twice, uses
-from elbowroom.merge.breakage.causes import Causes
-from elbowroom.merge.breakage.files import Files, MergedFiles, SideFiles, new_lines
-from elbowroom.merge.breakage.model import Break, Change, Place
+from elbowroom.merge.breakage import uses
+from elbowroom.merge.breakage.files import Files, SideFiles, new_lines
+from elbowroom.merge.breakage.model import Break, Change, Gap, Place, Sought
+from elbowroom.merge.breakage.pair import Finding, Pair
 from elbowroom.merge.breakage.work import Work, may_break
 from elbowroom.merge.own_work import OwnWork
 from elbowroom.merge.sides import Side
 from elbowroom.repo.room import Room
-from elbowroom.symbols import languages
 from elbowroom.symbols.language import Step
 from elbowroom.symbols.model import UnsureError
 
 log = logging.getLogger(__name__)
-
-Finding = tuple[Break, Step]
-"""With the step of the use that is to blame."""
 
 _OF_BOTH = (Change.DEFINED_TWICE, Change.SAME_NUMBER, Change.SAME_PARENT)
 _FEW_FILES = 100  # beyond these, the side with fewer is the one that is parsed
@@ -38,40 +34,41 @@ class Search:
         self._files: dict[tuple[Side | None, str], SideFiles] = {}
         self._my_work: dict[str, Work] = {}
         self._lock = threading.Lock()
+        # The files that my new uses lead to. A change to one elsewhere could break them.
+        self.depends_on: set[str] = set()
 
-    @property
-    def depends_on(self) -> set[str]:
-        """The files that my new uses lead to. A change to one elsewhere could break them."""
-        trails = (each.trail for work in self._my_work.values() for each in work.uses)
-        return {step.path for trail in trails for step in trail}
-
-    def against(self, other: Side, my_work: OwnWork, their_work: OwnWork) -> list[Break]:
+    def against(self, other: Side, my_work: OwnWork, their_work: OwnWork) -> Sought:
+        """Any failure is an ElbowroomError, so that it need not cost the rest of a check."""
         try:
             return self._against(other.lagging() if self._quick else other, my_work, their_work)
         except ElbowroomError:
             raise
-        except Exception:  # source can be odd without end, and must not cost the rest of a check
-            log.exception("breaks could not be sought")
-            return []
+        except Exception as error:  # source can be odd without end, and a grammar may not load
+            log.debug("breaks could not be sought", exc_info=True)
+            raise ElbowroomError(f"the search for breaks failed: {error!r}") from error
 
-    def _against(self, other: Side, my_work: OwnWork, their_work: OwnWork) -> list[Break]:
+    def _against(self, other: Side, my_work: OwnWork, their_work: OwnWork) -> Sought:
         """Where several bases could be the right one, a break must show from each."""
         git, me = self._room.git, self._me
         bases = git.merge_bases(me.tip, other.tip)
         if not bases or (other.files is None and other.tip in bases):
-            return []
+            return Sought((), ())
         my_starts = my_work.starts(bases)
-        found = self._from(bases[0], next(iter(my_starts), bases[0]), other)
+        found, blind = self._from(bases[0], next(iter(my_starts), bases[0]), other)
         later = rewritten.between(git, bases, me, other) if found else []
         for base in (*bases[1:], *(each.work.commit for each in later)):
-            again = {(each.mine, each.name) for each, _ in self._from(base, base, other)}
-            found = [(each, step) for each, step in found if (each.mine, each.name) in again]
-        return [
+            again, more = self._from(base, base, other)
+            shown = {(each.mine, each.name) for each, _ in again}
+            found = [(each, step) for each, step in found if (each.mine, each.name) in shown]
+            blind += more
+        own = [
             each
             for each, step in found
             if self._is_own(each, step, me, my_starts)
             and self._is_own(each.mirrored(), step, other, their_work.starts(bases))
         ]
+        # Of a file's gaps, the first says enough.
+        return Sought(own, list({(gap.path, gap.is_mine): gap for gap in blind[::-1]}.values()))
 
     def _of(self, side: Side | None, base: str) -> SideFiles:
         """Without a side, the base's own files."""
@@ -81,50 +78,23 @@ class Search:
             self._files.setdefault((side, base), files)
         return self._files[side, base]
 
-    def _from(self, base: str, my_start: str, other: Side) -> list[Finding]:
+    def _from(self, base: str, my_start: str, other: Side) -> tuple[list[Finding], list[Gap]]:
         before, mine, theirs = (self._of(side, base) for side in (None, self._me, other))
-        since = self._of(self._me, my_start)
+        start, since = self._of(None, my_start), self._of(self._me, my_start)
         paths = list(filter(may_break, since.changed() if self._paths is None else self._paths))
         if self._paths is None and len(paths) > _FEW_FILES:
             their_paths = list(filter(may_break, theirs.changed()))
             if len(their_paths) < len(paths):
-                found = self._between(Work(before, theirs, their_paths), before, theirs, mine)
-                return [(each.mirrored(), step) for each, step in found]
+                pair = Pair(self._room, before, theirs, mine, self._quick)
+                found, blind = pair.search(Work(before, theirs, their_paths), ())
+                return [(e.mirrored(), step) for e, step in found], [e.mirrored() for e in blind]
         with self._lock:
             if my_start not in self._my_work:
-                self._my_work[my_start] = Work(self._of(None, my_start), since, paths)
-        return list(self._between(self._my_work[my_start], before, mine, theirs))
-
-    def _between(
-        self, work: Work, base: SideFiles, worker: SideFiles, other: SideFiles
-    ) -> Iterator[Finding]:
-        """As the side that did the work sees them."""
-        merged = MergedFiles(self._room, base, worker, other)
-        yield from self._broken(work.uses, base, worker, other, merged)
-        base.prefetch(mentioning := list(work.mentioned_in(other)))
-        their_uses = [use for path in mentioning for use in uses.sound_uses(base, other, path)]
-        for each, step in self._broken(their_uses, base, other, worker, merged):
-            if each.theirs.path in work.paths or step.path in work.paths:
-                yield each.mirrored(), step
-        for path in work.paths:
-            found = sequences.clashes(path, base, worker, other)
-            if languages.name_of(path):
-                found += twice.defined(path, base, worker, other, merged)
-            yield from ((e, Step(path, ())) for e in found if _git_sees(e, worker, other, base))
-
-    def _broken(
-        self,
-        sound: Sequence[uses.SoundUse],
-        base: SideFiles,
-        user: SideFiles,
-        changer: SideFiles,
-        merged: MergedFiles,
-    ) -> Iterator[Finding]:
-        causes = Causes(self._room, base, changer)
-        for broken in uses.broken(sound, base, user, changer, merged):
-            with suppress(UnsureError):
-                if (found := causes.of(broken)) and _git_sees(found[0], user, changer, base):
-                    yield found
+                work = Work(start, since, paths)
+                self.depends_on |= {step.path for each in work.uses for step in each.trail}
+                self._my_work[my_start] = work
+        pair = Pair(self._room, before, mine, theirs, self._quick)
+        return pair.search(self._my_work[my_start], (start, since))
 
     def _is_own(self, found: Break, step: Step, side: Side, starts: Sequence[str]) -> bool:
         """Whether this side, as `mine`, did its part itself rather than inherit it."""
@@ -139,12 +109,6 @@ class Search:
             if not is_own:
                 return False
         return True
-
-
-def _git_sees(found: Break, mine: SideFiles, theirs: SideFiles, base: SideFiles) -> bool:
-    """Files are read from disk, where git may ignore them."""
-    places = (mine, found.mine), (theirs, found.theirs)
-    return all(files.side.has_changed(place.path, base.side.tip) for files, place in places)
 
 
 def _is_new(before: Files, now: Files, place: Place) -> bool:

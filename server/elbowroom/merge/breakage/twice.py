@@ -6,14 +6,18 @@ from contextlib import suppress
 from elbowroom.merge.breakage.files import Files, MergedFiles, SideFiles
 from elbowroom.merge.breakage.model import Break, Change, Place
 from elbowroom.symbols import languages
-from elbowroom.symbols.model import Definition, Kind, UnsureError
+from elbowroom.symbols.model import DOES_NOT_PARSE, Definition, Kind, UnsureError
 
 
 def defined(
     path: str, base: Files, mine: Files, theirs: SideFiles, merged: MergedFiles
 ) -> list[Break]:
     with suppress(UnsureError):
-        if new := _added(path, base, mine):
+        new = _added(path, base, mine)
+        for other in _rivals(path, theirs) if mine.outline(path).holes else ():
+            if any(mine.outline(path).may_hide(e.name) for e in _added(other, base, theirs)):
+                mine.note_unread(path, DOES_NOT_PARSE)
+        if new:
             return [
                 Break(Change.DEFINED_TWICE, ".".join(own.name), Place(path, own.line), place)
                 for other in _rivals(path, theirs)
@@ -57,6 +61,9 @@ def _clashes(
 ) -> Iterator[tuple[Definition, Place]]:
     with suppress(UnsureError):
         added = {(each.name, each.slot): each for each in _added(other, base, theirs)}
+        is_changed = base.text(other) != theirs.text(other)
+        if is_changed and any(theirs.outline(other).may_hide(own.name) for own in new):
+            theirs.note_unread(other, DOES_NOT_PARSE)
         doubled = set()
         for own in new:
             rival = added.get((own.name, own.slot))

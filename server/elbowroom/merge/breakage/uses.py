@@ -13,7 +13,7 @@ from elbowroom.edits.ranges import project
 from elbowroom.merge.breakage.files import Files, MergedFiles, SideFiles, new_lines
 from elbowroom.symbols import languages
 from elbowroom.symbols.language import FaultError, Step
-from elbowroom.symbols.model import MODULE, UnsureError, Use
+from elbowroom.symbols.model import DOES_NOT_PARSE, MODULE, Name, UnsureError, Use
 
 
 class SoundUse(NamedTuple):
@@ -25,7 +25,7 @@ class SoundUse(NamedTuple):
 class BrokenUse(NamedTuple):
     path: str
     use: Use
-    fault: FaultError
+    fault: FaultError | None  # None if it may be broken, and that cannot be told
     changed: Sequence[Step]  # the steps of its trail that the other side changed
 
 
@@ -35,11 +35,29 @@ def sound_uses(base: Files, side: Files, path: str) -> list[SoundUse]:
     with suppress(UnsureError):
         if text := side.text(path):
             resolver = side.resolver(path)
-            for use in resolver.uses_in(path, text, new_lines(base.text(path), text)):
-                with suppress(UnsureError, FaultError):
+            for use in side.uses(path, new_lines(base.text(path), text)):
+                try:
                     resolver.judge(path, use)
                     found.append(SoundUse(path, use, tuple(dict.fromkeys(resolver.trail))))
+                except (UnsureError, FaultError):
+                    _meets_hole(side, [step for step in resolver.trail if step.path != path])
     return found
+
+
+def _meets_hole(files: Files, trail: Sequence[Step], called: Name = ()) -> bool:
+    """Whether lines that do not parse could define a name on the trail, or be part of `called`.
+
+    Their file is then noted as unread.
+    """
+    for step in (step for step in trail if step.name):
+        with suppress(UnsureError):
+            outline = files.resolver(step.path).outline(step.path)
+            if outline.may_hide(step.name) or any(
+                hole.header & {*called} for hole in outline.holes
+            ):
+                files.note_unread(step.path, DOES_NOT_PARSE)
+                return True
+    return False
 
 
 def has_changed(base: Files, side: Files, step: Step) -> bool:
@@ -66,15 +84,27 @@ def broken(
     for path, some in suspects.items():
         with suppress(UnsureError):
             for sound, fault in _faults_after_merge(path, some, user, merged):
-                if not _is_broken_alone(changer, path, fault):
-                    steps_changed = [step for step in sound.trail if step in changed]
-                    yield BrokenUse(path, sound.use, fault, steps_changed)
+                its = [step for step in sound.trail if step in changed]
+                if fault is None:
+                    its = [step for step in its if _is_gone(base, changer, step)]
+                if its and not (fault and _is_broken_alone(changer, path, fault)):
+                    yield BrokenUse(path, sound.use, fault, its)
+
+
+def _is_gone(base: Files, changer: Files, step: Step) -> bool:
+    if not step.name:
+        return True
+    before, now = (files.outline(step.path).named(step.name) for files in (base, changer))
+    return bool(before and not now)
 
 
 def _faults_after_merge(
     path: str, uses: Sequence[SoundUse], user: Files, merged: MergedFiles
-) -> Iterator[tuple[SoundUse, FaultError]]:
-    """The merged file is read afresh, since the other side may have changed what a name means."""
+) -> Iterator[tuple[SoundUse, FaultError | None]]:
+    """Each use that is no longer sound, with its fault if that is certain.
+
+    The merged file is read afresh, since the other side may have changed what a name means.
+    """
     place = path if merged.text(path) is not None else merged.renamed.get(path, path)
     own, text = user.text(path), merged.text(place)
     if own is None or text is None or languages.name_of(place) != languages.name_of(path):
@@ -88,15 +118,17 @@ def _faults_after_merge(
         if not is_replaced and not merged.is_disputed(place, lines[line - 1]):
             wanted[project(hunks, line - 1, line)[1], each.use.column] = each
     resolver = merged.resolver(place)
-    for use in resolver.uses_in(place, text, sorted({line for line, _ in wanted})):
+    for use in merged.uses(place, sorted({line for line, _ in wanted})):
         if sound := wanted.get((use.line, use.column)):
             try:
                 resolver.judge(place, use)
             except FaultError as fault:
-                if resolver.is_certain(fault) and not _is_in_dispute(fault, merged):
-                    yield sound, fault
+                trail = [*resolver.trail, *sound.trail]
+                called = fault.found.definitions[0].name if fault.found else ()
+                if not (_is_in_dispute(fault, merged) or _meets_hole(merged, trail, called)):
+                    yield sound, fault if resolver.is_certain(fault) else None
             except UnsureError:
-                continue
+                yield sound, None
 
 
 def _is_in_dispute(fault: FaultError, merged: MergedFiles) -> bool:
@@ -117,7 +149,7 @@ def _is_broken_alone(changer: Files, path: str, fault: FaultError) -> bool:
     word = fault.name.removeprefix(MODULE).encode(errors="replace")
     lines = [number for number, line in enumerate(text.split(b"\n"), 1) if word in line]
     resolver = changer.resolver(path)
-    for use in resolver.uses_in(path, text, lines):
+    for use in changer.uses(path, lines):
         try:
             resolver.judge(path, use)
         except FaultError as own:

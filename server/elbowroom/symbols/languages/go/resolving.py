@@ -93,7 +93,6 @@ class Go(Language):
         if use.chain[0].startswith(MODULE):
             package = self.resolve(Site(path), use.chain)
             if isinstance(package, Module):
-                self.outline(package.files[0])  # generated files may just have left git
                 self.exists(package.files[0])
 
     def _modules_seen_from(self, folder: str) -> dict[str, str | None]:

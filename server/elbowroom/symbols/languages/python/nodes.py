@@ -14,6 +14,7 @@ SUPER = "<super>"  # stands before the name of a member, in the same step
 PROPERTY = "<property>"  # starts what a function gives without being called
 SELF = "<self>"  # starts what stands for the receiver's own class
 NONE, UNKNOWN = ("<none>",), ("<unknown>",)
+SERVED = ("<served>",)  # the target of a name that only a module's `__getattr__` gives
 FIELDS, NEW = ("<fields>",), ("<new>",)  # the targets of an `__init__` that nobody wrote
 
 

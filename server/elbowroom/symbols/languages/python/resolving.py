@@ -15,6 +15,7 @@ from tree_sitter import Node
 
 from elbowroom.symbols import syntax
 from elbowroom.symbols.language import Found, Language, Meaning, MissingError, Module, Site
+from elbowroom.symbols.languages.python import shims
 from elbowroom.symbols.languages.python.definitions import (
     definitions_in,
     listed_names,
@@ -27,6 +28,7 @@ from elbowroom.symbols.languages.python.nodes import (
     NEW,
     OPENING_NAMES,
     PENDING,
+    SERVED,
     SUPER,
     bound_to,
     folders_above,
@@ -40,6 +42,7 @@ from elbowroom.symbols.model import (
     MODULE,
     Arguments,
     Chain,
+    Definition,
     Kind,
     Name,
     Outline,
@@ -68,6 +71,10 @@ class _ForeignError(MissingError):
     """No file of the project is this top-level module, so it may be an installed one."""
 
 
+def _is_served(meaning: Meaning) -> bool:
+    return isinstance(meaning, Found) and meaning.definitions[0].target == SERVED
+
+
 class Python(Language):
     constructor = "__init__"
     builtins = _MODULE_MEMBERS.union(
@@ -86,9 +93,15 @@ class Python(Language):
     @staticmethod
     def read_outline(root: Node, path: str) -> Outline:
         scope = Scope(root)
-        is_open = any(each.word in OPENING_NAMES for each in scope.bindings)
-        is_open = is_open or bool(_OPENS_MODULE.search(scope.text))
-        return Outline(definitions_in(scope, ()), is_open=is_open, listed=listed_names(scope))
+        found, is_open = definitions_in(scope, ()), bool(_OPENS_MODULE.search(scope.text))
+        taken = {each.name for each in found}
+        for each in (each for each in scope.bindings if each.word in OPENING_NAMES):
+            names = shims.served_names(scope, each.node) if each.word == "__getattr__" else None
+            is_open |= names is None
+            line = syntax.line_of(each.node)
+            served = (Definition((name,), Kind.VALUE, line, line, SERVED) for name in names or ())
+            found += [definition for definition in served if definition.name not in taken]
+        return Outline(found, is_open=is_open, listed=listed_names(scope))
 
     @staticmethod
     def read_uses(root: Node, lines: Sequence[int]) -> Iterator[Use]:
@@ -239,18 +252,28 @@ class Python(Language):
                 if any(each.target == (f"{MODULE}.", name) for each in own):
                     raise MissingError(name)
         try:
-            return super().in_module(site, module, name)
+            found = super().in_module(site, module, name)
         except UnsureError:
             with suppress(MissingError):
                 return self.inner_module(module, name)
             raise
+        if _is_served(found):  # as a package does with a module that it imports lazily
+            with suppress(MissingError):
+                return self.inner_module(module, name)
+        return found
 
     # Names and members
 
     def lookup(self, site: Site, name: str) -> Meaning:
         if name.startswith("<"):
             raise UnsureError
-        return super().lookup(site, name)
+        found = super().lookup(site, name)
+        if _is_served(found) and any(
+            d.target == SERVED for d in self.definitions(site.path, (name,))
+        ):
+            # Python does not ask `__getattr__` for the module's own code.
+            raise UnsureError if name in self.builtins else MissingError(name)
+        return found
 
     def defined(self, site: Site, files: Sequence[str], name: Name) -> Meaning | None:
         """A name that is bound is there, even if what it stands for cannot be seen."""

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cache, lru_cache
 from importlib import import_module
 
@@ -63,12 +64,12 @@ class TypeScript(Resolver):
 
     @classmethod
     def _readable(cls, path: str, text: bytes) -> bytes:
-        try:
-            super().outline_of(path, text)
-        except UnsureError:
-            if is_typed(path) and len(text) <= limits.SOURCE_BYTES:
-                return _simplified(text)
-        return text
+        if not is_typed(path) or len(text) > limits.SOURCE_BYTES:
+            return text
+        with suppress(UnsureError):
+            if not super().outline_of(path, text).holes:
+                return text
+        return _simplified(text)
 
     @staticmethod
     def grammar(path: str) -> Grammar:
