@@ -6,6 +6,7 @@ from contextlib import ExitStack, suppress
 from contextvars import copy_context
 
 from elbowroom import system
+from elbowroom.collisions import omissions
 from elbowroom.errors import ElbowroomError, GitError
 from elbowroom.git import branches, merge_store
 from elbowroom.git.merge_store import Merged
@@ -35,6 +36,8 @@ def make(
     typed_in: str | None = None,
     progress: Progress = lambda *_: None,
 ) -> Plan:
+    if unknown := omissions.in_jujutsu_workspace(room.folder, room.here):
+        raise ElbowroomError(unknown.message.removesuffix("."))
     if room.repository is None:
         raise ElbowroomError(f"{room.here.root} is not in a git repository")
     if test is not None and not test.strip():
@@ -117,10 +120,16 @@ class _Verdicts:
             for name in [name for name in self._open if self._has_landed(name, landing)]:
                 self.skipped[name] = f"has no change that {into.name} lacks"
                 del self._open[name]
-            tester = Tester(store, test, into.name, progress) if test else None
+            roots = [worktree.root for worktree in self._room.worktrees()]
+            tester = Tester(store, test, into.name, roots, progress) if test else None
             ordering = Ordering(landing, tester, self._stacks(store.graph), self._changed)
             self.order = ordering.best()
             self.obstacles |= ordering.obstacles(self.order, into.name)
+            result = landing.of(self.order)
+            if tester and isinstance(result, Merged) and (doubt := tester.doubts.get(result.tree)):
+                reason = f"it merges, but the test may have run other code: {doubt}"
+                self.obstacles |= dict.fromkeys(self.order, Obstacle(UNCHECKED, details=[reason]))
+                self.order = []
             if not ordering.is_complete:
                 self.notes.append(_CUT_SHORT)
             if test and store.has_submodules:
@@ -131,7 +140,7 @@ class _Verdicts:
         merged, tip = landing.of([name], seek_breaks=False), self._open[name].tip
         if isinstance(merged, Merged):
             return merged.tree == landing.start.tree
-        with suppress(GitError):
+        with suppress(GitError):  # its own merge then says what is wrong
             return copies.absorbed(self._git, tip, self._into.tip) == copies.Absorbed(tip)
         return False
 

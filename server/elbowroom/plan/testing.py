@@ -6,7 +6,7 @@ import signal
 import subprocess
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 import psutil
@@ -15,6 +15,7 @@ from elbowroom import limits, origin, redaction
 from elbowroom.errors import ElbowroomError
 from elbowroom.git import private_folder
 from elbowroom.git.merge_store import Merged, MergeStore
+from elbowroom.plan import other_code, redirection
 from elbowroom.plan.largest_set import LimitReachedError
 from elbowroom.plan.model import TESTS, Obstacle, Progress
 from elbowroom.text import listing, masked_line
@@ -27,9 +28,18 @@ _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
 
 class Tester:
-    def __init__(self, store: MergeStore, command: str, into: str, progress: Progress) -> None:
+    def __init__(
+        self,
+        store: MergeStore,
+        command: str,
+        into: str,
+        worktrees: Sequence[str],
+        progress: Progress,
+    ) -> None:
         self._store, self._command, self._into, self._progress = store, command, into, progress
         self._failures: dict[str, Obstacle | None] = {}  # for each tree
+        self._worktrees = worktrees
+        self.doubts: dict[str, str | None] = {}  # why a tree's pass may be that of other code
 
     def failure(self, merged: Merged, branches: Sequence[str]) -> Obstacle | None:
         if merged.tree not in self._failures:
@@ -37,8 +47,14 @@ class Tester:
                 raise LimitReachedError
             what = f"with {listing(branches)}" if branches else "alone"
             self._progress(f"Test {len(self._failures) + 1}: {self._into} {what}", True)
-            with self._store.checkout(merged.commit) as folder:
-                self._failures[merged.tree] = _run(self._command, folder)
+            with (
+                self._store.checkout(merged.commit) as folder,
+                redirection.into(folder, self._worktrees) as led,
+            ):
+                variables = led.environment(private_folder.without_repository(origin.environment()))
+                variables |= {"PWD": folder, _CHECKOUT: folder}
+                self._failures[merged.tree] = _run(self._command, folder, variables)
+                self.doubts[merged.tree] = other_code.doubt(self._command, variables, led)
         return self._failures[merged.tree]
 
     def require_pass(self, start: Merged) -> None:
@@ -50,9 +66,8 @@ class Tester:
             )
 
 
-def _run(command: str, folder: str) -> Obstacle | None:
+def _run(command: str, folder: str, variables: Mapping[str, str]) -> Obstacle | None:
     """Output goes to a file, since a process that stays behind would hold a pipe open."""
-    variables = private_folder.without_repository(origin.environment())
     with tempfile.TemporaryFile() as output:
         process = None
         try:
@@ -60,7 +75,7 @@ def _run(command: str, folder: str) -> Obstacle | None:
                 command,
                 shell=True,
                 cwd=folder,
-                env=variables | {"PWD": folder, _CHECKOUT: folder},
+                env=variables,
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,
