@@ -170,6 +170,14 @@ def test_a_commands_ignored_output_is_nobodys_work(app, ann, bob, count):
     assert lost(app) == []
 
 
+def test_files_that_a_command_moves_out_of_sight_are_not_its_output(app, ann):
+    for number in range(60):
+        app.write(f"notes/{number}.md", f"note {number}\n")
+        os.utime(app / f"notes/{number}.md", (1, 1))
+    assert ann.run_unseen("mkdir local; mv notes/* local") == SILENCE
+    assert "of a person" in ann.run("rm -r local").refusal
+
+
 def test_output_is_work_once_somebody_has_changed_it(app, ann, bob):
     ann.run_unseen("mkdir made; for n in $(seq 60); do echo $n > made/$n; done")
     app.write("made/7", "by hand\n")

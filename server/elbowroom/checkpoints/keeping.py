@@ -176,7 +176,7 @@ class Checkpoint:
             for path in due
             if self._is_ignored(path) and (path not in known or known[path].is_output)
             if not (rebuilt.is_irreplaceable(path) or path in self.named or path in self.threatened)
-            if on_disk.changed_at(self.worktree, path) > began - calls.CLOCK_SLACK
+            if on_disk.written_at(self.worktree, path) > began - calls.CLOCK_SLACK
         }
         return made if len(made) > _FEW_OUTPUTS else set()
 

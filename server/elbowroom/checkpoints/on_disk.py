@@ -74,6 +74,12 @@ def changed_at(worktree: Worktree, path: str) -> float:
     return info.st_ctime if info else time.time()
 
 
+def written_at(worktree: Worktree, path: str) -> float:
+    """Unlike `changed_at`, a rename leaves it as it was."""
+    info = _info(worktree.file(path))
+    return info.st_mtime if info else 0.0
+
+
 def indexed_at(worktree: Worktree) -> float:
     info = _info(f"{worktree.git_dir}/index")
     return info.st_mtime if info else 0.0

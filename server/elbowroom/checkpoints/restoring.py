@@ -2,13 +2,12 @@
 
 import filecmp
 import os
-import shutil
 import stat
 from collections import Counter
-from contextlib import suppress
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from elbowroom import system
+from elbowroom import limits, system, whole_files
 from elbowroom.checkpoints import contents, effects, on_disk, replaced, reported, rescues
 from elbowroom.checkpoints.credits import Author
 from elbowroom.checkpoints.on_disk import Found
@@ -97,26 +96,25 @@ def _mode_of(kept: Kept, now: Found) -> int:
 
 
 def _put(file: str, source: bytes | str, mode: int) -> None:
-    """Whole or not at all."""
-    folder = os.path.dirname(file)
-    os.makedirs(folder, exist_ok=True)
-    unfinished = f"{folder}/.{new_id()}.restoring"
-    try:
-        if stat.S_ISLNK(mode):
-            os.symlink(source, unfinished)
-        else:
-            with open(unfinished, "xb", opener=system.open_private if mode else None) as output:
-                if isinstance(source, bytes):
-                    output.write(source)
-                else:
-                    with open(source, "rb") as copy:
-                        shutil.copyfileobj(copy, output)
-            if mode:
-                os.chmod(unfinished, mode & 0o777)
-        system.replace(unfinished, file)
-    finally:
-        with suppress(OSError):
-            os.unlink(unfinished)
+    """Whole or not at all. A link in its place is replaced, and never followed."""
+    os.makedirs(folder := os.path.dirname(file), exist_ok=True)
+    beside = f"{folder}/.elbowroom-{new_id()}.tmp"
+    target = beside if stat.S_ISLNK(mode) or os.path.islink(file) else file
+    if stat.S_ISLNK(mode):
+        os.symlink(source, target)
+    else:
+        pieces = [source] if isinstance(source, bytes) else _pieces_of(source)
+        whole_files.write(target, pieces, private=bool(mode))
+        if mode:
+            os.chmod(target, mode & 0o777)
+    if target != file:
+        system.replace(target, file)
+
+
+def _pieces_of(file: str) -> Iterator[bytes]:
+    with open(file, "rb") as opened:
+        while piece := opened.read(limits.MEGABYTE):
+            yield piece
 
 
 def _merged(room: Room, kept: Kept, lost: bytes, now: Found) -> tuple[bytes, bool]:

@@ -1,5 +1,6 @@
 """Commands that would remove a repository, a worktree in use, or the last ref to some commits."""
 
+import os
 from collections.abc import Iterator, Mapping, Sequence
 
 from elbowroom import system
@@ -69,7 +70,7 @@ def _whole_repository(call: ToolCall, name: str, going: Sequence[Worktree]) -> I
 def _has_made(call: ToolCall) -> bool:
     """Whether the caller's own command made this repository, inside another."""
     root = call.room.here.root
-    outer = Room(root.rpartition("/")[0] or "/", read_only=True)
+    outer = Room(os.path.dirname(root), read_only=True)
     path = f"{system.relative_to(outer.here.root, root)}/"
     seen = last_seen.of(outer.space.history, outer.here.root, [path]).get(path)
     maker = (seen.credits if seen else [UNKNOWN])[-1:]
