@@ -94,8 +94,8 @@ def test_an_ordinary_command_stays_readable(repo, line):
 
 
 def test_the_log_keeps_the_words_that_its_diff_has(repo):
-    InProcess(repo).at_work().run(f"echo hello > a.txt; echo {VALUE} > .env")
-    assert "by `echo hello > a.txt; echo … > " in repo.run("search", "hello").stdout
+    InProcess(repo).at_work().run(f"echo hello > a.txt; test -n {VALUE}")
+    assert "by `echo hello > a.txt; test -n …`" in repo.run("search", "hello").stdout
 
 
 @pytest.mark.parametrize("write", WRITES[:9], ids=lambda line: line[:30])
@@ -128,6 +128,11 @@ def test_a_diff_goes_once_its_file_is_ignored(repo, look):
     assert VALUE in look(repo)
     repo.write(".git/info/exclude", "notes.txt\n")
     assert VALUE not in look(repo)
+
+
+def test_a_diff_whose_files_name_is_not_unicode_stops_nothing(repo):
+    InProcess(repo).at_work().run("echo one > $'caf\\xe9.txt'; echo two > a.txt")
+    assert "+two" in shown(repo)
 
 
 def test_it_does_not_reach_an_archive_or_come_back_by_an_import(repo, agent, tmp_path):

@@ -1,6 +1,7 @@
 """Records an agent's turn as it goes: the prompt, each commit, and how it stopped."""
 
 import os
+import stat
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -73,11 +74,19 @@ def _values_from_files(room: Room, peer: Peer, text: str) -> Iterator[str]:
     with suppress(OSError):
         paths.update(filter(redaction.is_secret_named, os.listdir(here.root)))
     for path in paths:
-        if os.path.isfile(file := here.file(path)) and os.path.getsize(file) <= _SETTINGS_BYTES:
+        if _is_small_file(file := here.file(path)):
             held = (system.read_bytes(file) or b"").decode(errors="replace")
             repeated = file_values.repeated(held, text)
             if repeated and not room.may_store(here, path):
                 yield from repeated
+
+
+def _is_small_file(file: str) -> bool:
+    """Not a link, which may lead out of the repository."""
+    with suppress(OSError):
+        info = os.lstat(file)
+        return stat.S_ISREG(info.st_mode) and info.st_size <= _SETTINGS_BYTES
+    return False
 
 
 def _checksum(*parts: object) -> int:

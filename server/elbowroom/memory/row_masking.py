@@ -13,6 +13,7 @@ _TEXT = {
     "knowledge": ("title", "content"),
     "sessions": ("name", "description", "summary"),
     "tasks": ("description",),
+    "peers": ("doing",),
     "registrations": ("task",),
 }
 _JSON = {"events": ("tags",), "knowledge": ("metadata",), "tasks": ("metadata", "result")}

@@ -41,10 +41,15 @@ def screened(room: Room) -> Iterator[Room]:
 def screen(room: Room, *, if_unsure: bool = False) -> None:
     """`if_unsure` takes a file for ignored where git cannot tell."""
     space = room.space
-    while space.one(_NEXT_BATCH):
+    while batch := space.query(_NEXT_BATCH):
+        # Masking takes its time, and hooks must not wait for the lock meanwhile.
+        rows = [(table, number, _row(space, table, number)) for table, number in batch]
+        masked = [row_masking.masked(table, row) for table, _, row in rows]
         with _changing(space):
-            for table, number in space.query(_NEXT_BATCH):
-                _mask(space, table, number)
+            for (table, number, row), new in zip(rows, masked, strict=True):
+                _update(space, table, number, row, new)
+                if new and table == "events":
+                    _note_quoted_files(space, new)
                 space.query("DELETE FROM unscreened WHERE (kind, number) = (?, ?)", (table, number))
     places: dict[tuple[str, str], list[str]] = {}
     for project, root, path in space.query(
@@ -82,28 +87,28 @@ def _changing(space: Space) -> Iterator[None]:
         yield
 
 
-def _row(space: Space, table: str, number: int) -> dict[str, Any] | None:
+def _row(space: Space, table: str, number: int) -> dict[str, Any]:
+    """Empty if it has been removed."""
     values = space.one(f"SELECT * FROM {table} WHERE rowid = ?", (number,))
-    return dict(zip(inspection.columns_of(space, table), values, strict=True)) if values else None
+    return dict(zip(inspection.columns_of(space, table), values, strict=True)) if values else {}
 
 
-def _update(space: Space, table: str, number: int, column: str, value: object) -> None:
-    space.query(f"UPDATE {table} SET {column} = ? WHERE rowid = ?", (value, number))
-    state.HAS_REMAINS.put(space, state.NOBODY, True)
+def _update(
+    space: Space, table: str, number: int, old: dict[str, Any], new: dict[str, Any]
+) -> None:
+    """A value that somebody has replaced since it was read stays."""
+    for column in (name for name in old if new[name] != old[name]):
+        sql = f"UPDATE {table} SET {column} = ? WHERE rowid = ? AND {column} = ?"
+        space.query(sql, (new[column], number, old[column]))
+        state.HAS_REMAINS.put(space, state.NOBODY, True)
 
 
-def _mask(space: Space, table: str, number: int) -> None:
-    if not (row := _row(space, table, number)):
-        return
-    masked = row_masking.masked(table, row)
-    for column in (name for name in row if masked[name] != row[name]):
-        _update(space, table, number, column, masked[column])
-    if table == "events":
-        for path in events.quoted_files(json.loads(masked["content"]), json.loads(row["files"])):
-            space.query(
-                "INSERT OR IGNORE INTO quoted_files VALUES (?, ?, ?, ?)",
-                (row["project"], row["worktree"] or "", path, number),
-            )
+def _note_quoted_files(space: Space, event: dict[str, Any]) -> None:
+    for path in events.quoted_files(json.loads(event["content"]), json.loads(event["files"])):
+        place = (event["project"], event["worktree"] or "", path)
+        space.query(
+            "INSERT OR IGNORE INTO quoted_files VALUES (?, ?, ?, ?)", (*place, event["seq"])
+        )
 
 
 def _erase(space: Space, project: str, root: str, path: str) -> None:
@@ -112,9 +117,8 @@ def _erase(space: Space, project: str, root: str, path: str) -> None:
             "DELETE FROM quoted_files WHERE (project, worktree, path) = (?, ?, ?) RETURNING seq",
             (project, root, path),
         ):
-            row = _row(space, "events", seq)
-            if row and (content := _without(row, {path})) != row["content"]:
-                _update(space, "events", seq, "content", content)
+            if row := _row(space, "events", seq):
+                _update(space, "events", seq, row, row | {"content": _without(row, {path})})
 
 
 def _without(row: dict[str, Any], private: set[str]) -> str:

@@ -287,7 +287,7 @@ SCREENING = (
     "CREATE TABLE unscreened (kind TEXT, number INTEGER, PRIMARY KEY (kind, number)) WITHOUT ROWID",
     *(
         f"INSERT INTO unscreened SELECT '{table}', rowid FROM {table}"
-        for table in ("events", "notes", "knowledge", "sessions", "tasks", "registrations")
+        for table in ("events", "notes", "knowledge", "sessions", "tasks", "registrations", "peers")
     ),
     """CREATE TRIGGER screen_new_event AFTER INSERT ON events BEGIN
         INSERT INTO unscreened VALUES ('events', new.seq) ON CONFLICT DO NOTHING; END""",
