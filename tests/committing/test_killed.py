@@ -42,8 +42,9 @@ def test_the_index_follows_head_and_is_released(repo, gemini, shared, hook, is_m
     gemini.run("echo more >> b.txt && git add b.txt")
     process = held_in(repo, hook)
     process.kill() if alone else kill_group(process)
-    wait_for(lambda: not leftovers(repo))
+    wait_for(lambda: not (repo / ".git/index.lock").exists())
     kill_group(process)
+    wait_for(lambda: not leftovers(repo))
     assert ("claude" in blob(repo, "HEAD:a.txt")) == is_made
     assert repo.git("diff", "--cached", "--name-only") == "b.txt"
 
@@ -52,15 +53,40 @@ def test_the_index_follows_head_and_is_released(repo, gemini, shared, hook, is_m
 @pytest.mark.parametrize(("hook", "is_made"), MOMENTS)
 def test_with_no_survivor_nothing_undoes_the_commit(repo, shared, hook, is_made, by):
     process = held_in(repo, hook)
+
+    def is_in_group(each):
+        with suppress(ProcessLookupError):
+            return os.getpgid(each.pid) == process.pid and not services.has_ended(each)
+
     for each in psutil.process_iter(["cmdline", "cwd"]):
         if each.info == {"cmdline": COMMAND, "cwd": str(repo.root)} and each.pid != process.pid:
             services.kill(each.pid)
     kill_group(process)
+    wait_for(lambda: not any(map(is_in_group, psutil.process_iter())))
     assert leftovers(repo)
     assert "claude" in blob(repo, ":a.txt") or not is_made
     repo.run("doctor") if by == "doctor" else by_person(repo, "--as", "nobody")
     assert (leftovers(repo), repo.git("diff", "--cached")) == ([], "")
     assert ("claude" in blob(repo, "HEAD:a.txt")) == is_made
+
+
+def test_a_hook_that_outlives_the_commit_still_has_its_index(repo, shared):
+    waits = "while [ -e .git/index.lock ]; do sleep 0.02; done"
+    install_hook(repo, f"kill -9 $(cat .git/pid); {waits}; git ls-files > .git/x; mv .git/x .git/y")
+    subprocess.run(["sh", "-c", 'echo $$ > .git/pid; exec "$@"', "sh", *COMMAND], cwd=repo.root)
+    wait_for(lambda: (repo / ".git/y").exists() and not leftovers(repo))
+    assert repo.read(".git/y").split() == ["a.txt", "b.txt"]
+    assert repo.git("log", "--format=%s") == "Start"
+
+
+def test_a_split_index_is_put_back_too(repo, shared):
+    repo.git("config", "core.splitIndex", "true")
+    repo.git("update-index", "--split-index")
+    install_hook(repo, "rm $0; exit 1", "commit-msg")
+    for status in (4, 0):
+        assert by_person(repo, "--as", "claude-1").status == status
+        assert repo.git("status", "--short") == "M a.txt"
+        assert repo.git("diff", "--cached") == ""
 
 
 def test_a_refused_message_leaves_nothing_staged(repo, shared):

@@ -106,7 +106,7 @@ class _Run:
         run = git_commit.Commit(self._chosen, paragraphs)
         # From here on, a signal stops git alone: the answer must say whether it had committed.
         with git_commit.on_interruption(run.interrupt):
-            succeeded = run.run(self._approves)
+            succeeded = run.run(self._lock.note_git, self._approves)
             new_tip = room.checked_out(room.here)
             made = (
                 git_commit.successor(room.here.root, tip, new_tip) if self._approved_tree else None
@@ -139,7 +139,7 @@ class _Run:
         self._staged.put({path: share.staged for path, share in self._taken.items()})
         self._staged.refresh()
 
-    def _approves(self, git_pid: int) -> bool:
+    def _approves(self) -> bool:
         """A hook may stage more, as a formatter does, but only where nobody else has work."""
         room, result = self._room, self._result
         if room.checked_out(room.here) != self._before.tip:
@@ -153,7 +153,7 @@ class _Run:
             self._staged.put({path: entries.get(path) for path in changed})
             result.by_hooks = changed
         self._approved_tree = self._chosen.tree()
-        self._lock.install(self._staged, self._before.tip, self._approved_tree, git_pid)
+        self._lock.install(self._staged, self._before.tip, self._approved_tree)
         return True
 
     def _holds_others_work(self, path: str, after: Survey) -> bool:

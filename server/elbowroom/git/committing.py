@@ -122,10 +122,10 @@ class Commit:
         if self._process:
             self._process.send_signal(number)
 
-    def run(self, approves: Callable[[int], bool]) -> bool:
-        """Returns whether git reports success.
+    def run(self, started: Callable[[int], None], approves: Callable[[], bool]) -> bool:
+        """Returns whether git reports success. `started` gets its pid.
 
-        `approves` gets git's pid after the pre-commit hook, when git has read HEAD and the index.
+        `approves` is asked after the pre-commit hook, when git has read HEAD and the index.
         That is the moment at which git starts an editor, so ours is one that waits for the answer.
         """
         (question, asking), (waiting, answer) = os.pipe(), os.pipe()
@@ -139,10 +139,11 @@ class Commit:
             self._process = process = subprocess.Popen(
                 command, cwd=self._index.root, env=env, pass_fds=(asking, waiting)
             )
+            started(process.pid)
             while process.poll() is None:
                 # Unlike `select`, this also takes descriptors above 1023.
                 if multiprocessing.connection.wait([question], _POLL_SECONDS):
-                    if approves(process.pid) and not self.was_interrupted:
+                    if approves() and not self.was_interrupted:
                         os.write(answer, b"\n")
                     else:  # a failing editor would make git print advice that misleads
                         process.terminate()

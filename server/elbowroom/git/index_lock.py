@@ -14,6 +14,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from typing import Any
 
 from elbowroom import limits, processes, system, whole_files
 from elbowroom.errors import GitError
@@ -43,24 +44,43 @@ class IndexLock:
     def index_copy(self, name: str) -> Index:
         return Index(self._worktree).copied_to(f"{self._folder}/{name}")
 
-    def install(self, staged: Index, tip: str | None, tree: str, git_pid: int) -> None:
-        """Just before that git process commits `tree` on top of `tip`."""
+    def note_git(self, pid: int) -> None:
+        self._keep("git", [pid, processes.start_of(pid)])
+
+    def running_git(self) -> int | None:
+        pid, start = self._kept("git") or (0, None)
+        return pid if start and processes.start_of(pid) == start else None
+
+    def _keep(self, name: str, values: list[object]) -> None:
+        whole_files.write(f"{self._folder}/{name}", [json.dumps(values).encode()])
+
+    def _kept(self, name: str) -> Any:
+        return json.loads(system.read_bytes(f"{self._folder}/{name}") or b"null")
+
+    def install(self, staged: Index, tip: str | None, tree: str) -> None:
+        """Just before git commits `tree` on top of `tip`."""
         if not os.path.exists((old := self.index_copy("old")).file):
             old.reset(None)
-        intent = [tip, tree, git_pid, processes.start_of(git_pid)]
-        whole_files.write(f"{self._folder}/intent", [json.dumps(intent).encode()])
+        self._keep("intent", [tip, tree])
         system.replace(staged.file, self._index)
 
     def settle(self, *, is_committed: bool = False) -> None:
         """Takes back what `install` did, unless the commit was made. It may be run again."""
-        if not (intent := system.read_bytes(f"{self._folder}/intent")):
+        if not (intent := self._kept("intent")):
             return
-        tip, tree, git_pid, git_start = json.loads(intent)
-        _stop(git_pid, git_start)
+        self._stop_git()
         old = f"{self._folder}/old"
-        if os.path.exists(old) and not (is_committed or self._has_committed(tip, tree)):
+        if os.path.exists(old) and not (is_committed or self._has_committed(*intent)):
             system.replace(old, self._index)
         os.unlink(f"{self._folder}/intent")
+
+    def _stop_git(self) -> None:
+        """It must not commit once the index has been judged. On SIGTERM it removes its locks."""
+        due = time.monotonic() + _STOP_SECONDS
+        while pid := self.running_git():
+            with suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGTERM if time.monotonic() < due else signal.SIGKILL)
+            time.sleep(_POLL_SECONDS)
 
     def _has_committed(self, tip: str | None, tree: str) -> bool:
         root = self._worktree.root
@@ -113,7 +133,9 @@ class IndexLock:
                 system.remove(f"{self._index}.lock")
 
     def remove_folder(self) -> None:
-        shutil.rmtree(self._folder, ignore_errors=True)
+        """Not under a pre-commit hook, which may still have to put back what it has set aside."""
+        if not self.running_git():
+            shutil.rmtree(self._folder, ignore_errors=True)
 
 
 @contextmanager
@@ -168,7 +190,10 @@ def _start_survivor(worktree: Worktree, name: str) -> int:
             os.read(0, 1)
             if _holder(worktree) == name:
                 recover(worktree, waits=True)
-            IndexLock(worktree, name).remove_folder()
+            lock = IndexLock(worktree, name)
+            while lock.running_git():
+                time.sleep(_POLL_SECONDS)
+            lock.remove_folder()
     finally:
         os._exit(0)
 
@@ -179,12 +204,3 @@ def _keep_only(stdin: int) -> None:
     nothing = os.open(os.devnull, os.O_RDWR)
     for number in filter(None, map(int, os.listdir("/dev/fd"))):
         os.dup2(nothing, number)
-
-
-def _stop(pid: int, start: str | None) -> None:
-    """Git must not commit once the index has been judged. On SIGTERM it removes its own locks."""
-    due = time.monotonic() + _STOP_SECONDS
-    while start and processes.start_of(pid) == start:
-        with suppress(ProcessLookupError):
-            os.kill(pid, signal.SIGTERM if time.monotonic() < due else signal.SIGKILL)
-        time.sleep(_POLL_SECONDS)
