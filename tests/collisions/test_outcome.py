@@ -196,6 +196,7 @@ def test_typing_what_does_not_parse_changes_the_outcome_without_a_message(app, o
     omissions.half_typed(app, other)
     window = editor(app, ours=False)
     window.wait(lambda: [each["cause"] for each in window.state.get("reasons", ())] == ["syntax"])
+    assert app.run("status").stdout.count("does not parse") == 1
     omissions.merge_here(app, other)
     first = window.heard("window/showMessage")["params"]["message"]
     assert "A merge is in progress" in first
@@ -233,3 +234,13 @@ def test_a_jujutsu_workspace_that_git_knows_is_checked(app, other):
     app.write("inside/a.txt", "text\n")
     said = json.loads(app.run("check", "--json", "inside/a.txt").stdout)
     assert [each["cause"] for each in said["reasons"]] == ["jujutsu"]
+
+
+def test_a_shallow_clone_that_ends_before_the_sides_meet_is_not_clear(app, other, tmp_path):
+    omissions.conflict(app, other)
+    app.commit()
+    other.commit()
+    app.git("clone", "--depth=1", "--no-single-branch", app.root.as_uri(), str(tmp_path / "clone"))
+    clone = Repo(tmp_path / "clone")
+    said = json.loads(clone.run("check", "--json", "--against", "origin/fix-login").stdout)
+    assert [each["cause"] for each in said["reasons"]] == ["shallow"]

@@ -70,3 +70,25 @@ def test_a_mute_hides_one_break_wherever_its_line_moves(app, other, editor):
     window.close(file)
     window.wait(lambda: [each["ranges"] for each in window.state["collisions"]] == [[[7, 7]]])
     assert len(app.check()) == 2
+
+
+def test_the_outcome_follows_a_call_that_is_half_typed(app, other, editor):
+    shop.rename(other)
+    window, file = editor(app, ours=False), app / CART
+    window.open(file)
+    half_typed = shop.FILES[CART] + "money.to_cents(1,\n"
+    for text, outcome in ((half_typed, "not-fully-checked"), (shop.FILES[CART], "clear")):
+        window.change(file, {"text": text})
+        window.wait(lambda outcome=outcome: window.state.get("outcome") == outcome)
+        assert window.shown(file) == []
+
+
+def test_a_use_that_may_break_is_marked_as_unchecked(app, other, editor):
+    shop.rename(other)
+    other.write(MONEY, other.read(MONEY) + "def __getattr__(name):\n    return find(name)\n")
+    shop.call(app)
+    window, file = editor(app), app / CART
+    window.open(file)
+    window.wait(lambda: window.shown(file))
+    [shown] = window.shown(file)
+    assert (shown["code"], "`to_cents` from money.py" in shown["message"]) == ("unchecked", True)

@@ -38,6 +38,7 @@ class Why(StrEnum):
     NO_REPOSITORY = "no-repository"
 
 
+WHILE_TYPING = (Why.SYNTAX, Why.UNCERTAIN)  # these come and go with keystrokes
 _ON_PURPOSE = (Why.MUTED, Why.DORMANT, Why.UNRELATED, Why.NO_DEFAULT_BRANCH, Why.NO_REPOSITORY)
 
 

@@ -14,6 +14,7 @@ from elbowroom.repo.room import Room
 from elbowroom.text import one_line
 
 _ABOUT_ONE_SIDE = (Why.OPERATION, Why.NO_COMMIT, Why.DORMANT, Why.UNRELATED)
+_ABOUT_A_PAIR = (Why.SKIPPED, Why.SYNTAX, Why.UNCERTAIN, Why.SHALLOW)
 
 
 class Part(NamedTuple):
@@ -115,12 +116,21 @@ def _subject(row: Row, omission: Omission) -> str | None:
     return omission.party.worktree if omission.party else row.worktree.root
 
 
+def _key(row: Row, omission: Omission) -> object:
+    """The same from every worktree that reports it."""
+    subject = _subject(row, omission)
+    if omission.cause in _ABOUT_A_PAIR:
+        return omission.cause, omission.path, frozenset((row.worktree.root, subject))
+    return (omission.cause, subject) if omission.cause in _ABOUT_ONE_SIDE else omission.message
+
+
 def _omissions(rows: Sequence[Row], dormant: Sequence[Omission]) -> Iterator[Omission]:
     """This worktree's as they are, and of the others' those that add something."""
     mine, *others = rows
     yield from mine.report.omissions
     said: set[object] = {each.message for each in mine.report.omissions}
     said |= {(each.cause, _subject(mine, each)) for each in mine.report.omissions}
+    said |= {_key(mine, each) for each in mine.report.omissions}
     yield from (each for each in dormant if (each.cause, _subject(mine, each)) not in said)
     said |= {(each.cause, _subject(mine, each)) for each in dormant}
     mutes = {
@@ -133,7 +143,7 @@ def _omissions(rows: Sequence[Row], dormant: Sequence[Omission]) -> Iterator[Omi
         root = row.worktree.root
         for each in row.report.omissions:
             subject = _subject(row, each)
-            key = (each.cause, subject) if each.cause in _ABOUT_ONE_SIDE else each.message
+            key = _key(row, each)
             is_apart = each.cause in (Why.NO_COMMIT, Why.UNRELATED) and not said.isdisjoint(
                 [(Why.UNRELATED, root), (Why.NO_COMMIT, subject)]
             )

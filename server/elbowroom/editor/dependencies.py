@@ -18,6 +18,7 @@ class Dependencies(NamedTuple):
     files: Collection[str] = ()  # that its new lines lead to, or that hold its present breaks
     adds: bool = False  # a definition or a migration, which any other file could repeat
     alters: bool = False  # a definition, which any other file could begin to use
+    is_half_typed: bool = False  # some of it does not parse
 
     def include(self, claim: Claim) -> bool:
         is_open_to_all = self.adds or self.alters
@@ -43,7 +44,15 @@ def of_document(
                     alters |= _has_altered(before, now)
     except (ElbowroomError, UnsureError):  # the check has met the same, and says so
         return Dependencies(files)
-    return Dependencies(files, adds, alters)
+    return Dependencies(files, adds, alters, _is_half_typed(path, text))
+
+
+def _is_half_typed(path: str, text: bytes) -> bool:
+    if not languages.name_of(path):
+        return False
+    with suppress(Exception):  # the check has met the same, and says so
+        return bool(languages.of(path).outline_of(path, text).holes)
+    return True
 
 
 def _has_altered(before: Outline, now: Outline) -> bool:

@@ -12,7 +12,7 @@ from itertools import islice
 from elbowroom import system
 from elbowroom.collisions import kinds, omissions
 from elbowroom.collisions.model import Collision
-from elbowroom.collisions.report import Report, Why
+from elbowroom.collisions.report import WHILE_TYPING, Report, Why
 from elbowroom.editor import dependencies, marks
 from elbowroom.editor.alerts import Alerts
 from elbowroom.editor.background_check import BackgroundCheck
@@ -307,9 +307,13 @@ class Watch:
     def _note_needs(self, path: str, needed: set[str]) -> None:
         theirs = {place.path for each in self.findings[path] for place in each.their_places}
         files, text = sorted((needed | theirs) - {path}), self.window.documents[path].data
-        self._needs[path] = dependencies.of_document(
-            self._room, path, text, files, self._other_tips
-        )
+        before = self._needs.get(path, Dependencies())
+        now = dependencies.of_document(self._room, path, text, files, self._other_tips)
+        self._needs[path] = now
+        # Only the background check says where breaks may be missed, and this edit may change that.
+        is_in_doubt = any(e.cause in WHILE_TYPING for e in self._background.report.omissions)
+        if is_in_doubt or (now.is_half_typed and not before.is_half_typed):
+            self._background.request()
 
     def _state_of_needs(self, path: str, writing: Sequence[claims.Claim]) -> object:
         """Changes when a file does that could make or mend a break in this document."""

@@ -10,7 +10,7 @@ from pygls import uris
 from elbowroom import globs, invisible, redaction
 from elbowroom.collisions import matrix, omissions
 from elbowroom.collisions.model import Collision
-from elbowroom.collisions.report import Report, Why
+from elbowroom.collisions.report import WHILE_TYPING, Report, Why
 from elbowroom.editor.watch import Watch
 from elbowroom.hosts.colours import colour_of
 from elbowroom.peers import notes, peers
@@ -19,7 +19,6 @@ from elbowroom.repo.room import Room
 from elbowroom.text import one_line
 
 _LISTS = ("peers", "collisions", "windows", "worktrees", "notes", "mutes", "behind")
-_OF_TYPING = (Why.SYNTAX, Why.UNCERTAIN)  # they come and go with keystrokes
 _SHARED = ("peers", "worktrees", "notes")  # two folders of one repository both know these
 
 
@@ -43,7 +42,7 @@ def of(watches: Collection[Watch], problems: Sequence[str]) -> tuple[dict[str, A
         if room.repository is None and not any(e.cause is Why.JUJUTSU for e in report.omissions):
             reports.append(Report(omissions=[omissions.no_repository(folder)]))
     whole = Report.combined(reports)
-    lasting = whole._replace(omissions=[e for e in whole.omissions if e.cause not in _OF_TYPING])
+    lasting = whole._replace(omissions=[e for e in whole.omissions if e.cause not in WHILE_TYPING])
     return lists | {"problems": whole.problems} | whole.outcome_as_json(), lasting
 
 

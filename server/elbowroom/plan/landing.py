@@ -90,7 +90,7 @@ def _sentence(found: Break) -> str:
 
 
 def _not_searched(gaps: Sequence[Gap]) -> Obstacle:
-    said = (break_wording.of_gap(gap, "the branches before it") for gap in gaps)
+    said = (break_wording.of_gap(gap, "the target") for gap in gaps)
     first, *more = (masked_line(each, _SHOWN_CHARS) for each in said)
     paths = sorted({gap.path for gap in gaps if gap.path})
     return Obstacle(UNCHECKED, paths, [f"it merges, but breaks may be missed: {first}", *more])

@@ -9,6 +9,7 @@ import os
 import re
 import shutil
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from glob import escape, glob
 
 from elbowroom import system
@@ -18,6 +19,7 @@ _WORD = re.compile(r"""[^\s;&|()<>=:"'`]+""")
 _QUOTED = re.compile(r"""["']([^"'\n]+)["']""")
 _ISOLATED = re.compile(r"\bpython[\d.]*[\"']?(?:\s+-\w+)*?\s+-[bBdOqsuv]*[IE]")
 _OWN_PYTHONPATH = re.compile(r"""\bPYTHONPATH=["']?([^\s"';]*)""")
+_PYTHON_SCRIPT = re.compile(rb"#!(?:.*\n)?.*python")  # pip starts a long path on the second line
 _RECIPES = {"make": "Makefile", "just": "justfile", "npm": "package.json", "yarn": "package.json"}
 _NODE_PROGRAMS = ("node", "npm", "npx", "yarn", "pnpm", "bun", "deno", "jest", "vitest", "mocha")
 _NOT_SOURCE = ["node_modules", ".git"]
@@ -58,9 +60,10 @@ def _of_python(
 ) -> Iterator[str]:
     checkout, reached = redirection.checkout, redirection.reached()
     is_isolated = bool(_ISOLATED.search(text))
-    # A search path of the command's own replaces ours. It may lead to the checkout all the same.
+    # A search path of the command's own may drop ours, and lead to the checkout all the same.
+    ours = variables["PYTHONPATH"].partition(os.pathsep)[0]
     own_paths = [each.split(os.pathsep) for each in _OWN_PYTHONPATH.findall(text)]
-    is_replaced = any(variables["PYTHONPATH"].split(os.pathsep)[0] not in e for e in own_paths)
+    is_replaced = any(ours not in path for path in own_paths)
     first = {os.path.normpath(os.path.join(checkout, each)) for path in own_paths for each in path}
     programs = (
         os.path.join(checkout, word)
@@ -83,13 +86,11 @@ def _of_python(
 def _environment_of(program: str) -> str:
     """The prefix of the Python that a program belongs to, or else nothing."""
     folder, name = os.path.split(program)
-    if not os.path.isfile(program):
-        return ""
-    if not name.startswith(("python", "activate")):
-        with open(program, "rb") as file:
-            if not re.match(rb"#!(?:.*\n)?.*python", file.read(500)):
-                return ""
-    return os.path.dirname(system.canonical(folder))
+    if os.path.isfile(program):
+        with suppress(OSError), open(program, "rb") as file:
+            if name.startswith(("python", "activate")) or _PYTHON_SCRIPT.match(file.read(500)):
+                return os.path.dirname(system.canonical(folder))
+    return ""
 
 
 def _editable_sources(prefix: str) -> Iterator[str]:
