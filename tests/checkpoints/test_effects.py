@@ -122,6 +122,12 @@ def test_reading_excuses_neither_a_revert_nor_a_running_turn(app, ann, bob):
     assert "lost" in bob.run_unseen("git checkout b.txt").told
 
 
+def test_two_commands_that_are_shown_alike_are_not_one_generator(app, ann, bob):
+    write = "python3 -c \"open('c.txt', 'w').write('{}')\""
+    ann.run(write.format("one"))
+    assert "lost" in bob.run(write.format("two")).told
+
+
 def test_a_change_between_calls_blames_nobody(app, ann, bob):
     ann.run("echo one >> a.txt")
     app.git("checkout", "a.txt")

@@ -172,10 +172,7 @@ def test_nothing_is_written_through_a_link(app, act, tmp_path):
 
 def test_forgetting_leaves_no_bytes(app, author):
     author.write("src/key.txt", "swordfish 1\n")
-    insist(
-        app,
-        "echo swordfish $((1 + 1)) | rev | rev > src/key.txt".replace("swordfish", "sword''fish"),
-    )
+    insist(app, "echo swordfish 2 > src/key.txt")
     rescue(app, "src/key.txt", "--restore")
     assert "src/key.txt" in app.run("search", "swordfish").stdout
     assert files_holding(app / ".git/elbowroom", "swordfish")

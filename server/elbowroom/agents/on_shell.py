@@ -23,7 +23,6 @@ from elbowroom.guard.shell.affected_files import How
 from elbowroom.guard.shell.script import Script
 from elbowroom.guard.tool_call import ToolCall
 from elbowroom.store.space import new_id
-from elbowroom.text import masked_line
 
 _CAUSE_CHARS = 60
 _LOGGED_IN_FULL, _CHECKED_FOR_CONFLICTS = 20, 200
@@ -116,7 +115,7 @@ def _opened(
                 named[path] = calls.REPLACES if replaced else _NAMINGS[affected.how]
     return OpenCall(
         *(call_id, call.command_id, worktree.root, time.time(), call.author),
-        masked_line(script.line, _CAUSE_CHARS).replace("`", "'"),
+        logging_edits.shown_command(call.room, script, _CAUSE_CHARS).replace("`", "'"),
         named,
         {},
         git_verbs=tuple(script.git_verbs),

@@ -197,7 +197,9 @@ def _credit_for(change: Change, source: Credit | None) -> Credit:
             return NO_WORK
         return source or Credit(call.author, now, call.cause)
     is_sure = change.is_sure and how != DISCARDS
-    return Credit(call.author, now, "" if is_sure else call.cause)
+    if is_sure:
+        return Credit(call.author, now)
+    return Credit(call.author, now, call.cause, command_id=call.fingerprint)
 
 
 def _through_reformatting(change: Change) -> dict[bytes, Credit]:

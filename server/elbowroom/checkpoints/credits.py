@@ -39,6 +39,7 @@ class Credit(NamedTuple):
     at: float = 0.0
     during: str = ""  # the author's command, if the lines are only probably theirs
     is_work: bool = True  # not what a checkout or a merge brought
+    command_id: str = ""  # of that command, whose words `during` may leave out
 
     @classmethod
     def of_json(cls, fields: list[Any]) -> "Credit":

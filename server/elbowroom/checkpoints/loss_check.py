@@ -40,9 +40,14 @@ class Excuses:
     """Whether an actor may take a line out of one file without anybody hearing of it."""
 
     def __init__(
-        self, room: Room, actor: Author | None, worktree: Worktree, seen: Seen, cause: str = ""
+        self,
+        room: Room,
+        actor: Author | None,
+        worktree: Worktree,
+        seen: Seen,
+        command_id: str | None = None,
     ) -> None:
-        self._room, self._actor, self._seen, self._cause = room, actor, seen, cause
+        self._room, self._actor, self._seen, self._command_id = room, actor, seen, command_id
         history = room.space.history
         self._read = readings.of(history, actor.id, worktree.root, seen.path) if actor else set()
         self._is_fresh = cache(self._is_of_a_running_turn)
@@ -57,7 +62,7 @@ class Excuses:
 
     def _cover_all_of(self, credit: Credit) -> bool:
         """Lines that are only probably the actor's are not covered, as a person may have saved."""
-        is_same_generator = credit.during and credit.during == self._cause
+        is_same_generator = credit.during and credit.command_id == self._command_id
         if is_same_generator or self._seen.is_made_by_a_tool(credit) or not credit.is_work:
             return True
         if self._actor is None and self._may_be_a_tools(credit):
@@ -117,7 +122,7 @@ def _unexcused(room: Room, worktree: Worktree, change: Change) -> dict[bytes, li
     assert change.seen
     if change.seen.unkept == on_disk.REPOSITORY and change.is_replaced_by_name:
         return {}  # the guard has judged what it held
-    excuses = Excuses(room, change.actor, worktree, change.seen, call.cause if call else "")
+    excuses = Excuses(room, change.actor, worktree, change.seen, call.fingerprint if call else None)
     cover = partial(
         excuses.cover,
         wipes=change.is_wiped,

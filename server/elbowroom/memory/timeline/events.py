@@ -96,9 +96,10 @@ def remove(
 def erase_diffs(space: Space, worktree: str, path: str) -> None:
     """The entries stay, and no longer quote the file."""
     space.erase(
-        "UPDATE events SET content = json_remove(content, '$.diff') WHERE action = ? "
+        "UPDATE events SET content = json_remove(content, '$.diff', '$.description') "
+        "WHERE action = ? "
         "AND worktree = ? AND json_extract(files, '$[0]') = ? "
-        "AND json_type(content, '$.diff') IS NOT NULL",
+        "AND coalesce(json_type(content, '$.diff'), json_type(content, '$.description')) NOT NULL",
         (FILE_EDIT, worktree, path),
     )
 
