@@ -15,7 +15,7 @@ import editing
 import hooks
 import service
 import world
-from elbowroom.hosts import opt_in
+from elbowroom.client import opt_in
 
 HERE = Path(__file__).resolve().parent
 AT_SCALE = ("editing", "hooks", "shell", "service", "checking", "breaks", "starts")

@@ -9,8 +9,8 @@ from functools import partial
 
 import psutil
 
+from elbowroom.client import control
 from elbowroom.hosts import failure_log
-from elbowroom.ipc import control
 from hooks import BASELINE, COMMAND, PROGRAM, run
 from measure import idle_share, ratio, report, spread, timed
 from support import services

@@ -1,6 +1,6 @@
 import pytest
 
-from elbowroom.globs import matches
+from elbowroom.system.globs import matches
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import psutil
 
-from elbowroom import processes
+from elbowroom.system import processes
 from support.waiting import wait_for
 
 

@@ -44,20 +44,20 @@ OWNERS = {
     "unscreened": ["memory/screening.py"],
     # The checkpoints' database.
     "call_effects": ["checkpoints/calls.py"],
-    "commit_authors": ["checkpoints/commit_authors.py"],
+    "commit_authors": ["authorship/commit_authors.py"],
     "contents": ["checkpoints/contents.py"],
     "contents_total": ["checkpoints/contents.py"],
     "landmarks": ["checkpoints/landmarks.py"],
     "last_seen": ["checkpoints/last_seen.py"],
-    "lines_read": ["checkpoints/readings.py"],
+    "lines_read": ["authorship/readings.py"],
     "losses": ["checkpoints/losses.py"],
     "open_calls": ["checkpoints/calls.py"],
     "refused_calls": ["checkpoints/refused_calls.py"],
-    "turn_ends": ["checkpoints/calls.py"],
+    "turns": ["authorship/turns.py"],
     "untold": ["checkpoints/losses.py"],
     "versions": ["checkpoints/versions.py"],
 }
-RETIRED = {"facts"}  # a released migration is never edited, so the table is still made
+RETIRED = {"facts", "turn_ends"}  # a released migration is never edited, so the table is still made
 
 # These work on all tables by design. postgres.py has the server's tables, not the space's.
 EXCEPTIONS = (

@@ -4,8 +4,9 @@ import os
 import tomllib
 from typing import Any, NamedTuple
 
-from elbowroom import origin, system
+from elbowroom import system
 from elbowroom.errors import ElbowroomError
+from elbowroom.system import origin
 
 DETAILS = ("minimal", "normal", "full")
 

@@ -21,7 +21,7 @@ if __name__ == "__main__":
     if not program or program != _identity(sys.executable.rpartition("/")[0] + "/elbowroom"):
         sys.exit(1)
     sys.path.append(__file__.removesuffix("/elbowroom/launch.py"))
+    from elbowroom.client import opt_in
     from elbowroom.hooks import process
-    from elbowroom.hosts import opt_in
 
     process.answer_in_time(*sys.argv[3:5], gated=opt_in.FLAG in sys.argv[5:])

@@ -3,8 +3,8 @@ import random
 
 import pytest
 
-from elbowroom import redaction
 from elbowroom.edits.staleness import is_stale
+from elbowroom.text import redaction
 
 BASE = """\
 import os

@@ -13,7 +13,7 @@ import pytest
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
-from elbowroom import hosts, redaction, transfer
+from elbowroom import hosts, transfer
 from elbowroom.edits import unified
 from elbowroom.edits.patch import Block, FilePatch, apply_patch
 from elbowroom.errors import ElbowroomError
@@ -23,6 +23,7 @@ from elbowroom.mcp import calls, server
 from elbowroom.mcp.connection import Connection
 from elbowroom.memory.search import index, terms
 from elbowroom.repo.room import Room
+from elbowroom.text import redaction
 from elbowroom.transfer import whole_space
 from elbowroom.transfer.tally import Tally
 from support.repos import Repo

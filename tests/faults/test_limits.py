@@ -190,7 +190,7 @@ def test_a_hook_lets_oversized_input_through_and_logs_why(app, isolated_user, na
 
 def test_parsers_cope_with_awkward_input_under_the_limits():
     code = """
-from elbowroom import redaction
+from elbowroom.text import redaction
 from elbowroom.edits import edit, unified
 from elbowroom.guard.shell import parse
 from elbowroom.errors import ElbowroomError

@@ -2,7 +2,8 @@
 
 import pytest
 
-from elbowroom.hosts import cursor, opt_in
+from elbowroom.client import opt_in
+from elbowroom.hosts import cursor
 from support.hooked import Hooked, run_hook
 from support.in_process import InProcess
 from support.repos import Repo, numbered

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from elbowroom.hosts import opt_in
+from elbowroom.client import opt_in
 from support.hooked import LAUNCHER, SILENCE, Hooked, run_hook, understood
 from support.in_process import lost_texts
 from support.repos import Repo, numbered

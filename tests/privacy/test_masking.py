@@ -2,7 +2,7 @@
 
 import pytest
 
-from elbowroom.redaction import MASK, mask, mask_data
+from elbowroom.text.redaction import MASK, mask, mask_data
 
 RANDOM = "q7Zt2LmX9vKd4RbN8wYc3HsJ6pFg5TaE"
 HEX = "9f3a1c7e5b2d48a6c0e1f7b3d9a25c84"

@@ -13,9 +13,9 @@ from elbowroom.guard.shell import script
 from elbowroom.memory import upkeep
 from elbowroom.memory.search import index
 from elbowroom.memory.timeline import query
-from elbowroom.redaction import commands, file_values, mask
 from elbowroom.repo.room import Room
 from elbowroom.store import connecting, migrations
+from elbowroom.text.redaction import commands, file_values, mask
 from support.in_process import InProcess, files_holding, room_of
 from support.repos import Repo
 

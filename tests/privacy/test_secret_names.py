@@ -2,7 +2,7 @@
 
 import pytest
 
-from elbowroom.redaction import is_secret_named
+from elbowroom.text.redaction import is_secret_named
 
 SECRET = """
     .env .env.local app/.envrc prod.env prod.env.local .dev.vars .dev.vars.staging .flaskenv

@@ -77,7 +77,7 @@ def test_a_hook_loads_next_to_nothing(app, other, where):
     refused, stderr = refuses(
         command(gated=True).replace("-I -S", "-X importtime -I -S"), Hooked(repo)
     )
-    assert refused and "elbowroom.ipc.link" in imported(stderr)
+    assert refused and "elbowroom.client.link" in imported(stderr)
     assert not imported(stderr) & {
         *WORK,
         "os",

@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 
 from elbowroom import hosts, limits
+from elbowroom.client import link
 from elbowroom.hosts import failure_log
-from elbowroom.ipc import link
 from support import services
 from support.hooked import Hooked, is_refused_once
 from support.repos import Repo, numbered

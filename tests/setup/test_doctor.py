@@ -5,9 +5,9 @@ import time
 import pytest
 
 from elbowroom import config
+from elbowroom.client import hook_time
 from elbowroom.errors import ElbowroomError
 from elbowroom.hosts import failure_log
-from elbowroom.ipc import hook_time
 from elbowroom.mcp.server import chosen_tools
 from elbowroom.setup import files, host_entries, trials
 from support.repos import Repo

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from elbowroom import hosts
-from elbowroom.hosts import opt_in
+from elbowroom.client import opt_in
 from setup.settings import parsed, servers, tree
 from support.hooked import Hooked
 from support.repos import Repo

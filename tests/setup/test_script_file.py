@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from elbowroom.ipc import hook_time
+from elbowroom.client import hook_time
 from elbowroom.setup import host_entries
 from setup.settings import tree
 

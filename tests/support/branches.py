@@ -4,7 +4,7 @@ import subprocess
 import time
 from contextlib import closing
 
-from elbowroom.plan import planning
+from elbowroom.landing import planning
 from elbowroom.repo.room import Room
 from support import shop
 from support.repos import GIT, numbered

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import psutil
 
-from elbowroom.ipc import control, link
+from elbowroom.client import control, link
 from support import forking
 from support.waiting import PATIENCE_SECONDS, wait_for
 

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from elbowroom import whole_files
+from elbowroom.system import whole_files
 
 
 @pytest.fixture
@@ -37,7 +37,7 @@ def test_a_full_disk_costs_no_earlier_export(app, folder):
 def test_a_kill_leaves_the_old_file_and_no_other(folder):
     program = """if True:
         import os, sys
-        from elbowroom import whole_files
+        from elbowroom.system import whole_files
         def pieces():
             yield b"x" * 100_000
             os.kill(os.getpid(), 9)

@@ -11,7 +11,6 @@ from itertools import islice
 from typing import Any, NamedTuple
 from zlib import crc32
 
-from elbowroom import origin, processes
 from elbowroom.peers import agents, claims, notes, peers, state
 from elbowroom.peers.agents import Identity
 from elbowroom.peers.notes import Reader
@@ -19,6 +18,7 @@ from elbowroom.peers.peers import Peer
 from elbowroom.peers.told import Told
 from elbowroom.repo.room import Room
 from elbowroom.store.space import Space
+from elbowroom.system import origin, processes
 
 _EXPECTED_SECONDS = 300.0  # the host may first ask the user
 

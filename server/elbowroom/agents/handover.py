@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from elbowroom.agents import leftovers, turn_records
+from elbowroom.agents import commit_records, leftovers, turn_records
 from elbowroom.checkpoints import calls
 from elbowroom.errors import ElbowroomError
 from elbowroom.git.repository import Worktree
@@ -14,10 +14,10 @@ from elbowroom.memory.timeline import query, turns
 from elbowroom.memory.timeline.turns import Commit, Turn
 from elbowroom.peers import peers
 from elbowroom.peers.peers import Peer
-from elbowroom.redaction import commands
 from elbowroom.repo import default_branch
 from elbowroom.repo.room import Room
 from elbowroom.text import age, both_ends, listing, one_line, quoted
+from elbowroom.text.redaction import commands
 
 _AUTHORS_READ, _AGENTS_WEIGHED = 30, 4
 _WIDTHS = (500, 360, 260, 200, 150, 110, 80, 50, 30)  # of a quotation
@@ -80,7 +80,7 @@ def catch_up(room: Room) -> None:
     if room.space.read_only or not turn_records.is_on():
         return
     with suppress(ElbowroomError):  # the rest can still be told
-        turn_records.record_commits(room, room.here)
+        commit_records.record_commits(room, room.here)
 
 
 def at_work(room: Room) -> set[str]:

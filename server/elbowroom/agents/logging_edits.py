@@ -21,12 +21,12 @@ from elbowroom.memory.timeline import events
 from elbowroom.memory.timeline.events import FILE_EDIT, Event
 from elbowroom.peers import authorship, claims, peers, state
 from elbowroom.peers.peers import Peer
-from elbowroom.redaction import commands
-from elbowroom.redaction.events import quoted_files, without
 from elbowroom.repo.files import saved_text
 from elbowroom.repo.room import Room, spelled
 from elbowroom.store import payloads
 from elbowroom.text import count, is_binary, masked_line, shorten
+from elbowroom.text.redaction import commands
+from elbowroom.text.redaction.events import quoted_files, without
 
 _CAPTURED_BYTES = 200_000
 
@@ -176,5 +176,5 @@ def _replaced_by(room: Room, peer: Peer, written: Written) -> list[str]:
     held = claims.held(space, peers.live(space), [path])
     rivals = overwrites.rivals(held, peer, worktree.root, path)
     at_work = [claim for claim in rivals if claim.peer.kind == peers.AGENT and not claim.announced]
-    write = overwrites.Write(space, peer, worktree, path, written.after or b"", written.before)
+    write = overwrites.Write(room, peer, worktree, path, written.after or b"", written.before)
     return [loss.peer.name for loss in write.overwrites(at_work, None, quotes=True)]

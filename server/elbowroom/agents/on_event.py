@@ -17,8 +17,10 @@ from elbowroom.agents import (
 )
 from elbowroom.agents.events import HookEvent, OwnTool, Read, Shell
 from elbowroom.agents.visits import Visits
+from elbowroom.authorship import turns
 from elbowroom.checkpoints import calls, effects, pruning
 from elbowroom.checkpoints.unfinished import Unfinished
+from elbowroom.client import hook_time
 from elbowroom.edits.edit import Edit
 from elbowroom.errors import SpaceError
 from elbowroom.git import deadline
@@ -27,7 +29,6 @@ from elbowroom.guard.news import free_way, review
 from elbowroom.guard.shell import file_commands, script
 from elbowroom.guard.shell.script import Script
 from elbowroom.guard.tool_call import ToolCall
-from elbowroom.ipc import hook_time
 from elbowroom.memory.knowledge import knowledge
 from elbowroom.peers import agents, state
 from elbowroom.peers.agents import Identity
@@ -218,7 +219,7 @@ class EventHandler:
         history = call.room.space.history
         with call.tolerating():
             self._close(call, None)
-            calls.end_turn(history, call.peer.id)
+            turns.end(history, call.peer.id)
 
     def _close(self, call: ToolCall, fingerprint: str | None) -> None:
         open_calls = calls.of_peer(call.room.space.history, call.peer.id, fingerprint)
@@ -263,6 +264,7 @@ class EventHandler:
         call.note(look.problem)
         self._unfinished += [Unfinished(room, room.here)] if look.problem else []
         with call.tolerating():
+            turns.current(room.space.history, call.peer.id)
             effects.of_removed_worktrees(room)
             pruning.prune_if_due(room.space.history)
         with call.tolerating():

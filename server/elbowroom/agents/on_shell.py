@@ -15,7 +15,6 @@ from elbowroom.edits.edit import Written
 from elbowroom.errors import ElbowroomError, GitError
 from elbowroom.git import deadline
 from elbowroom.git.repository import Worktree
-from elbowroom.git_paths import is_unicode
 from elbowroom.guard import late_verdicts, wandering
 from elbowroom.guard.news import claims_elsewhere, review
 from elbowroom.guard.shell import check
@@ -23,6 +22,7 @@ from elbowroom.guard.shell.affected_files import How
 from elbowroom.guard.shell.script import Script
 from elbowroom.guard.tool_call import ToolCall
 from elbowroom.store.space import new_id
+from elbowroom.system.git_paths import is_unicode
 
 _CAUSE_CHARS = 60
 _LOGGED_IN_FULL, _CHECKED_FOR_CONFLICTS = 20, 200

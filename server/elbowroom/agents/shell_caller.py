@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 
-from elbowroom import origin, processes
 from elbowroom.checkpoints import calls
 from elbowroom.checkpoints.calls import OpenCall
 from elbowroom.errors import SpaceError
@@ -15,6 +14,7 @@ from elbowroom.peers import peers, state
 from elbowroom.peers.notes import Reader
 from elbowroom.peers.peers import Peer
 from elbowroom.store.space import Space
+from elbowroom.system import origin, processes
 
 _PROGRAM = re.compile(r"(^|[/\\])elbowroom(\.exe)?$")
 

@@ -6,17 +6,19 @@ from collections.abc import Sequence
 from contextlib import suppress
 from zlib import crc32
 
-from elbowroom import limits, native, origin, processes
+from elbowroom import limits
 from elbowroom.agents.awaited.merge import Merge
 from elbowroom.agents.awaited.paths import Paths
 from elbowroom.agents.awaited.turn import Turn
 from elbowroom.agents.callers import Caller
+from elbowroom.client import native
 from elbowroom.errors import ElbowroomError, GitError, SpaceError
 from elbowroom.git import deadline
 from elbowroom.peers import peers, presence, waits
 from elbowroom.peers.presence import Presence
 from elbowroom.peers.waits import Wait
 from elbowroom.repo import other_machines
+from elbowroom.system import origin, processes
 
 POLL_SECONDS = 0.25
 _LAST_LOOK_SECONDS = 5.0

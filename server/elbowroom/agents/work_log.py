@@ -4,12 +4,12 @@ import time
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from elbowroom import globs
 from elbowroom.agents import handover
 from elbowroom.errors import ElbowroomError
 from elbowroom.memory.timeline import query, turns
 from elbowroom.memory.timeline.turns import Turn
 from elbowroom.repo.room import Room
+from elbowroom.system import globs
 from elbowroom.text import iso_time
 
 NEWEST = 20  # as many as are shown when no time is given

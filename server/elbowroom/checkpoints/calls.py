@@ -1,10 +1,10 @@
-"""Agents' calls between their two hooks, what has changed meanwhile, and when turns ended."""
+"""Agents' calls between their two hooks, and what has changed meanwhile."""
 
 import json
-import time
 from typing import NamedTuple
 
-from elbowroom.checkpoints.credits import Author
+from elbowroom.authorship import turns
+from elbowroom.authorship.credits import Author
 from elbowroom.store.space import Row, Space
 
 DISCARDS, REPLACES, CHANGES = "discards", "replaces", "changes"
@@ -29,6 +29,7 @@ class OpenCall(NamedTuple):
     runs_unknown: bool = False
     restores: bool = False  # `rescue`, whose lines are their earlier authors'
     after_gap: bool = False  # the checkpoint before it was not whole
+    may_be_idle: bool = False  # it may have waited for its user, or have been interrupted
 
 
 class Effect(NamedTuple):
@@ -50,6 +51,7 @@ def _call(row: Row) -> OpenCall:
 
 def begin(history: Space, call: OpenCall) -> None:
     """A call that fires two hook files begins once."""
+    turns.current(history, call.author.id)
     history.query(
         "INSERT INTO open_calls VALUES (?, ?, ?, ?, ?, ?) "
         "ON CONFLICT DO UPDATE SET at = excluded.at, details = excluded.details",
@@ -90,16 +92,6 @@ def end(history: Space, call: OpenCall) -> None:
         history.query("DELETE FROM call_effects WHERE (call_id, worktree) = (?, ?)", place)
 
 
-def end_turn(history: Space, peer_id: str) -> None:
-    history.query("INSERT OR REPLACE INTO turn_ends VALUES (?, ?)", (peer_id, time.time()))
-
-
-def last_turn_end(history: Space, peer_id: str) -> float:
-    row = history.one("SELECT at FROM turn_ends WHERE peer_id = ?", (peer_id,))
-    return float(row[0]) if row else 0.0
-
-
 def remove_old(history: Space, before: float) -> None:
-    history.query("DELETE FROM turn_ends WHERE at < ?", (before,))
     history.query("DELETE FROM open_calls WHERE at < ?", (before,))
     history.query("DELETE FROM call_effects WHERE call_id NOT IN (SELECT id FROM open_calls)")

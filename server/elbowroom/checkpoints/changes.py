@@ -6,9 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from elbowroom.checkpoints import contents, lines, rebuilt
-from elbowroom.checkpoints.calls import CHANGES, DISCARDS, OpenCall
-from elbowroom.checkpoints.credits import (
+from elbowroom.authorship import lines
+from elbowroom.authorship.credits import (
     BROUGHT,
     NO_WORK,
     REWORKED,
@@ -18,8 +17,10 @@ from elbowroom.checkpoints.credits import (
     Ledger,
     Revision,
 )
+from elbowroom.authorship.lines import Lines
+from elbowroom.checkpoints import contents, rebuilt
+from elbowroom.checkpoints.calls import CHANGES, DISCARDS, OpenCall
 from elbowroom.checkpoints.last_seen import Seen
-from elbowroom.checkpoints.lines import Lines
 from elbowroom.checkpoints.on_disk import Found
 
 
@@ -197,8 +198,8 @@ def _credit_for(change: Change, source: Credit | None) -> Credit:
             return NO_WORK
         return source or Credit(call.author, now, call.cause)
     is_sure = change.is_sure and how != DISCARDS
-    if is_sure:
-        return Credit(call.author, now)
+    if is_sure or call.may_be_idle:  # a person may well have saved while it waited
+        return Credit(call.author if is_sure else None, now)
     return Credit(call.author, now, call.cause, command_id=call.fingerprint)
 
 

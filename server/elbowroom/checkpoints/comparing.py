@@ -5,20 +5,20 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from elbowroom import limits
+from elbowroom.authorship import lines
+from elbowroom.authorship.credits import NO_WORK, Credit, Ledger
 from elbowroom.checkpoints import (
     calls,
     changes,
     contents,
     git_effects,
     last_seen,
-    lines,
     loss_check,
     on_disk,
     versions,
 )
 from elbowroom.checkpoints.calls import Effect, OpenCall
 from elbowroom.checkpoints.changes import Change
-from elbowroom.checkpoints.credits import NO_WORK, Credit, Ledger
 from elbowroom.checkpoints.last_seen import Seen
 from elbowroom.errors import GitError
 from elbowroom.git import deadline, working_tree

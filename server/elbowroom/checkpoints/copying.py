@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from contextlib import suppress
 
-from elbowroom import redaction
 from elbowroom.checkpoints import contents, notices, pruning, versions
 from elbowroom.checkpoints.on_disk import LARGE, NO_ROOM, Found
 from elbowroom.checkpoints.versions import Version
 from elbowroom.git.repository import Worktree
 from elbowroom.store.space import Space
+from elbowroom.text import redaction
 
 # Shares of the budget, for large files that no call threatens: one of them, and all that is kept.
 _ONE_SPARE_COPY, _ROOM_FOR_SPARE_COPIES = 0.1, 0.5

@@ -6,9 +6,10 @@ import time
 from collections.abc import Iterator
 
 from elbowroom import limits
-from elbowroom.checkpoints import commit_authors, contents, landmarks, loss_check, unreachable
+from elbowroom.authorship import commit_authors
+from elbowroom.authorship.credits import Credit
+from elbowroom.checkpoints import contents, landmarks, loss_check, unreachable
 from elbowroom.checkpoints.calls import OpenCall
-from elbowroom.checkpoints.credits import Credit
 from elbowroom.checkpoints.losses import BRANCH_MODE, Loss
 from elbowroom.git import history as git_history
 from elbowroom.git.objects import FILE

@@ -6,11 +6,11 @@ from collections.abc import Collection, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
-from elbowroom import marks
 from elbowroom.checkpoints import contents, last_seen, listing, on_disk, rebuilt
 from elbowroom.checkpoints.calls import OpenCall
 from elbowroom.checkpoints.keeping import Checkpoint
 from elbowroom.checkpoints.listing import Threat
+from elbowroom.client import marks
 from elbowroom.errors import ElbowroomError, GitError, SpaceError
 from elbowroom.git.repository import Worktree
 from elbowroom.repo.room import Room

@@ -3,20 +3,19 @@
 import time
 from collections.abc import Collection, Sequence
 
+from elbowroom.authorship import commit_authors, lines
+from elbowroom.authorship.credits import Credit
 from elbowroom.checkpoints import (
     calls,
     changes,
-    commit_authors,
     contents,
     dropped,
     landmarks,
-    lines,
     loss_check,
     losses,
     on_disk,
 )
 from elbowroom.checkpoints.calls import OpenCall
-from elbowroom.checkpoints.credits import Credit
 from elbowroom.checkpoints.losses import Loss
 from elbowroom.errors import ElbowroomError
 from elbowroom.git import history as git_history

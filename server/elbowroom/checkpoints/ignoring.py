@@ -2,11 +2,11 @@
 
 from collections.abc import Collection
 
-from elbowroom import redaction
 from elbowroom.checkpoints import contents, landmarks, losses, notices, versions
 from elbowroom.git.repository import Worktree
 from elbowroom.repo.config_stamps import rule_files
 from elbowroom.repo.room import Room
+from elbowroom.text import redaction
 
 
 def move_copies(room: Room, worktree: Worktree, newly_ignored: Collection[str]) -> None:

@@ -4,8 +4,8 @@ import json
 from collections.abc import Collection
 from typing import NamedTuple
 
+from elbowroom.authorship.credits import Credit, Ledger
 from elbowroom.checkpoints import rebuilt
-from elbowroom.checkpoints.credits import Credit, Ledger
 from elbowroom.store.space import Row, Space, json_list
 
 _LISTED = "path IN (SELECT value FROM json_each(?))"

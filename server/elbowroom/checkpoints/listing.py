@@ -5,12 +5,13 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
 
-from elbowroom import git_paths, limits, origin, system
+from elbowroom import limits, system
 from elbowroom.checkpoints import last_seen, rebuilt
 from elbowroom.errors import SpaceError
 from elbowroom.git.repository import Worktree
 from elbowroom.git.working_tree import IGNORED, UNTRACKED
 from elbowroom.repo.room import Room
+from elbowroom.system import git_paths, origin
 
 Threat = Callable[[Mapping[str, str]], dict[str, bool]]
 """Of a status, the paths that a call would destroy, each with whether it is only unlinked."""

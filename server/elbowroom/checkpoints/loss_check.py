@@ -10,12 +10,13 @@ from contextlib import suppress
 from functools import cache, partial
 
 from elbowroom import limits
-from elbowroom.checkpoints import calls, contents, lines, losses, on_disk, readings, rebuilt
+from elbowroom.authorship import lines, readings, turns
+from elbowroom.authorship.credits import Author, Credit, newest_of
+from elbowroom.authorship.lines import Lines
+from elbowroom.checkpoints import contents, losses, on_disk, rebuilt
 from elbowroom.checkpoints.calls import OpenCall
 from elbowroom.checkpoints.changes import Change
-from elbowroom.checkpoints.credits import Author, Credit, newest_of
 from elbowroom.checkpoints.last_seen import Seen
-from elbowroom.checkpoints.lines import Lines
 from elbowroom.checkpoints.losses import Loss
 from elbowroom.errors import SpaceError
 from elbowroom.git.objects import FILE
@@ -57,8 +58,8 @@ class Excuses:
         author = credit.author
         if author is None or author.kind != peers.AGENT:  # a person's lines are free once read
             return False
-        turn_began = calls.last_turn_end(self._room.space.history, author.id)
-        return credit.at > turn_began and is_active(self._room, author)
+        turn = turns.latest(self._room.space.history, author.id, credit.at)
+        return turn is not None and turn.ended_at is None and is_active(self._room, author)
 
     def _cover_all_of(self, credit: Credit) -> bool:
         """Lines that are only probably the actor's are not covered, as a person may have saved."""

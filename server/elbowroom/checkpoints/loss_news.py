@@ -5,8 +5,8 @@ from functools import partial
 from typing import NamedTuple
 
 from elbowroom import system
+from elbowroom.authorship.credits import Credit
 from elbowroom.checkpoints import losses, notices
-from elbowroom.checkpoints.credits import Credit
 from elbowroom.checkpoints.losses import Loss
 from elbowroom.peers.told import Told
 from elbowroom.store.space import Space

@@ -4,10 +4,11 @@ import json
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-from elbowroom.checkpoints.credits import Credit
+from elbowroom.authorship.credits import Credit
 from elbowroom.store.space import Row, Space, json_list
 
 ACTOR, AUTHOR, ONLOOKER = "actor", "author", "onlooker"
+OVERRULED = "overruled"  # an author whose lines a person has changed on purpose
 BRANCH_MODE = 0o160000  # of a lost branch: `path` is its name, and `content` its tip
 
 _LISTED = "(SELECT value FROM json_each(?))"

@@ -10,8 +10,9 @@ import re
 import shutil
 from contextlib import suppress
 
-from elbowroom import origin, system
+from elbowroom import system
 from elbowroom.store.space import Space, new_id
+from elbowroom.system import origin
 
 
 def _parent() -> str:

@@ -10,16 +10,15 @@ from collections.abc import Collection
 from itertools import filterfalse
 
 from elbowroom import config, limits
+from elbowroom.authorship import commit_authors, readings, turns
 from elbowroom.checkpoints import (
     calls,
-    commit_authors,
     contents,
     landmarks,
     last_seen,
     losses,
     notices,
     private_folder,
-    readings,
     refused_calls,
     versions,
 )
@@ -55,7 +54,7 @@ def prune_if_due(history: Space) -> None:
 
 
 def _forget_old(history: Space, cutoff: float) -> None:
-    for table in (calls, readings, refused_calls):
+    for table in (calls, turns, readings, refused_calls):
         table.remove_old(history, cutoff)
     commit_authors.remove_old(history, time.time() - _AUTHORS_SECONDS)
     last_seen.remove_clean(history, cutoff)

@@ -8,9 +8,10 @@ from collections.abc import Collection
 from functools import cache
 from pathlib import Path
 
-from elbowroom import git_paths, redaction
 from elbowroom.git.repository import Worktree
 from elbowroom.repo.room import Room
+from elbowroom.system import git_paths
+from elbowroom.text import redaction
 
 
 @cache

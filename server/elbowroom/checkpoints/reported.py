@@ -3,12 +3,14 @@
 import time
 from collections.abc import Callable
 
-from elbowroom.checkpoints import effects, last_seen, lines, on_disk, readings
+from elbowroom.authorship import lines, readings, turns
+from elbowroom.authorship.credits import Author, Credit
+from elbowroom.checkpoints import effects, last_seen, on_disk
 from elbowroom.checkpoints.calls import OpenCall
-from elbowroom.checkpoints.credits import Author, Credit
 from elbowroom.edits.edit import Written
 from elbowroom.git import objects
 from elbowroom.git.repository import Worktree
+from elbowroom.peers import peers
 from elbowroom.peers.peers import Peer
 from elbowroom.repo.room import Room
 from elbowroom.store.space import new_id
@@ -29,6 +31,8 @@ def content_of(room: Room, worktree: Worktree, text: bytes | None) -> str:
 def record(room: Room, edit: OpenCall, written: Written, *, was_on_disk: bool) -> str | None:
     """Returns what went wrong. `was_on_disk` says that the write really replaced its `before`."""
     worktree, path, history = written.worktree, written.path, room.space.history
+    if edit.author.kind == peers.AGENT:
+        turns.current(history, edit.author.id)
     now = on_disk.read(worktree, path, room.checked_out(worktree) or "")
     if now.text != written.after and not now.unkept:  # it is still in a buffer, or written over
         return effects.of_files(room, worktree, [path])

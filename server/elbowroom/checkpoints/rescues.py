@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from elbowroom import redaction, system
+from elbowroom import system
 from elbowroom.checkpoints import (
     contents,
     effects,
@@ -21,11 +21,11 @@ from elbowroom.checkpoints.losses import Loss
 from elbowroom.checkpoints.versions import Version
 from elbowroom.errors import ElbowroomError
 from elbowroom.git.repository import Worktree
-from elbowroom.git_paths import is_unicode
 from elbowroom.repo import spellings
 from elbowroom.repo.room import Room
 from elbowroom.store.space import Space
-from elbowroom.text import one_line
+from elbowroom.system.git_paths import is_unicode
+from elbowroom.text import one_line, redaction
 
 RESTORER = "rescue"
 _SHORTEST_ID = 4

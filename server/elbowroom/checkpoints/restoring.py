@@ -7,9 +7,9 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from elbowroom import limits, system, whole_files
+from elbowroom import limits, system
+from elbowroom.authorship.credits import Author
 from elbowroom.checkpoints import contents, effects, on_disk, replaced, reported, rescues
-from elbowroom.checkpoints.credits import Author
 from elbowroom.checkpoints.on_disk import Found
 from elbowroom.checkpoints.rescues import Kept
 from elbowroom.errors import ElbowroomError
@@ -18,6 +18,7 @@ from elbowroom.git.repository import HEADS, Worktree
 from elbowroom.repo.files import is_behind_link
 from elbowroom.repo.room import Room
 from elbowroom.store.space import new_id
+from elbowroom.system import whole_files
 from elbowroom.text import is_binary, one_line
 
 _RESCUE = Author(rescues.RESTORER, rescues.RESTORER, None, "command")

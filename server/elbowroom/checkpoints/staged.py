@@ -3,15 +3,17 @@
 import time
 from collections.abc import Mapping, Sequence
 
-from elbowroom import limits, redaction
-from elbowroom.checkpoints import changes, contents, last_seen, lines, loss_check, losses, on_disk
+from elbowroom import limits
+from elbowroom.authorship import lines
+from elbowroom.authorship.credits import Credit, newest_of
+from elbowroom.authorship.lines import Lines
+from elbowroom.checkpoints import changes, contents, last_seen, loss_check, losses, on_disk
 from elbowroom.checkpoints.calls import OpenCall
-from elbowroom.checkpoints.credits import Credit, newest_of
-from elbowroom.checkpoints.lines import Lines
 from elbowroom.checkpoints.losses import Loss
 from elbowroom.git.repository import Worktree
 from elbowroom.repo.room import Room
 from elbowroom.store.space import Space, new_id
+from elbowroom.text import redaction
 
 _INDEX = "index"  # in place of a stash's id
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Collection, Sequence
 
-from elbowroom.checkpoints import commit_authors
-from elbowroom.checkpoints.credits import Credit
+from elbowroom.authorship import commit_authors
+from elbowroom.authorship.credits import Credit
 from elbowroom.git import refs
 from elbowroom.merge import copies
 from elbowroom.repo import default_branch

@@ -5,9 +5,10 @@ import secrets
 import signal
 from argparse import Namespace
 
-from elbowroom import config, logs, loopback, system
+from elbowroom import config, system
 from elbowroom.errors import ElbowroomError
 from elbowroom.repo.room import Room
+from elbowroom.system import logs, loopback
 from elbowroom.web.bridge.app import Bridge
 
 _VARIABLE = "ELBOWROOM_BRIDGE_TOKEN"

@@ -10,8 +10,8 @@ from itertools import pairwise
 from typing import Any
 
 from elbowroom import __version__, hosts
+from elbowroom.client import opt_in
 from elbowroom.errors import ElbowroomError
-from elbowroom.hosts import opt_in
 from elbowroom.text import printable
 
 ERROR = 2

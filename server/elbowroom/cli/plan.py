@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 
 from elbowroom.cli.parser import ERROR
 from elbowroom.git import private_folder
-from elbowroom.plan import planning, wording
+from elbowroom.landing import planning, wording
 from elbowroom.repo.room import Room
 from elbowroom.text import one_line
 

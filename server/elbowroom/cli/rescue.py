@@ -15,11 +15,11 @@ from elbowroom.checkpoints.rescues import Kept
 from elbowroom.cli import moments
 from elbowroom.cli.parser import ERROR
 from elbowroom.errors import ElbowroomError
-from elbowroom.git_paths import is_unicode
 from elbowroom.memory.search import index
 from elbowroom.memory.timeline import events
 from elbowroom.repo.room import Room
 from elbowroom.store.space import new_id
+from elbowroom.system.git_paths import is_unicode
 from elbowroom.text import age, count, one_line, printable
 
 _FILES_OF_AN_ACT = 20

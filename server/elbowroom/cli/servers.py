@@ -6,10 +6,10 @@ from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from elbowroom import logs
+from elbowroom.client import opt_in
 from elbowroom.hooks import command
-from elbowroom.hosts import opt_in
 from elbowroom.mcp import no_tools, stdio
+from elbowroom.system import logs
 
 
 @contextmanager

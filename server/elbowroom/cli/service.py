@@ -5,10 +5,10 @@ import os
 from argparse import Namespace
 
 from elbowroom import system
+from elbowroom.client import control, link
+from elbowroom.client.link import Record
 from elbowroom.errors import ElbowroomError
-from elbowroom.ipc import control, link
-from elbowroom.ipc.link import Record
-from elbowroom.location import Location
+from elbowroom.system.location import Location
 from elbowroom.text import one_line
 
 

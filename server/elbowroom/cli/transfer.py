@@ -8,9 +8,10 @@ from argparse import Namespace
 from rich.console import Console
 from rich.progress import Progress, TaskID
 
-from elbowroom import transfer, whole_files
+from elbowroom import transfer
 from elbowroom.errors import ElbowroomError
 from elbowroom.repo.room import Room, for_reading
+from elbowroom.system import whole_files
 from elbowroom.text import one_line
 from elbowroom.transfer import whole_space
 from elbowroom.transfer.tally import Tally

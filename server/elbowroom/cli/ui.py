@@ -3,8 +3,8 @@
 import signal
 from argparse import Namespace
 
-from elbowroom import logs, loopback
 from elbowroom.repo.room import Room
+from elbowroom.system import logs, loopback
 from elbowroom.web.dashboard.app import Dashboard
 
 

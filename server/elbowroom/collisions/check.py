@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Container, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
-from elbowroom import globs, limits
+from elbowroom import limits
 from elbowroom.collisions import authors, breaks, kinds, omissions, overwrites
 from elbowroom.collisions.model import Collision, Party
 from elbowroom.collisions.overlaps import as_collision
@@ -24,6 +24,7 @@ from elbowroom.peers.peers import Peer
 from elbowroom.repo import other_machines
 from elbowroom.repo.room import Room
 from elbowroom.store import unsaved
+from elbowroom.system import globs
 from elbowroom.text import one_line
 
 _ATTEMPTS = 3
@@ -324,7 +325,7 @@ class Check:
             if text is None:
                 rivals = [claim for claim in rivals if claim.unsaved and writer.kind == peers.AGENT]
         try:
-            write = overwrites.Write(self._room.space, writer, self._here, path, text)
+            write = overwrites.Write(self._room, writer, self._here, path, text)
             quotes = self._blind is not None and path in self._pending and not blind
             found = write.overwrites(rivals, self._participants.me.head.branch, quotes)
             stale = write.stale_reads(self._participants.me.head.branch) if blind else []

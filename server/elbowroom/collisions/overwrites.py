@@ -14,8 +14,8 @@ from elbowroom.peers.authorship import Mark
 from elbowroom.peers.claims import Claim
 from elbowroom.peers.peers import Peer
 from elbowroom.repo.files import saved_text
+from elbowroom.repo.room import Room
 from elbowroom.store import unsaved
-from elbowroom.store.space import Space
 from elbowroom.text import Range, age, line_numbers, quoted
 
 
@@ -24,7 +24,7 @@ class Write:
 
     def __init__(
         self,
-        space: Space,
+        room: Room,
         writer: Peer | None,
         worktree: Worktree,
         path: str,
@@ -32,7 +32,7 @@ class Write:
         saved: bytes | None = None,
     ) -> None:
         """`saved` is the text before a write that is on disk already."""
-        self._space, self._writer = space, writer
+        self._space, self._writer = room.space, writer
         self._worktree, self._path = worktree, path
         try:
             self._saved = (saved_text(worktree, path) or b"") if saved is None else saved

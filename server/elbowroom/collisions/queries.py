@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 
-from elbowroom import globs, limits
+from elbowroom import limits
 from elbowroom.collisions import unknown_paths
 from elbowroom.collisions.check import Check
 from elbowroom.collisions.kinds import BRANCH, OVERWRITE
@@ -18,6 +18,7 @@ from elbowroom.peers.peers import Peer
 from elbowroom.repo.files import saved_text
 from elbowroom.repo.room import Room
 from elbowroom.store import unsaved
+from elbowroom.system import globs
 
 
 def locate_all(

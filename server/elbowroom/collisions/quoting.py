@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from elbowroom import redaction
 from elbowroom.collisions.model import Collision, their_hunks
 from elbowroom.git.diff import Hunk
 from elbowroom.merge import disputed, three_way
 from elbowroom.merge.three_way import Overlap
 from elbowroom.merge.versions import Version
 from elbowroom.peers.peers import Peer
-from elbowroom.text import count, printable, shorten
+from elbowroom.text import count, printable, redaction, shorten
 
 _CONTEXT_LINES = 60  # a private key of 4,096 bits has 52
 

@@ -8,14 +8,14 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 
-from elbowroom import globs
 from elbowroom.collisions.participants import Participants
 from elbowroom.collisions.report import Omission, Report, Why
 from elbowroom.errors import ElbowroomError
 from elbowroom.git.repository import Worktree
-from elbowroom.git_paths import folders_of
 from elbowroom.repo import other_machines
 from elbowroom.repo.room import Room
+from elbowroom.system import globs
+from elbowroom.system.git_paths import folders_of
 from elbowroom.text import one_line
 
 _SUGGESTIONS = 5  # each compares one name with all of the repository's

@@ -5,8 +5,8 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from elbowroom.agents import shell_caller
+from elbowroom.authorship.credits import Author, Credit
 from elbowroom.checkpoints import reported
-from elbowroom.checkpoints.credits import Author, Credit
 from elbowroom.errors import ElbowroomError
 from elbowroom.hosts import recognition
 from elbowroom.peers import notes, peers

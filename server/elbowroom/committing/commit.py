@@ -5,8 +5,9 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from elbowroom.checkpoints import commit_authors, effects, last_seen, lines
-from elbowroom.checkpoints.credits import UNKNOWN
+from elbowroom.authorship import commit_authors, lines
+from elbowroom.authorship.credits import UNKNOWN
+from elbowroom.checkpoints import effects, last_seen
 from elbowroom.committing import callers, selection
 from elbowroom.committing.callers import Caller
 from elbowroom.committing.selection import Survey

@@ -4,18 +4,19 @@ import os
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from elbowroom import git_paths, redaction, system
+from elbowroom import system
+from elbowroom.authorship import replay
+from elbowroom.authorship.credits import UNKNOWN, Credit, Ledger
 from elbowroom.checkpoints import effects, last_seen, on_disk
-from elbowroom.checkpoints.credits import UNKNOWN, Credit, Ledger
 from elbowroom.checkpoints.last_seen import Seen
-from elbowroom.committing import replay
 from elbowroom.committing.callers import Caller
 from elbowroom.committing.shares import File, Share
 from elbowroom.errors import ElbowroomError
 from elbowroom.git import committing as git_commit
 from elbowroom.git.committing import UNMERGED, Entry
 from elbowroom.repo.room import Room
-from elbowroom.text import one_line
+from elbowroom.system import git_paths
+from elbowroom.text import one_line, redaction
 
 
 class Survey(NamedTuple):

@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from elbowroom import limits
+from elbowroom.authorship import replay, weave
+from elbowroom.authorship.credits import BROUGHT, UNKNOWN, WRITTEN, Credit, Ledger, Revision
+from elbowroom.authorship.replay import Text, Woven
+from elbowroom.authorship.weave import NOBODY, Line, Owners
 from elbowroom.checkpoints import effects
-from elbowroom.checkpoints.credits import BROUGHT, UNKNOWN, WRITTEN, Credit, Ledger, Revision
 from elbowroom.checkpoints.last_seen import Seen
-from elbowroom.committing import replay, weave
 from elbowroom.committing.callers import Caller
-from elbowroom.committing.replay import Text, Woven
-from elbowroom.committing.weave import NOBODY, Line, Owners
 from elbowroom.git import committing as git_commit
 from elbowroom.git.committing import Entry
 from elbowroom.repo.room import Room

@@ -10,10 +10,10 @@ from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
-from elbowroom import redaction
 from elbowroom.edits import unified
 from elbowroom.edits.patch import Block, FilePatch
 from elbowroom.errors import ElbowroomError
+from elbowroom.text import redaction
 
 _CONTEXT = 3
 _PLACES_TRIED = 16  # per line, so that a file of equal lines costs no more than another

@@ -3,8 +3,9 @@
 import os
 from typing import NamedTuple
 
-from elbowroom import origin, system
+from elbowroom import system
 from elbowroom.git.run import fields, git, program
+from elbowroom.system import origin
 
 _RULE_SETTINGS = ("core.excludesfile", "core.attributesfile")
 

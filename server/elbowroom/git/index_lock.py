@@ -16,11 +16,12 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
-from elbowroom import limits, processes, system, whole_files
+from elbowroom import limits, system
 from elbowroom.errors import GitError
 from elbowroom.git.committing import Index, successor
 from elbowroom.git.repository import Worktree
 from elbowroom.git.run import git
+from elbowroom.system import processes, whole_files
 
 if sys.platform != "win32":
     import fcntl

@@ -12,10 +12,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import NamedTuple
 
-from elbowroom import origin, system
+from elbowroom import system
 from elbowroom.errors import GitError
 from elbowroom.git import borrowing, branches, config_sources, installation, objects, private_folder
 from elbowroom.git.run import NO_INDEX, fields, git
+from elbowroom.system import origin
 
 _CONFIG = """\
 [user]

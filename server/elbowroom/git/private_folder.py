@@ -6,9 +6,10 @@ import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
-from elbowroom import native, processes
+from elbowroom.client import native
 from elbowroom.errors import GitError
 from elbowroom.git.run import INHERITED, NO_USER_CONFIG
+from elbowroom.system import processes
 
 _PREFIX = "elbowroom-diff-"
 

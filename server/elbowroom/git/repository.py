@@ -8,9 +8,9 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from elbowroom import location, system
+from elbowroom import system
 from elbowroom.git.run import fields, git
-from elbowroom.system import read_bytes, read_text
+from elbowroom.system import location, read_bytes, read_text
 
 HEADS = "refs/heads/"
 REMOTES = "refs/remotes/"

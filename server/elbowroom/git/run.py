@@ -5,11 +5,12 @@ import re
 import subprocess
 from collections.abc import Iterator, Mapping, Sequence
 
-from elbowroom import native, origin
+from elbowroom.client import native
 from elbowroom.errors import GitError, NotDownloadedError
 from elbowroom.git import deadline
 from elbowroom.git.deadline import TOO_SLOW
 from elbowroom.git.library import Git, GitCommandNotFound
+from elbowroom.system import origin
 
 # Git sets these for its own hooks, and they would point us at the wrong worktree.
 INHERITED = (

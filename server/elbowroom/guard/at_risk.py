@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
-from elbowroom.checkpoints import effects, last_seen, lines
-from elbowroom.checkpoints.credits import Credit, newest_of
+from elbowroom.authorship import lines
+from elbowroom.authorship.credits import Credit, newest_of
+from elbowroom.authorship.lines import Lines
+from elbowroom.checkpoints import effects, last_seen
 from elbowroom.checkpoints.last_seen import Seen
-from elbowroom.checkpoints.lines import Lines
 from elbowroom.checkpoints.loss_check import Excuses
 from elbowroom.git.repository import Worktree
 from elbowroom.guard.tool_call import ToolCall

@@ -4,18 +4,13 @@ import os
 from functools import partial
 
 from elbowroom.checkpoints import effects, reported
-from elbowroom.collisions import kinds, wording
-from elbowroom.collisions.check import Check
 from elbowroom.errors import ElbowroomError
 from elbowroom.git.repository import Worktree
-from elbowroom.guard.news import claims_elsewhere, conflicts
+from elbowroom.guard.news import mentions
 from elbowroom.guard.tool_call import ToolCall
-from elbowroom.guard.untouched import Untouched
-from elbowroom.peers import authorship, claims, state
+from elbowroom.peers import authorship, claims
 from elbowroom.repo.files import saved_text
-from elbowroom.text import quoted, split_lines
-
-_MENTIONED = 3
+from elbowroom.text import split_lines
 
 
 def read(call: ToolCall, name: str, first: int, last: int | None) -> str | None:
@@ -33,10 +28,7 @@ def read(call: ToolCall, name: str, first: int, last: int | None) -> str | None:
         claims.read(space, me.id, worktree.root, path)
         if (first, last) == (1, None) or _holds_all_news(call, worktree, path, first, last):
             authorship.saw(space, me.id, worktree.root, path)
-    shortcut = Untouched(call.room, me, worktree, [path])
-    if not shortcut.holds():
-        claims_elsewhere.tell(call, worktree, [path])
-        _mention_others(call, worktree, path, shortcut)
+    mentions.tell(call, worktree, path)
     return path
 
 
@@ -45,33 +37,6 @@ def _part(worktree: Worktree, path: str, first: int, last: int | None) -> bytes:
         return b"".join(split_lines(saved_text(worktree, path) or b"")[first - 1 : last])
     except ElbowroomError:
         return b""
-
-
-def _mention_others(call: ToolCall, worktree: Worktree, path: str, shortcut: Untouched) -> None:
-    space, me = call.room.space, call.peer
-    check = Check(call.room, me, worktree=worktree)
-    report = check.files([path], theirs_only=True, quick=True)
-    if check.met_nobody():
-        shortcut.remember()
-    call.problems.extend(report.problems)
-    conflicts.tell(call, worktree, [found for found in report.collisions if found.broken])
-    clashing = [found for found in report.collisions if found.kind == kinds.CONFLICT]
-    news = conflicts.unheard(call, worktree, clashing)
-    conflicts.count_as_told(call, worktree, news)
-    news += [
-        found
-        for found in (*report.collisions, *report.changes)
-        if found.peer.worktree and found.kind not in kinds.OF_MERGES
-        if call.told.is_first_time(
-            space, me.id, state.mentioned(worktree.file(path), found.peer.id, found.kind)
-        )
-    ]
-    for found in news[:_MENTIONED]:
-        doing = found.peer.doing
-        says = f" They say: {quoted(doing)}" if doing and doing not in found.message else ""
-        call.lines.append(wording.headline(found._replace(kind="heads-up")) + says)
-    if len(news) > _MENTIONED:
-        call.lines.append(f"{len(news) - _MENTIONED} more have changed it; see check_collision.")
 
 
 def _holds_all_news(

@@ -9,8 +9,9 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple, TypedDict
 
-from elbowroom import config, marks
+from elbowroom import config
 from elbowroom.checkpoints import refused_calls, replaced
+from elbowroom.client import marks
 from elbowroom.errors import ElbowroomError, SpaceError
 from elbowroom.git.repository import Worktree
 from elbowroom.guard import stopped_writes, unchecked

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from elbowroom.checkpoints.credits import Author
+from elbowroom.authorship.credits import Author
 from elbowroom.collisions.model import Collision
 from elbowroom.errors import ElbowroomError
 from elbowroom.git.repository import Worktree

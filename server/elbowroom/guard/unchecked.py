@@ -6,9 +6,9 @@ from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
-from elbowroom import marks
 from elbowroom.checkpoints import effects, last_seen, on_disk
 from elbowroom.checkpoints.last_seen import Seen
+from elbowroom.client import marks
 from elbowroom.errors import SpaceError
 from elbowroom.git.repository import Worktree
 from elbowroom.guard.tool_call import ToolCall

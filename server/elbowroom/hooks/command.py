@@ -3,8 +3,8 @@
 import sys
 
 from elbowroom import hosts
+from elbowroom.client import opt_in
 from elbowroom.hooks import process
-from elbowroom.hosts import opt_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -6,17 +6,20 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple, cast
 
-from elbowroom import invisible, origin, system
+from elbowroom import system
 from elbowroom.agents import turn_records
 from elbowroom.agents.on_event import Door, EventHandler
+from elbowroom.client import opt_in, visiting, workspace
 from elbowroom.errors import DeclinedError, ElbowroomError, GitError
 from elbowroom.git.repository import find_worktree
 from elbowroom.hooks import fallback, twins
 from elbowroom.hooks.fallback import SILENCE, Request
-from elbowroom.hosts import opt_in, reading, recognition, transcripts, visiting, workspace
+from elbowroom.hosts import reading, recognition, transcripts
 from elbowroom.hosts.contract import AskingHost
 from elbowroom.peers.agents import Identity
 from elbowroom.repo.room import Room
+from elbowroom.system import origin
+from elbowroom.text import invisible
 
 SPACE_SECONDS = 1.0
 

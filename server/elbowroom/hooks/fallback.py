@@ -6,12 +6,14 @@ import re
 from contextlib import suppress
 from typing import NamedTuple
 
-from elbowroom import config, limits, marks, origin, system
+from elbowroom import config, limits, system
 from elbowroom.agents import events
 from elbowroom.agents.events import HookEvent, Shell
+from elbowroom.client import marks
 from elbowroom.errors import ElbowroomError
 from elbowroom.hosts import failure_log, reading
-from elbowroom.location import Location
+from elbowroom.system import origin
+from elbowroom.system.location import Location
 
 SILENCE = "{}"
 
@@ -32,7 +34,7 @@ class Request(NamedTuple):
     event_name: str
     payload: bytes
     folder: str  # for a payload that names none
-    gated: bool = False  # as `hosts/opt_in.py` explains
+    gated: bool = False  # as `client/opt_in.py` explains
     visited: str = ""  # a set-up folder that it reaches into, if its own is not set up
 
 

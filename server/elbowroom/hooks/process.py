@@ -9,10 +9,9 @@ import _thread
 import sys
 import time
 
-from elbowroom import limits, native
-from elbowroom.hosts import opt_in, workspace
-from elbowroom.ipc import hook_time, link
-from elbowroom.native import calls
+from elbowroom import limits
+from elbowroom.client import hook_time, link, native, opt_in, workspace
+from elbowroom.client.native import calls
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -110,7 +109,7 @@ def answer_in_time(
         # An agent may leave the folder where it started. A window's roots each decide alone.
         deciding = [invocation.folder] + [start] * (len(workspace.roots_of(fields)) < 2)
         if gated and not any(opt_in.is_set_up(each, host) for each in deciding):
-            from elbowroom.hosts import visiting
+            from elbowroom.client import visiting
 
             invocation.visited = visiting.folder_for(fields, invocation.folder or start, host) or ""
             if not invocation.visited:
@@ -196,7 +195,7 @@ def _fallback() -> "ModuleType":
 
 def _control() -> "ModuleType":
     _find_libraries()
-    from elbowroom.ipc import control
+    from elbowroom.client import control
 
     return control
 

@@ -11,7 +11,7 @@ import time
 from contextlib import suppress
 
 from elbowroom import hosts, system
-from elbowroom.hosts import opt_in
+from elbowroom.client import opt_in
 from elbowroom.repo.room import Room
 
 _MARK_SECONDS = 60.0

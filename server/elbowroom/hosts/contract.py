@@ -43,7 +43,7 @@ class Setup(TypedDict):
 class Traits(NamedTuple):
     """How a host and its sessions are recognised. An empty field means that it has no such sign.
 
-    The service gets a variable from its clients only if the name ends as `ipc/link.py` lists.
+    The service gets a variable from its clients only if the name ends as `client/link.py` lists.
     """
 
     also_runs_hooks_of: tuple[str, ...] = ()

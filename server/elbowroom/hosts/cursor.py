@@ -3,7 +3,8 @@
 from typing import Any
 
 from elbowroom.agents.events import AFTER, MESSAGE, PROMPT, START, HookEvent
-from elbowroom.hosts import payloads, workspace
+from elbowroom.client import workspace
+from elbowroom.hosts import payloads
 from elbowroom.hosts.contract import Setup, Traits
 from elbowroom.hosts.payloads import Arguments, Tools
 

@@ -11,8 +11,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from elbowroom import redaction, system
-from elbowroom.text import one_line
+from elbowroom import system
+from elbowroom.text import one_line, redaction
 
 _MOST_BYTES = 200_000
 _LASTING_RUNS, _LASTING_SECONDS = 5, 600

@@ -1,11 +1,11 @@
 """Pi. Its extension, `scripts/pi.js`, sends the events and stands in for the MCP that it lacks."""
 
-from elbowroom import origin
 from elbowroom.agents.events import HookEvent, Read
 from elbowroom.edits.edit import Edit
 from elbowroom.hosts import opencode, payloads
 from elbowroom.hosts.contract import Setup, Traits
 from elbowroom.hosts.payloads import Arguments, Tools
+from elbowroom.system import origin
 
 HEARS, tell, deny = opencode.HEARS, opencode.tell, opencode.deny
 

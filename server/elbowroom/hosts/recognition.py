@@ -3,12 +3,12 @@
 import re
 from collections.abc import Mapping
 
-from elbowroom import origin, processes
 from elbowroom.agents.callers import Call
 from elbowroom.hosts import payloads, reading
 from elbowroom.hosts.contract import Traits
 from elbowroom.hosts.payloads import Arguments
 from elbowroom.peers.agents import Identity
+from elbowroom.system import origin, processes
 
 
 def host_name(client: str | None, fallback: str) -> str:

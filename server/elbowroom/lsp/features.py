@@ -129,7 +129,7 @@ class Features:
         root = await self._run(lambda request: request.room.here.root, argument)
         if root not in self._dashboards:
             await asyncio.to_thread(importlib.import_module, "elbowroom.web.dashboard.app")
-            from elbowroom import loopback
+            from elbowroom.system import loopback
             from elbowroom.web.dashboard.app import Dashboard
 
             app, listener = Dashboard(root), loopback.listen()

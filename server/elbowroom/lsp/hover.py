@@ -5,7 +5,6 @@ import time
 
 from lsprotocol import types
 
-from elbowroom import redaction
 from elbowroom.collisions import quoting
 from elbowroom.collisions.model import Collision, Party
 from elbowroom.editor import marks
@@ -14,7 +13,7 @@ from elbowroom.lsp.views import View
 from elbowroom.memory.knowledge import knowledge
 from elbowroom.memory.timeline import query
 from elbowroom.memory.timeline.events import FILE_EDIT
-from elbowroom.text import age, one_line
+from elbowroom.text import age, one_line, redaction
 
 _CHANGES, _DIFF_LINES, _ITEMS = 4, 24, 3
 

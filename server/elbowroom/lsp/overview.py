@@ -7,7 +7,6 @@ from typing import Any
 
 from pygls import uris
 
-from elbowroom import globs, invisible, redaction
 from elbowroom.collisions import matrix, omissions
 from elbowroom.collisions.model import Collision
 from elbowroom.collisions.report import WHILE_TYPING, Report, Why
@@ -16,7 +15,8 @@ from elbowroom.hosts.colours import colour_of
 from elbowroom.peers import notes, peers
 from elbowroom.peers.notes import Note
 from elbowroom.repo.room import Room
-from elbowroom.text import one_line
+from elbowroom.system import globs
+from elbowroom.text import invisible, one_line, redaction
 
 _LISTS = ("peers", "collisions", "windows", "worktrees", "notes", "mutes", "behind")
 _SHARED = ("peers", "worktrees", "notes")  # two folders of one repository both know these

@@ -11,12 +11,13 @@ from lsprotocol import types
 from pygls import uris
 from pygls.lsp.server import LanguageServer
 
-from elbowroom import __version__, processes
+from elbowroom import __version__
 from elbowroom.hosts import recognition
 from elbowroom.lsp.features import Features
 from elbowroom.lsp.notifications import Notifications
 from elbowroom.lsp.pygls_fixes import Buffer, MendedProtocol
 from elbowroom.lsp.worker import Update, Worker
+from elbowroom.system import processes
 
 if TYPE_CHECKING:
     from elbowroom.mcp.http import Endpoint

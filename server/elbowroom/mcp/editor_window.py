@@ -2,8 +2,8 @@
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
-from elbowroom import origin
 from elbowroom.errors import ElbowroomError
+from elbowroom.system import origin
 
 _WINDOW, _MORE_FOLDERS = "ELBOWROOM_WINDOW", "ELBOWROOM_MORE_FOLDERS"
 

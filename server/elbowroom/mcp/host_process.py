@@ -23,7 +23,7 @@ def watch(source: int, sink: int) -> Callable[[], bool]:
     if sys.platform == "linux":
         watched, state_of = _wrappers(parent, _pipe(source), _pipe(sink)), _parent_of
     else:
-        from elbowroom import processes  # with psutil, a sixth of a thin client's memory
+        from elbowroom.system import processes  # with psutil, a sixth of a thin client's memory
 
         # On Windows an orphan keeps its parent's pid, so the parent is watched by its start too.
         watched = [parent, next(processes.programs_from(parent), parent)]

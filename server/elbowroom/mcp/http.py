@@ -9,11 +9,12 @@ from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
 from starlette.types import Receive, Scope, Send
 
-from elbowroom import limits, loopback
+from elbowroom import limits
 from elbowroom.errors import ElbowroomError
 from elbowroom.mcp import server
 from elbowroom.mcp.connection import Connection
 from elbowroom.peers.told import Told
+from elbowroom.system import loopback
 
 
 class _Direct:

@@ -18,11 +18,11 @@ from types import ModuleType
 from typing import Any, BinaryIO
 
 from elbowroom import system
+from elbowroom.client import link
+from elbowroom.client.link import Link
+from elbowroom.client.unfinished import Unfinished
 from elbowroom.errors import ElbowroomError
-from elbowroom.ipc import link
-from elbowroom.ipc.link import Link
-from elbowroom.ipc.unfinished import Unfinished
-from elbowroom.location import Location
+from elbowroom.system.location import Location
 
 log = logging.getLogger(__name__)
 
@@ -201,7 +201,7 @@ class Relay:
 
 
 def _control() -> ModuleType:
-    from elbowroom.ipc import control  # with psutil, a sixth of a thin client's memory
+    from elbowroom.client import control  # with psutil, a sixth of a thin client's memory
 
     return control
 

@@ -9,8 +9,9 @@ from mcp import types
 from mcp.server import Server, ServerRequestContext
 from starlette.requests import Request
 
-from elbowroom import __version__, invisible, tool_sets
+from elbowroom import __version__
 from elbowroom.agents.waiting import POLL_SECONDS, Waiting
+from elbowroom.client import tool_sets
 from elbowroom.errors import DeclinedError, ElbowroomError
 from elbowroom.hosts import recognition
 from elbowroom.mcp import calls
@@ -20,7 +21,7 @@ from elbowroom.mcp.registry import TOOLS, Tool
 from elbowroom.memory import upkeep
 from elbowroom.peers import peers
 from elbowroom.peers.told import Told
-from elbowroom.text import one_line
+from elbowroom.text import invisible, one_line
 
 log = logging.getLogger(__name__)
 

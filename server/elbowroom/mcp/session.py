@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 
 from mcp.server.stdio import stdio_server
 
+from elbowroom.client import link
+from elbowroom.client.link import Link
+from elbowroom.client.unfinished import Unfinished
 from elbowroom.errors import ElbowroomError
-from elbowroom.ipc import link
-from elbowroom.ipc.link import Link
-from elbowroom.ipc.unfinished import Unfinished
 from elbowroom.mcp import editor_window, server
 from elbowroom.mcp.connection import Connection
 from elbowroom.peers.told import Told

@@ -11,8 +11,8 @@ from contextlib import suppress
 from queue import Empty, SimpleQueue
 from typing import BinaryIO, NoReturn
 
-from elbowroom import limits, tool_sets
-from elbowroom.ipc import link
+from elbowroom import limits
+from elbowroom.client import link, tool_sets
 from elbowroom.mcp import host_process
 from elbowroom.mcp.relay import INVALID_REQUEST, Event, Relay
 

@@ -3,7 +3,8 @@
 import os
 from typing import Any
 
-from elbowroom import native, system
+from elbowroom import system
+from elbowroom.client import native
 from elbowroom.errors import SpaceError
 from elbowroom.memory.keyvalue import concurrent_writes, entries
 from elbowroom.memory.search import index

@@ -4,8 +4,8 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from elbowroom import redaction
-from elbowroom.redaction import events
+from elbowroom.text import redaction
+from elbowroom.text.redaction import events
 
 # Key-value memory and artifacts are missing on purpose: programs must read back what they stored.
 _TEXT = {

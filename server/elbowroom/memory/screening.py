@@ -12,15 +12,16 @@ from copy import copy
 from glob import glob
 from typing import Any
 
-from elbowroom import redaction, system
+from elbowroom import system
 from elbowroom.errors import GitError, SpaceError
 from elbowroom.memory import row_masking
 from elbowroom.memory.ignored_files import IgnoredFiles
 from elbowroom.peers import state
-from elbowroom.redaction import events
 from elbowroom.repo.room import Room
 from elbowroom.store import archive, inspection
 from elbowroom.store.space import Space
+from elbowroom.text import redaction
+from elbowroom.text.redaction import events
 
 _NEXT_BATCH = "SELECT kind, number FROM unscreened LIMIT 200"
 

@@ -4,10 +4,10 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from elbowroom.git_paths import folders_above, folders_of
 from elbowroom.merge.sides import Side
 from elbowroom.merge.three_way import Cause, Overlap
 from elbowroom.repo.git_cache import GitCache
+from elbowroom.system.git_paths import folders_above, folders_of
 
 CAUSES = (Cause.FILE_OR_FOLDER, Cause.THEY_MOVED_FOLDER, Cause.I_MOVED_FOLDER)
 

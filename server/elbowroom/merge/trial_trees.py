@@ -12,12 +12,12 @@ from elbowroom import limits
 from elbowroom.errors import GitError
 from elbowroom.git import installation, objects, trial_merge
 from elbowroom.git.trial_merge import Commit, Conflict, File
-from elbowroom.git_paths import folders_of
 from elbowroom.merge import folders, renames
 from elbowroom.merge.folders import Suspect
 from elbowroom.merge.sides import Side
 from elbowroom.merge.versions import Version
 from elbowroom.repo.room import Room
+from elbowroom.system.git_paths import folders_of
 
 Tree = Mapping[str, Version | None]
 

@@ -4,12 +4,13 @@ import time
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from elbowroom import globs, limits
+from elbowroom import limits
 from elbowroom.errors import ElbowroomError
 from elbowroom.peers import claim_table, peers, state
 from elbowroom.peers.peers import Peer
 from elbowroom.store import unsaved
 from elbowroom.store.space import Space
+from elbowroom.system import globs
 from elbowroom.text import masked_line
 
 READING, WRITING = "reading", "writing"

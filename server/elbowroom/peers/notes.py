@@ -6,12 +6,12 @@ import unicodedata
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from elbowroom import limits, redaction
+from elbowroom import limits
 from elbowroom.errors import ElbowroomError
 from elbowroom.peers import peers
 from elbowroom.peers.peers import Peer
 from elbowroom.store.space import Space, new_id
-from elbowroom.text import age, one_line, quoted
+from elbowroom.text import age, one_line, quoted, redaction
 
 PERSON = "user"
 """The address of whoever is at the keyboard."""

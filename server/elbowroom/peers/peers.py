@@ -3,12 +3,14 @@
 import time
 from typing import NamedTuple
 
-from elbowroom import invisible, limits, native, processes, redaction
+from elbowroom import limits
+from elbowroom.client import native
 from elbowroom.errors import SpaceError
 from elbowroom.peers import claim_table
 from elbowroom.store import unsaved
 from elbowroom.store.space import Space, new_id
-from elbowroom.text import one_line
+from elbowroom.system import processes
+from elbowroom.text import invisible, one_line, redaction
 
 WINDOW, AGENT = "window", "agent"
 

@@ -9,14 +9,13 @@ import time
 from typing import Any, Literal, NamedTuple
 from urllib.parse import urlsplit
 
-from elbowroom import redaction
 from elbowroom.errors import ElbowroomError
 from elbowroom.peers import presence
 from elbowroom.peers.presence import Presence
 from elbowroom.repo.room import Room
 from elbowroom.store import payloads
 from elbowroom.store.space import Space
-from elbowroom.text import milliseconds
+from elbowroom.text import milliseconds, redaction
 
 Status = Literal["online", "busy", "idle", "offline"]
 

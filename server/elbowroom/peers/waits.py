@@ -5,11 +5,12 @@ import time
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from elbowroom import globs, native, processes
+from elbowroom.client import native
 from elbowroom.peers import claims, peers, state
 from elbowroom.peers.claims import Claim
 from elbowroom.peers.peers import Peer
 from elbowroom.store.space import Space
+from elbowroom.system import globs, processes
 from elbowroom.text import iso_time, listing
 
 PATHS, PEER, BRANCH = "paths", "peer", "branch"

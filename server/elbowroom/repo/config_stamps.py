@@ -5,12 +5,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from zlib import crc32
 
-from elbowroom import origin, system
+from elbowroom import system
 from elbowroom.git import config_sources
 from elbowroom.git.config_sources import Sources
 from elbowroom.git.repository import Worktree
-from elbowroom.git_paths import upwards
 from elbowroom.store.cache import Cache
+from elbowroom.system import origin
+from elbowroom.system.git_paths import upwards
 
 
 def rule_files(folder: str, names: Sequence[str]) -> Iterator[str]:

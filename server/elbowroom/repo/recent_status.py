@@ -5,8 +5,8 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
-from elbowroom import origin
 from elbowroom.errors import GitError
+from elbowroom.system import origin
 
 Status = dict[str, str]
 

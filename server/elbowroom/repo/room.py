@@ -3,15 +3,16 @@
 import os
 from copy import copy
 
-from elbowroom import limits, location, origin, redaction, system
+from elbowroom import limits, system
 from elbowroom.errors import ElbowroomError, GitError
 from elbowroom.git import repository
 from elbowroom.git.repository import Head, Worktree
-from elbowroom.location import Location
 from elbowroom.repo import spellings
 from elbowroom.repo.git_cache import GitCache
 from elbowroom.store.space import Space
-from elbowroom.text import one_line
+from elbowroom.system import location, origin
+from elbowroom.system.location import Location
+from elbowroom.text import one_line, redaction
 
 
 class Room:

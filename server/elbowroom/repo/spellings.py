@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from urllib.parse import unquote
 
-from elbowroom import origin, system
+from elbowroom import system
 from elbowroom.errors import ElbowroomError
+from elbowroom.system import origin
 from elbowroom.text import one_line
 
 _FILE_URI = re.compile(r"file:(?://([^/]*)|(?=/))(.*)", re.IGNORECASE | re.DOTALL)

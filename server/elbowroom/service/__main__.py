@@ -1,10 +1,10 @@
-"""`python -m elbowroom.service SPACE NAME`, as `ipc/control.py` starts it: its lock is on stdin."""
+"""`python -m elbowroom.service SPACE NAME`. Its lock is on stdin, from `client/control.py`."""
 
 import gc
 import os
 import sys
 
-from elbowroom.ipc import control, link
+from elbowroom.client import control, link
 from elbowroom.service import inheritance
 
 

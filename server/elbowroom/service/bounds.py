@@ -7,11 +7,12 @@ writes to no other state folder, runs no other git and loads no other model than
 import os
 from contextlib import suppress
 
-from elbowroom import config, native, origin, system
+from elbowroom import config, system
+from elbowroom.client import link, native
 from elbowroom.errors import DeclinedError, ElbowroomError
-from elbowroom.ipc import link
-from elbowroom.origin import Origin
 from elbowroom.repo.room import Room
+from elbowroom.system import origin
+from elbowroom.system.origin import Origin
 
 
 class Bounds:

@@ -6,11 +6,11 @@ from contextlib import suppress
 from queue import Empty, LifoQueue
 
 from elbowroom import system
+from elbowroom.client import link
+from elbowroom.client.link import Link
 from elbowroom.errors import ElbowroomError
 from elbowroom.hooks import dispatch
 from elbowroom.hooks.fallback import Request
-from elbowroom.ipc import link
-from elbowroom.ipc.link import Link
 from elbowroom.repo.room import Room
 from elbowroom.store.space import Space
 

@@ -16,17 +16,18 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 from typing import NoReturn
 
-from elbowroom import limits, logs, origin
+from elbowroom import limits
+from elbowroom.client import control, link
+from elbowroom.client.link import Link
+from elbowroom.client.unfinished import Unfinished
 from elbowroom.errors import DeclinedError, ElbowroomError
-from elbowroom.ipc import control, link
-from elbowroom.ipc.link import Link
-from elbowroom.ipc.unfinished import Unfinished
 from elbowroom.repo.room import Room
 from elbowroom.service import inheritance
 from elbowroom.service.bounds import Bounds
 from elbowroom.service.hooks import Hooks
 from elbowroom.service.lifetime import Lifetime
 from elbowroom.service.upkeep import Upkeep
+from elbowroom.system import logs, origin
 
 log = logging.getLogger(__name__)
 

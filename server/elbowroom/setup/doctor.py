@@ -8,10 +8,10 @@ from pathlib import Path
 
 from elbowroom import __version__, config, system
 from elbowroom.checkpoints import contents, notices, pruning
+from elbowroom.client import control, link
 from elbowroom.errors import ElbowroomError, SpaceError
 from elbowroom.git import index_lock, installation
 from elbowroom.hosts import failure_log
-from elbowroom.ipc import control, link
 from elbowroom.limits import MEGABYTE
 from elbowroom.repo.room import Room
 from elbowroom.setup import host_checks, host_entries

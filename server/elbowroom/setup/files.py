@@ -7,8 +7,9 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from elbowroom import limits, system, whole_files
+from elbowroom import limits, system
 from elbowroom.errors import ElbowroomError
+from elbowroom.system import whole_files
 
 
 class Receipt(NamedTuple):

@@ -5,8 +5,9 @@ from functools import cache
 from typing import Any
 
 from elbowroom import hosts
+from elbowroom.client import opt_in
 from elbowroom.errors import ElbowroomError
-from elbowroom.hosts import opt_in, payloads
+from elbowroom.hosts import payloads
 from elbowroom.repo.room import Room
 from elbowroom.setup import (
     files,

@@ -12,11 +12,11 @@ from typing import Any
 
 import elbowroom
 from elbowroom import hosts
+from elbowroom.client import hook_time, opt_in
+from elbowroom.client.tool_sets import ALL, NAMES
 from elbowroom.errors import ElbowroomError
-from elbowroom.hosts import opt_in, payloads
-from elbowroom.ipc import hook_time
+from elbowroom.hosts import payloads
 from elbowroom.setup import places
-from elbowroom.tool_sets import ALL, NAMES
 
 TOOL_SETS = (*NAMES, ALL)
 POWERSHELL_START_SECONDS = 2

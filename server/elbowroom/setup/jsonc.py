@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any, NamedTuple
 
-from elbowroom.commented_json import without_comments, without_last_commas
+from elbowroom.text.commented_json import without_comments, without_last_commas
 
 Keys = tuple[str | int, ...]
 

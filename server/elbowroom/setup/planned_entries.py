@@ -7,15 +7,15 @@ from functools import partial
 from pathlib import Path
 
 from elbowroom import hosts, system
+from elbowroom.client import opt_in
 from elbowroom.errors import ElbowroomError
 from elbowroom.git import installation
-from elbowroom.hosts import opt_in
-from elbowroom.location import find_git_dir
 from elbowroom.setup import files, host_entries, places, repositories, settings_file
 from elbowroom.setup.files import Receipt
 from elbowroom.setup.places import SKILL, Place, Places
 from elbowroom.setup.plan import Plan, by_file, described
 from elbowroom.setup.settings_file import Found, Settings
+from elbowroom.system.location import find_git_dir
 
 
 def add(plan: Plan, shared: Sequence[Place], tools: str | None, *, gated: bool) -> None:

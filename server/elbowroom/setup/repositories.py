@@ -7,7 +7,7 @@ import os
 from pathlib import Path
 
 from elbowroom import system
-from elbowroom.hosts import opt_in
+from elbowroom.client import opt_in
 from elbowroom.setup import files
 
 _HEADING = "# Written by `elbowroom init`: the agents that are set up here, with their tool sets."

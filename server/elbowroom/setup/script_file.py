@@ -11,9 +11,9 @@ from importlib import resources
 from typing import Any
 
 from elbowroom import hosts
+from elbowroom.client import hook_time, opt_in
 from elbowroom.errors import ElbowroomError
-from elbowroom.hosts import opt_in, payloads
-from elbowroom.ipc import hook_time
+from elbowroom.hosts import payloads
 from elbowroom.setup import host_entries
 from elbowroom.setup.jsonc import Keys
 

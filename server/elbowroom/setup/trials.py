@@ -14,13 +14,13 @@ from typing import IO, Any
 
 import psutil
 
-from elbowroom import __version__, hosts, native
+from elbowroom import __version__, hosts
+from elbowroom.client import control, hook_time, native, opt_in
 from elbowroom.errors import ElbowroomError
 from elbowroom.git import scratch
-from elbowroom.hosts import failure_log, opt_in
-from elbowroom.ipc import control, hook_time
-from elbowroom.location import SPACE_FILE
+from elbowroom.hosts import failure_log
 from elbowroom.setup import host_entries
+from elbowroom.system.location import SPACE_FILE
 from elbowroom.text import one_line
 
 _HOOK_GRACE_SECONDS = 2

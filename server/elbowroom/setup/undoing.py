@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from elbowroom.hosts import opt_in
+from elbowroom.client import opt_in
 from elbowroom.repo.room import Room
 from elbowroom.setup import git_exclude, places, planned_entries, repositories
 from elbowroom.setup.places import HOOKS, SERVER, SKILL, Place

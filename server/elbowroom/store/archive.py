@@ -5,10 +5,10 @@ import os
 import time
 from collections.abc import Mapping, Sequence
 
-from elbowroom import whole_files
 from elbowroom.errors import SpaceError
 from elbowroom.store import inspection
 from elbowroom.store.space import Space, new_id
+from elbowroom.system import whole_files
 
 
 def folder(space: Space) -> str:

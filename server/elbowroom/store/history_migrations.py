@@ -109,4 +109,16 @@ EVERY_KIND_OF_FILE = (
     "DELETE FROM landmarks WHERE name = 'ignore rules'",
 )
 
-MIGRATIONS: tuple[tuple[str, ...], ...] = (CHECKPOINTS, EVERY_KIND_OF_FILE)
+TURNS = (
+    """CREATE TABLE turns (
+        id TEXT PRIMARY KEY,
+        peer_id TEXT NOT NULL,
+        began_at REAL NOT NULL,
+        ended_at REAL
+    )""",
+    "CREATE INDEX turns_by_peer ON turns (peer_id, began_at)",
+    "INSERT INTO turns SELECT lower(hex(randomblob(12))), peer_id, at, at FROM turn_ends",
+    "DROP TABLE turn_ends",
+)
+
+MIGRATIONS: tuple[tuple[str, ...], ...] = (CHECKPOINTS, EVERY_KIND_OF_FILE, TURNS)

@@ -11,8 +11,8 @@ from typing import Any
 
 from elbowroom import system
 from elbowroom.errors import SpaceError
-from elbowroom.location import SPACE_FILE
 from elbowroom.store import connecting, history_migrations, migrations, salvage
+from elbowroom.system.location import SPACE_FILE
 
 Row = tuple[Any, ...]
 Parameters = Sequence[object] | Mapping[str, object]

@@ -7,7 +7,7 @@ from typing import Any
 
 from elbowroom.memory.ignored_files import IgnoredFiles
 from elbowroom.memory.timeline import events
-from elbowroom.redaction.events import HOOKS_COMMAND, quoted_files, without
+from elbowroom.text.redaction.events import HOOKS_COMMAND, quoted_files, without
 
 _STAND_IN = "[ignored]"
 _ABOUT_ONE_FILE = (events.FILE_EDIT, events.OVERWROTE)

@@ -5,10 +5,11 @@ import os
 from contextlib import suppress
 from typing import NamedTuple
 
-from elbowroom import system, whole_files
+from elbowroom import system
 from elbowroom.errors import ElbowroomError
 from elbowroom.repo.other_machines import MEMBERSHIP
 from elbowroom.store.space import Space
+from elbowroom.system import whole_files
 
 _PASSWORDS = "sync.pgpass"
 

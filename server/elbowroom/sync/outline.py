@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
-from elbowroom import redaction
 from elbowroom.git import objects, working_tree
 from elbowroom.merge import remote_side, three_way
 from elbowroom.merge.sides import Side
 from elbowroom.merge.versions import id_of
 from elbowroom.repo.room import Room
-from elbowroom.text import is_binary
+from elbowroom.text import is_binary, redaction
 
 _MOST_LINES = 20_000
 

@@ -3,13 +3,13 @@
 import os
 from collections.abc import Iterable, Sequence
 
-from elbowroom import globs, processes
 from elbowroom.git.repository import Worktree
 from elbowroom.peers import authorship, peers
 from elbowroom.peers.peers import Peer
 from elbowroom.peers.presence import Presence
 from elbowroom.peers.waits import Wait
 from elbowroom.repo.room import Room
+from elbowroom.system import globs, processes
 from elbowroom.text import age, listing, one_line
 
 Resolved = tuple[list[str], list[str], dict[str, str | None]]  # a wait's targets, names and tips

@@ -14,7 +14,7 @@ from elbowroom.agents.awaited.base import (
     end_of_turn,
     files,
 )
-from elbowroom.checkpoints import commit_authors
+from elbowroom.authorship import commit_authors
 from elbowroom.errors import ElbowroomError
 from elbowroom.git import history
 from elbowroom.git.history import HeadMove

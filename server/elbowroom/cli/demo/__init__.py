@@ -11,9 +11,9 @@ from pathlib import Path
 
 from elbowroom.cli import check
 from elbowroom.cli.demo import story
+from elbowroom.client import control
 from elbowroom.collisions.check import Check
 from elbowroom.errors import ElbowroomError
-from elbowroom.ipc import control
 from elbowroom.peers import presence
 
 

@@ -12,7 +12,8 @@ from elbowroom.collisions import kinds, wording
 from elbowroom.collisions.check import Check
 from elbowroom.git import deadline
 from elbowroom.git.repository import Worktree
-from elbowroom.guard.news import conflicts, owners
+from elbowroom.guard import owners
+from elbowroom.guard.news import conflicts
 from elbowroom.guard.shell.script import Script
 from elbowroom.guard.tool_call import ToolCall
 from elbowroom.peers import state

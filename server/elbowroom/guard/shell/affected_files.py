@@ -7,10 +7,11 @@ from enum import Enum, auto
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from elbowroom import git_paths, system
+from elbowroom import system
 from elbowroom.git.repository import Worktree
 from elbowroom.git.working_tree import ASSUMED_UNCHANGED, IGNORED, SKIPPED, UNTRACKED
 from elbowroom.guard.shell.words import UNKNOWN, resolve
+from elbowroom.system import git_paths
 
 _MOST_GLOBS = 50  # each is tried on every uncommitted file
 _MAGIC = re.compile(r":(?:\(([^)]*)\)|([/!^]+):?)")

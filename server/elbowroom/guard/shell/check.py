@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from elbowroom import system
+from elbowroom.authorship.credits import UNKNOWN, Credit
 from elbowroom.checkpoints import last_seen, on_disk, rebuilt, staged
-from elbowroom.checkpoints.credits import UNKNOWN, Credit
 from elbowroom.checkpoints.effects import Look
 from elbowroom.checkpoints.last_seen import Seen
 from elbowroom.checkpoints.listing import Threat
@@ -236,7 +236,7 @@ class _Files:
             paths += [*filter(None, named), *affected.among(worktree, (c.path for c in held))]
         for path in list(dict.fromkeys(paths))[:_REWRITES_READ]:
             if rivals := overwrites.rivals(held, call.peer, worktree.root, path):
-                write = overwrites.Write(call.room.space, call.peer, worktree, path, None)
+                write = overwrites.Write(call.room, call.peer, worktree, path, None)
                 for collision in write.overwrites(rivals, self._branch, quotes=False):
                     advice = wording.ADVICE[collision.kind]
                     line, rival = wording.headline(collision), collision.peer.id

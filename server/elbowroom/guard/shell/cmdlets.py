@@ -6,11 +6,12 @@ Only what is listed here counts as harmless. All else is an unknown program, jud
 import re
 from collections.abc import Iterator
 
-from elbowroom import origin, system
+from elbowroom import system
 from elbowroom.guard.shell import powershell, words
 from elbowroom.guard.shell.parse import APPEND, REPLACE, Command
 from elbowroom.guard.shell.powershell import Statement, Word
 from elbowroom.guard.shell.words import UNKNOWN, Allowance, resolve
+from elbowroom.system import origin
 
 # Each cmdlet's aliases, and the parameters that it takes by position.
 _CMDLETS = {

@@ -4,8 +4,9 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 
 from elbowroom import system
-from elbowroom.checkpoints import commit_authors, last_seen, unreachable
-from elbowroom.checkpoints.credits import UNKNOWN, Credit
+from elbowroom.authorship import commit_authors
+from elbowroom.authorship.credits import UNKNOWN, Credit
+from elbowroom.checkpoints import last_seen, unreachable
 from elbowroom.git import refs
 from elbowroom.git.repository import Worktree
 from elbowroom.guard import at_risk

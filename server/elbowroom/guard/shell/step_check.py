@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from elbowroom.checkpoints import commit_authors, losses
-from elbowroom.checkpoints.credits import Author, Credit
+from elbowroom.authorship import commit_authors
+from elbowroom.authorship.credits import Author, Credit
+from elbowroom.checkpoints import losses
 from elbowroom.git import history as git_history
 from elbowroom.git.repository import Worktree
 from elbowroom.guard.refusals import Risk

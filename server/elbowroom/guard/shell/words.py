@@ -8,8 +8,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from elbowroom import limits, origin, system
+from elbowroom import limits, system
 from elbowroom.git import repository
+from elbowroom.system import origin
 
 UNKNOWN = "\0"
 """Stands for a word that only the running shell could work out."""

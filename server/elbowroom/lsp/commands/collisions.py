@@ -2,7 +2,6 @@
 
 import os
 
-from elbowroom import redaction
 from elbowroom.collisions import quoting
 from elbowroom.errors import ElbowroomError
 from elbowroom.guard import stopped_writes
@@ -11,7 +10,7 @@ from elbowroom.peers import mutes
 from elbowroom.repo import other_machines
 from elbowroom.repo.files import saved_text
 from elbowroom.store import unsaved
-from elbowroom.text import line_numbers, one_line
+from elbowroom.text import line_numbers, one_line, redaction
 
 
 def their_version(request: Request) -> dict[str, str]:

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from elbowroom.landing import planning, wording
 from elbowroom.lsp.commands.request import Request
-from elbowroom.plan import planning, wording
 from elbowroom.store import unsaved
 
 

@@ -3,10 +3,10 @@
 import time
 from typing import Any
 
-from elbowroom import origin
 from elbowroom.agents.callers import Caller
 from elbowroom.mcp.registry import tool
 from elbowroom.memory import health
+from elbowroom.system import origin
 from elbowroom.text import iso_time
 
 

@@ -5,14 +5,15 @@ import time
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from elbowroom import globs, limits, redaction
+from elbowroom import limits
 from elbowroom.errors import ElbowroomError
 from elbowroom.peers import state
 from elbowroom.peers.told import Told
 from elbowroom.repo.room import Room
 from elbowroom.store import archive, payloads
 from elbowroom.store.space import Row, Space, new_id
-from elbowroom.text import one_line, quoted, shorten
+from elbowroom.system import globs
+from elbowroom.text import one_line, quoted, redaction, shorten
 
 TYPES = ("decision", "pitfall", "constraint", "convention")
 _SHOWN_AT_ONCE = 3

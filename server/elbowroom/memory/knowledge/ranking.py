@@ -3,11 +3,11 @@
 import math
 from collections.abc import Collection
 
-from elbowroom import globs
 from elbowroom.memory.knowledge import knowledge
 from elbowroom.memory.knowledge.knowledge import Knowledge
 from elbowroom.memory.search import index
 from elbowroom.repo.room import Room
+from elbowroom.system import globs
 
 FAVOURED = {
     "debugging": ("pitfall", "constraint"),

@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from elbowroom import limits, redaction
+from elbowroom import limits
 from elbowroom.errors import ElbowroomError
 from elbowroom.memory.knowledge import knowledge
 from elbowroom.memory.knowledge.knowledge import Knowledge
 from elbowroom.memory.team import tasks
 from elbowroom.repo.room import Room
 from elbowroom.store import payloads
-from elbowroom.text import iso_time, one_line, shorten
+from elbowroom.text import iso_time, one_line, redaction, shorten
 
 
 def record(

@@ -4,11 +4,10 @@ import json
 import time
 from typing import Any, NamedTuple
 
-from elbowroom import redaction
 from elbowroom.errors import ElbowroomError
 from elbowroom.store import payloads
 from elbowroom.store.space import Space, new_id
-from elbowroom.text import iso_time
+from elbowroom.text import iso_time, redaction
 
 
 class Task(NamedTuple):

@@ -5,14 +5,15 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from elbowroom import limits, redaction
+from elbowroom import limits
 from elbowroom.memory.timeline import sessions
 from elbowroom.peers import state
 from elbowroom.peers.peers import Peer
-from elbowroom.redaction.events import masked
 from elbowroom.repo.room import Room
 from elbowroom.store import archive
 from elbowroom.store.space import Space, new_id
+from elbowroom.text import redaction
+from elbowroom.text.redaction.events import masked
 
 FILE_EDIT = "file_edit"
 OVERWROTE = "conflict_detected"

@@ -5,14 +5,13 @@ import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from elbowroom import redaction
 from elbowroom.errors import ElbowroomError
 from elbowroom.peers import peers, state
 from elbowroom.repo import other_machines
 from elbowroom.repo.room import Room
 from elbowroom.store import archive
 from elbowroom.store.space import Space
-from elbowroom.text import masked_line, one_line
+from elbowroom.text import masked_line, one_line, redaction
 
 
 class Session(NamedTuple):

@@ -14,10 +14,10 @@ from starlette.responses import Response
 from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
-from elbowroom import loopback
 from elbowroom.errors import ElbowroomError, SpaceError
 from elbowroom.memory.team import overview
 from elbowroom.repo.room import Room
+from elbowroom.system import loopback
 from elbowroom.text import iso_time, shown_json
 from elbowroom.web.bridge import routes as routes
 

@@ -16,8 +16,9 @@ from starlette.responses import Response, StreamingResponse
 from starlette.routing import Route
 from starlette.types import Message, Receive, Scope, Send
 
-from elbowroom import limits, loopback
+from elbowroom import limits
 from elbowroom.errors import ElbowroomError, SpaceError
+from elbowroom.system import loopback
 from elbowroom.text import shown_json
 from elbowroom.web.dashboard import memory as memory
 from elbowroom.web.dashboard import merge as merge

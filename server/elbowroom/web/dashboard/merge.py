@@ -1,6 +1,6 @@
 """The dashboard's route for the merge plan. It never runs a test."""
 
-from elbowroom.plan import planning, wording
+from elbowroom.landing import planning, wording
 from elbowroom.repo.room import Room
 from elbowroom.web.dashboard.projects import Project, Question
 

@@ -1,11 +1,11 @@
 """What the parts of Python's reader share."""
 
-from elbowroom.git_paths import upwards
 from elbowroom.symbols.language import Found
 from elbowroom.symbols.model import (
     MODULE,
     Kind,
 )
+from elbowroom.system.git_paths import upwards
 
 # Steps that only Python's chains have.
 AWAITED = "<awaited call>"

@@ -11,7 +11,6 @@ from typing import Any
 from tree_sitter import Language as Grammar
 from tree_sitter import Node
 
-from elbowroom import git_paths
 from elbowroom.symbols.language import (
     FaultError,
     Found,
@@ -58,6 +57,7 @@ from elbowroom.symbols.model import (
     UnsureError,
     Use,
 )
+from elbowroom.system import git_paths
 
 _MOST_NEIGHBOURS = 40  # files that are searched for an `impl` or a `mod`
 _MOST_STEPS = 600

@@ -7,12 +7,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from elbowroom import git_paths
-from elbowroom.commented_json import without_comments, without_last_commas
 from elbowroom.symbols.model import (
     Project,
     UnsureError,
 )
+from elbowroom.system import git_paths
+from elbowroom.text.commented_json import without_comments, without_last_commas
 
 _TYPED = (".ts", ".tsx", ".d.ts", ".mts", ".cts")
 _PLAIN = (".js", ".jsx", ".mjs", ".cjs")

@@ -1,0 +1,40 @@
+"""When each agent's turns began and ended. Their words are events of the timeline."""
+
+import time
+from typing import NamedTuple
+
+from elbowroom.store.space import Space, new_id
+
+
+class Turn(NamedTuple):
+    id: str
+    began_at: float
+    ended_at: float | None
+
+
+def latest(history: Space, peer_id: str, before: float = float("inf")) -> Turn | None:
+    """The last one that began before this moment."""
+    row = history.one(
+        "SELECT id, began_at, ended_at FROM turns WHERE peer_id = ? AND began_at <= ? "
+        "ORDER BY began_at DESC LIMIT 1",
+        (peer_id, before),
+    )
+    return Turn(*row) if row else None
+
+
+def current(history: Space, peer_id: str) -> Turn:
+    """Begins one if none is open, as not every host reports a prompt."""
+    turn = latest(history, peer_id)
+    if turn is None or turn.ended_at is not None:
+        turn = Turn(new_id(), time.time(), None)
+        history.query("INSERT INTO turns VALUES (?, ?, ?, NULL)", (turn.id, peer_id, turn.began_at))
+    return turn
+
+
+def end(history: Space, peer_id: str) -> None:
+    sql = "UPDATE turns SET ended_at = ? WHERE peer_id = ? AND ended_at IS NULL"
+    history.query(sql, (time.time(), peer_id))
+
+
+def remove_old(history: Space, before: float) -> None:
+    history.query("DELETE FROM turns WHERE coalesce(ended_at, began_at) < ?", (before,))

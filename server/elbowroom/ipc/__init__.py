@@ -1,1 +1,0 @@
-"""How a thin client finds, starts and talks to the service, and how long it may take."""

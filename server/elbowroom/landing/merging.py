@@ -1,0 +1,110 @@
+"""Merges a sequence of branches for real, and looks for breaks after each."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from functools import cache
+
+from elbowroom.collisions import break_wording
+from elbowroom.collisions.model import TheirPlace
+from elbowroom.errors import ElbowroomError, GitError
+from elbowroom.git.merge_store import Merged, MergeStore, Unmerged
+from elbowroom.git.repository import Head
+from elbowroom.landing.model import BREAKS, CONFLICT, UNCHECKED, Candidate, Obstacle, Progress
+from elbowroom.merge.breakage.model import Break, Gap
+from elbowroom.merge.breakage.search import Search
+from elbowroom.merge.own_work import OwnWork
+from elbowroom.merge.sides import Side
+from elbowroom.repo.room import Room
+from elbowroom.text import listing, masked_line
+
+_SHOWN_CHARS = 300
+_MISSING = ("unable to read", "failed to read", "cannot read", "invalid object", "lacks a part")
+_NOT_DOWNLOADED = "this clone lacks files that the merge needs, and Elbowroom never fetches"
+
+
+class Landing:
+    """It makes each merge once."""
+
+    def __init__(
+        self,
+        store: MergeStore,
+        into: Candidate,
+        branches: Mapping[str, Candidate],
+        progress: Progress,
+    ) -> None:
+        self._store, self._branches, self._progress = store, branches, progress
+        with closing((room := Room(store.view, read_only=True)).space):
+            self._room = room.for_one_check()
+        self.start = store.start(into.tip)
+        self._merged, self._judged = cache(self._merge), cache(self._judge)
+        self._searches: dict[str, Search] = {}
+        self.merges_made = 0
+
+    def of(self, sequence: Sequence[str], *, seek_breaks: bool = True) -> Merged | Obstacle:
+        """The last merge, or what stopped the first branch that did not land."""
+        step = self._judged if seek_breaks else self._merged
+        reached: Merged | Obstacle = self.start
+        for name in sequence:
+            if isinstance(reached, Merged):
+                reached = step(reached.commit, name)
+        return reached
+
+    def _merge(self, commit: str, name: str) -> Merged | Obstacle:
+        self.merges_made += 1
+        self._progress(f"Trial merge {self.merges_made}: {name}")
+        try:
+            merged = self._store.merge(commit, self._branches[name].tip)
+        except GitError as error:
+            return _unchecked(error)
+        return _obstacle(merged) if isinstance(merged, Unmerged) else merged
+
+    def _judge(self, commit: str, name: str) -> Merged | Obstacle:
+        if isinstance(merged := self._merged(commit, name), Obstacle):
+            return merged
+        try:
+            return self._breaks(commit, self._branches[name]) or merged
+        except ElbowroomError as error:
+            return _unchecked(error)
+
+    def _breaks(self, commit: str, branch: Candidate) -> Obstacle | None:
+        room = self._room
+        mine, landed = (Side(room, Head(tip, None)) for tip in (branch.tip, commit))
+        search = self._searches.setdefault(branch.name, Search(room, mine, None, quick=False))
+        # All of each side counts, as the branch must fit what it inherits too.
+        found, gaps = search.against(
+            landed,
+            OwnWork(room, mine, landed, (), mine=True),
+            OwnWork(room, landed, mine, (), mine=False),
+        )
+        if not found:
+            return _not_searched(gaps) if gaps else None
+        paths = {place.path for each in found for place in (each.mine, each.theirs)}
+        return Obstacle(BREAKS, sorted(paths), list(dict.fromkeys(map(_sentence, found))))
+
+
+def _sentence(found: Break) -> str:
+    path, line = found.mine
+    theirs = [TheirPlace(found.theirs.path, None, False)]
+    said = break_wording.sentence(found, "the other side", [(line, line)], theirs)
+    return masked_line(f"{path}: {said}", _SHOWN_CHARS)
+
+
+def _not_searched(gaps: Sequence[Gap]) -> Obstacle:
+    said = (break_wording.of_gap(gap, "the target") for gap in gaps)
+    first, *more = (masked_line(each, _SHOWN_CHARS) for each in said)
+    paths = sorted({gap.path for gap in gaps if gap.path})
+    return Obstacle(UNCHECKED, paths, [f"it merges, but breaks may be missed: {first}", *more])
+
+
+def _unchecked(error: ElbowroomError) -> Obstacle:
+    is_missing = any(words in str(error).lower() for words in _MISSING)
+    return Obstacle(UNCHECKED, details=[_NOT_DOWNLOADED if is_missing else str(error)])
+
+
+def _obstacle(found: Unmerged) -> Obstacle:
+    if found.conflicts or not (found.with_driver or found.submodules):
+        return Obstacle(CONFLICT, found.conflicts)
+    reason = f"both sides moved the submodule {listing(found.submodules)}"
+    if found.with_driver:
+        reason = f"{listing(found.with_driver)} needs a merge driver, which Elbowroom never runs"
+    return Obstacle(UNCHECKED, [*found.with_driver, *found.submodules], [reason])

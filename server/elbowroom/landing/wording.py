@@ -1,0 +1,86 @@
+"""A plan in words, the same for the terminal, the editor and the dashboard."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from elbowroom.landing.model import BREAKS, CONFLICT, UNCHECKED, Obstacle, Plan
+from elbowroom.text import count, listing, one_line, printable
+
+READY, SKIPPED = "ready", "skipped"
+_DETAILS_SHOWN = 9
+_NAME_COLUMN = 30
+_LINE_CHARS = 600
+
+
+class Row(NamedTuple):
+    branch: str
+    state: str  # ready, skipped, or the kind of its obstacle
+    place: int | None  # in the order, from 1
+    ahead: int
+    has_worktree: bool
+    uncommitted: Sequence[str]
+    reason: str = ""
+    details: Sequence[str] = ()
+
+
+def rows(plan: Plan) -> Iterator[Row]:
+    def row(name: str, state: str, place: int | None = None) -> Row:
+        each, dirty = plan.branches[name], plan.uncommitted.get(name, ())
+        return Row(name, state, place, each.ahead, bool(each.worktrees), dirty)
+
+    for place, name in enumerate(plan.order, 1):
+        yield row(name, READY, place)
+    for name, obstacle in (plan.blocked | plan.unchecked).items():
+        details = [*obstacle.details[1:]] if obstacle.kind == UNCHECKED else [*obstacle.details]
+        if details[_DETAILS_SHOWN:]:
+            details[_DETAILS_SHOWN:] = [f"… and {len(details) - _DETAILS_SHOWN} more"]
+        yield row(name, obstacle.kind)._replace(reason=_reason(obstacle), details=details)
+    for name, reason in plan.skipped.items():
+        yield row(name, SKIPPED)._replace(reason=reason)
+
+
+def _reason(obstacle: Obstacle) -> str:
+    rivals = listing(obstacle.rivals)
+    where = f" in {listing(obstacle.paths)}" if obstacle.paths else ""
+    if obstacle.kind == UNCHECKED:
+        return obstacle.details[0]
+    if obstacle.is_inherited:
+        return f"is stacked on {rivals}, which is blocked"
+    if obstacle.kind == CONFLICT:
+        return f"conflicts with {rivals}{where}"
+    if obstacle.kind == BREAKS:
+        return f"merges with {rivals}, and breaks"
+    return f"fails the test when merged with {rivals}"
+
+
+def summary(plan: Plan) -> str:
+    total = len(plan.order) + len(plan.obstacles)
+    if not total:
+        return f"Nothing to merge into {plan.into}."
+    tested = ", and the test passes on the result" if plan.was_tested and plan.order else ""
+    branches = "branch" if total == 1 else "branches"
+    return f"{len(plan.order)} of {total} {branches} can be merged into {plan.into}{tested}."
+
+
+def as_text(plan: Plan) -> str:
+    titles = {READY: "Ready, in this order", UNCHECKED: "Could not check", SKIPPED: "Skipped"}
+    width = min(max(map(len, plan.branches), default=0), _NAME_COLUMN)
+    sections: dict[str, list[str]] = {}
+    for row in rows(plan):
+        sections.setdefault(titles.get(row.state, "Blocked"), []).extend(_lines(row, width))
+    if plan.commands:
+        sections["To merge"] = [f"  {command}" for command in plan.commands]
+    parts = [[summary(plan)], *([f"{title}:", *lines] for title, lines in sections.items())]
+    if plan.notes:
+        parts.append([one_line(note, _LINE_CHARS) for note in plan.notes])
+    return printable("\n\n".join("\n".join(part) for part in parts))
+
+
+def _lines(row: Row, width: int) -> Iterator[str]:
+    number = f"{row.place}." if row.place else ""
+    about = one_line(row.reason or count(row.ahead, "commit"), _LINE_CHARS)
+    yield f"{number:>4} {row.branch:<{width}}  {about}"
+    yield from (f"       {line}" for line in row.details)
+    if row.uncommitted:
+        files = one_line(listing(row.uncommitted), _LINE_CHARS)
+        yield f"       uncommitted, so not judged: {files}"
