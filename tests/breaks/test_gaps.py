@@ -7,9 +7,9 @@ from functools import partial
 import pytest
 
 from elbowroom import limits
+from elbowroom.breaks import search
 from elbowroom.collisions.check import Check
 from elbowroom.git import deadline
-from elbowroom.merge.breakage import search
 from elbowroom.repo.room import Room
 from support.branches import plan
 from support.hooked import Hooked

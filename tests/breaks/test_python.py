@@ -1,6 +1,6 @@
 import pytest
 
-from elbowroom.merge.breakage.model import Change
+from elbowroom.breaks.model import Change
 
 MONEY, CART, USE = "shop/money.py", "shop/cart.py", "shop/use.py"
 BASE = {

@@ -1,6 +1,6 @@
 import pytest
 
-from elbowroom.merge.breakage.model import Change
+from elbowroom.breaks.model import Change
 
 LIB, MONEY, CART = "shop/src/lib.rs", "shop/src/money.rs", "shop/src/cart/mod.rs"
 TAX, REPORT, APP = "shop/src/cart/tax.rs", "shop/src/report.rs", "app/src/main.rs"

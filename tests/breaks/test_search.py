@@ -2,9 +2,9 @@
 
 import pytest
 
+from elbowroom.breaks import search
+from elbowroom.breaks.model import Change
 from elbowroom.collisions.check import Check
-from elbowroom.merge.breakage import search
-from elbowroom.merge.breakage.model import Change
 from elbowroom.repo import git_cache, recent_status
 from elbowroom.repo.room import Room
 from support.hooked import Hooked

@@ -1,8 +1,8 @@
 import pytest
 
 from breaks.conftest import apply, breaks_in
-from elbowroom.merge.breakage.model import Change
-from elbowroom.merge.breakage.sequences import may_belong
+from elbowroom.breaks.model import Change
+from elbowroom.breaks.sequences import may_belong
 from support.repos import Repo
 
 

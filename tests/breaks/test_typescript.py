@@ -2,7 +2,7 @@
 
 import pytest
 
-from elbowroom.merge.breakage.model import Change
+from elbowroom.breaks.model import Change
 
 MONEY, CART, OLD, NEW = "src/money.ts", "src/cart.ts", "src/old.js", "src/new.ts"
 BASE = {

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from elbowroom.breaks.model import Break, Change, Gap
 from elbowroom.collisions.model import TheirPlace
-from elbowroom.merge.breakage.model import Break, Change, Gap
 from elbowroom.text import Range, line_numbers, listing, one_line
 
 _PLACES_LISTED = 3

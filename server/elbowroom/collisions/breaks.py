@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
+from elbowroom.breaks.model import Break, Change, Place
+from elbowroom.breaks.symbols import languages
+from elbowroom.breaks.symbols.model import UnsureError
 from elbowroom.collisions import authors, break_wording, kinds, quoting
 from elbowroom.collisions.model import Collision, Party, TheirPlace
 from elbowroom.collisions.participants import Participants
-from elbowroom.merge.breakage.model import Break, Change, Place
 from elbowroom.merge.sides import Side
 from elbowroom.merge.versions import Version
-from elbowroom.symbols import languages
-from elbowroom.symbols.model import UnsureError
 from elbowroom.text import joined_ranges, masked_line
 
 _OF_A_FILE = (Change.MODULE_REMOVED, Change.MODULE_MOVED)

@@ -5,6 +5,9 @@ from collections.abc import Callable, Container, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 from elbowroom import limits
+from elbowroom.breaks.model import Sought
+from elbowroom.breaks.search import Search
+from elbowroom.breaks.work import may_break
 from elbowroom.collisions import authors, breaks, kinds, omissions, overwrites
 from elbowroom.collisions.model import Collision, Party
 from elbowroom.collisions.overlaps import as_collision
@@ -13,9 +16,6 @@ from elbowroom.collisions.report import Omission, Report, Why
 from elbowroom.errors import ElbowroomError
 from elbowroom.git.repository import Worktree
 from elbowroom.merge import remote_side
-from elbowroom.merge.breakage.model import Sought
-from elbowroom.merge.breakage.search import Search
-from elbowroom.merge.breakage.work import may_break
 from elbowroom.merge.compare import Comparison
 from elbowroom.merge.sides import Side
 from elbowroom.merge.three_way import Overlap
@@ -308,7 +308,7 @@ class Check:
         """A failure here must not cost the conflicts that have been found."""
         try:
             if self._search:
-                return pair.breaks(self._search)
+                return self._search.against(pair)
         except ElbowroomError as error:
             self._participants.problems.append(str(error))
         return Sought((), ())

@@ -9,14 +9,14 @@ from contextlib import suppress
 from itertools import chain, combinations
 from typing import NamedTuple
 
+from elbowroom.breaks.model import Break
+from elbowroom.breaks.search import Search
 from elbowroom.collisions import kinds
 from elbowroom.collisions.matrix import Matrix
 from elbowroom.collisions.model import Collision, Party
 from elbowroom.collisions.participants import Participants
 from elbowroom.collisions.report import Omission, Outcome, Report, Why
 from elbowroom.errors import ElbowroomError
-from elbowroom.merge.breakage.model import Break
-from elbowroom.merge.breakage.search import Search
 from elbowroom.merge.compare import Comparison
 from elbowroom.merge.own_work import OwnWork
 from elbowroom.merge.sides import Side
@@ -213,7 +213,7 @@ def _through_commits(
     ]
     # Breaks are costly, so they are sought only where the default branch has one.
     if other.tip and any(each.kind == kinds.BREAKS for each in chain(*known.values())):
-        sought = Comparison(room, me, other, [], []).breaks(Search(room, me, None, False))
+        sought = Search(room, me, None, quick=False).against(Comparison(room, me, other, [], []))
         found += map(_Subject.of, sought.breaks)  # the rows' own checks have the gaps
     return found
 

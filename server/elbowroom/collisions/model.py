@@ -5,9 +5,9 @@ import zlib
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from elbowroom.breaks.model import Break
 from elbowroom.collisions import kinds
 from elbowroom.git.diff import Hunk
-from elbowroom.merge.breakage.model import Break
 from elbowroom.merge.three_way import Overlap
 from elbowroom.peers.peers import Peer
 from elbowroom.text import Range, listing, one_line

@@ -4,12 +4,12 @@ import os
 from collections.abc import Iterable, Iterator
 
 from elbowroom import system
+from elbowroom.breaks.model import Blind, Gap
 from elbowroom.collisions import break_wording
 from elbowroom.collisions.model import Party
 from elbowroom.collisions.participants import Participants
 from elbowroom.collisions.report import Omission, Why
 from elbowroom.git.repository import Head, Worktree
-from elbowroom.merge.breakage.model import Blind, Gap
 from elbowroom.merge.sides import DORMANT_DAYS, Side
 from elbowroom.repo import default_branch
 from elbowroom.text import masked_line, one_line

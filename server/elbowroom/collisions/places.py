@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
+from elbowroom.breaks.symbols import languages
+from elbowroom.breaks.symbols.model import Name, Outline
 from elbowroom.edits.ranges import project
 from elbowroom.git.diff import Hunk
 from elbowroom.merge.three_way import Overlap
 from elbowroom.merge.versions import Version
-from elbowroom.symbols import languages
-from elbowroom.symbols.model import Name, Outline
 from elbowroom.text import as_plain_text, listing, one_line, redaction
 
 _NAMES_LISTED, _NAME_CHARS = 2, 80

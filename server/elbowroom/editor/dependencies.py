@@ -4,13 +4,13 @@ from collections.abc import Collection, Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
+from elbowroom.breaks.files import SideFiles
+from elbowroom.breaks.symbols import languages
+from elbowroom.breaks.symbols.model import Outline, UnsureError
+from elbowroom.breaks.work import may_break
 from elbowroom.errors import ElbowroomError
-from elbowroom.merge.breakage.files import SideFiles
-from elbowroom.merge.breakage.work import may_break
 from elbowroom.peers.claims import Claim
 from elbowroom.repo.room import Room
-from elbowroom.symbols import languages
-from elbowroom.symbols.model import Outline, UnsureError
 from elbowroom.text import as_plain_text
 
 

@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 from itertools import islice
 
 from elbowroom import system
+from elbowroom.breaks.work import may_break
 from elbowroom.collisions import kinds, omissions
 from elbowroom.collisions.model import Collision
 from elbowroom.collisions.report import WHILE_TYPING, Report, Why
@@ -22,7 +23,6 @@ from elbowroom.editor.window import Window
 from elbowroom.errors import ElbowroomError
 from elbowroom.git import working_tree
 from elbowroom.git.repository import Head, Worktree, is_being_written
-from elbowroom.merge.breakage.work import may_break
 from elbowroom.peers import claims, mutes, notes, peers, presence
 from elbowroom.peers.presence import Presence
 from elbowroom.repo import default_branch, other_machines

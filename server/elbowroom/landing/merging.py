@@ -4,15 +4,15 @@ from collections.abc import Mapping, Sequence
 from contextlib import closing
 from functools import cache
 
+from elbowroom.breaks.model import Break, Gap
+from elbowroom.breaks.search import Search
 from elbowroom.collisions import break_wording
 from elbowroom.collisions.model import TheirPlace
 from elbowroom.errors import ElbowroomError, GitError
 from elbowroom.git.merge_store import Merged, MergeStore, Unmerged
 from elbowroom.git.repository import Head
 from elbowroom.landing.model import BREAKS, CONFLICT, UNCHECKED, Candidate, Obstacle, Progress
-from elbowroom.merge.breakage.model import Break, Gap
-from elbowroom.merge.breakage.search import Search
-from elbowroom.merge.own_work import OwnWork
+from elbowroom.merge.compare import Comparison
 from elbowroom.merge.sides import Side
 from elbowroom.repo.room import Room
 from elbowroom.text import listing, masked_line
@@ -71,11 +71,7 @@ class Landing:
         mine, landed = (Side(room, Head(tip, None)) for tip in (branch.tip, commit))
         search = self._searches.setdefault(branch.name, Search(room, mine, None, quick=False))
         # All of each side counts, as the branch must fit what it inherits too.
-        found, gaps = search.against(
-            landed,
-            OwnWork(room, mine, landed, (), mine=True),
-            OwnWork(room, landed, mine, (), mine=False),
-        )
+        found, gaps = search.against(Comparison(room, mine, landed, (), ()))
         if not found:
             return _not_searched(gaps) if gaps else None
         paths = {place.path for each in found for place in (each.mine, each.theirs)}

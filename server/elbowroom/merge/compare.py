@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 
 from elbowroom.merge import folders, rewritten, three_way, trial
-from elbowroom.merge.breakage.model import Sought
-from elbowroom.merge.breakage.search import Search
 from elbowroom.merge.own_work import OwnWork
 from elbowroom.merge.rewritten import Rewritten
 from elbowroom.merge.sides import Side
@@ -18,7 +16,7 @@ _FILES_REMEMBERED = 20
 
 
 class Comparison:
-    """Answers one question."""
+    """Compares two sides, once: as whole worktrees, or in some files."""
 
     def __init__(
         self,
@@ -30,9 +28,9 @@ class Comparison:
     ) -> None:
         """A side's mainlines are the tips whose commits are not that side's own work."""
         self._room, self._git = room, room.git
-        self._me, self._other = me, other
-        self._my_work = OwnWork(room, me, other, my_mainlines, mine=True)
-        self._their_work = OwnWork(room, other, me, their_mainlines, mine=False)
+        self._me, self.other = me, other
+        self.my_work = OwnWork(room, me, other, my_mainlines, mine=True)
+        self.their_work = OwnWork(room, other, me, their_mainlines, mine=False)
         self._bases = room.git.merge_bases(me.tip, other.tip)
         self._theirs_only = self._quick = False
         self._needs_trial = False  # whatever the files' own comparison finds
@@ -62,28 +60,25 @@ class Comparison:
         if new:
             mine = self._git.changed_paths(base, self._me.tip) if quick else self._me.touched(base)
             sources = self._narrowed([path for path in mine if mine[path] == "D"])
-            self._other.involved |= bool(sources)
+            self.other.involved |= bool(sources)
         elif len(paths) <= _FILES_REMEMBERED and (state := self._state(paths)):
             return self._remembered(state, paths)
         return self._overlaps(self._narrowed(list(dict.fromkeys([*paths, *sources]))), set(paths))
 
-    def breaks(self, search: Search) -> Sought:
-        return search.against(self._other, self._my_work, self._their_work)
-
     def _may_dispute_a_folder(self, new: Sequence[str], gone: Sequence[str]) -> bool:
         base = self._bases[0]
-        return folders.may_be_in_the_way(self._other, new) or (
+        return folders.may_be_in_the_way(self.other, new) or (
             not self._quick
             and (
-                folders.may_have_removed(self._git, base, self._other, new)
+                folders.may_have_removed(self._git, base, self.other, new)
                 or folders.may_have_removed(self._git, base, self._me, gone)
             )
         )
 
     def _state(self, paths: Sequence[str]) -> object:
         """All that a merge of these files depends on, if it is simple enough to say."""
-        mine, theirs = self._me.state(paths), self._other.state(paths)
-        mainlines = self._my_work.mainlines, self._their_work.mainlines
+        mine, theirs = self._me.state(paths), self.other.state(paths)
+        mainlines = self.my_work.mainlines, self.their_work.mainlines
         return mine and theirs and (mine, theirs, mainlines)
 
     def _remembered(self, state: object, paths: list[str]) -> list[Overlap]:
@@ -91,11 +86,11 @@ class Comparison:
         key = repr((state, paths, self._theirs_only, self._quick))
         if known := self._git.merges.load([key]):
             overlaps, involved = known[key]
-            self._other.involved |= involved
+            self.other.involved |= involved
             return list(overlaps)
         found = self._overlaps(paths, set(paths))
         if not self._read_other_files and all(each.outcome != UNKNOWN for each in found):
-            self._git.merges.save({key: (tuple(found), self._other.involved)}, _size)
+            self._git.merges.save({key: (tuple(found), self.other.involved)}, _size)
         return found
 
     def _touched(self, side: Side) -> dict[str, str]:
@@ -105,7 +100,7 @@ class Comparison:
     def _narrowed(self, paths: list[str]) -> list[str]:
         if len(paths) <= READ_RATHER_THAN_ASK:
             return paths
-        theirs = self._touched(self._other)
+        theirs = self._touched(self.other)
         return [path for path in paths if path in theirs]
 
     def _overlaps(self, paths: list[str], asked: set[str] | None) -> list[Overlap]:
@@ -114,7 +109,7 @@ class Comparison:
         if asked is not None:
             found = [each for each in found if each.path in asked or each.origin in asked]
         settled: list[Overlap] = []
-        later = rewritten.between(self._git, self._bases, self._me, self._other) if found else []
+        later = rewritten.between(self._git, self._bases, self._me, self.other) if found else []
         for shared in later:
             origins = [each.origin for each in found if not shared.work.was_undone(each)]
             again = {o.origin: o for o in self._from_bases([shared.work.commit], origins)}
@@ -138,7 +133,7 @@ class Comparison:
             return True
         if self._quick:
             path, version = overlap.path, overlap.mine
-            if side is self._other:
+            if side is self.other:
                 path, version = overlap.their_path, overlap.theirs
             return id_of(side.committed(commit, [path])[path]) != id_of(version)
         self._read_other_files = True
@@ -150,7 +145,7 @@ class Comparison:
         return shown._replace(outcome=MERGES, cause=cause, detail=shared.rebase)
 
     def _from_bases(self, bases: list[str], paths: list[str]) -> list[Overlap]:
-        room, me, other = self._room, self._me, self._other
+        room, me, other = self._room, self._me, self.other
         found: list[Overlap] = []
         for start in range(0, len(paths), _FILES_AT_ONCE):
             some = paths[start : start + _FILES_AT_ONCE]
@@ -159,7 +154,7 @@ class Comparison:
         if self._needs_trial or (is_thorough and any(map(trial.is_doubtful, found))):
             self._read_other_files = True
             found = trial.Trial(room, bases, me, other).corrected(found)
-        found = self._my_work.among(self._their_work.among(found, bases), bases)
+        found = self.my_work.among(self.their_work.among(found, bases), bases)
         return [each for each in found if self._theirs_only or each.outcome != THEIRS_ONLY]
 
 

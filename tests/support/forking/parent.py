@@ -13,7 +13,7 @@ import socket
 import sys
 from contextlib import suppress
 
-PRELOADED = ("cli", "hosts", "lsp", "mcp", "service", "symbols", "web")
+PRELOADED = ("breaks", "cli", "hosts", "lsp", "mcp", "service", "web")
 LATE_LIBRARIES = ("anyio._backends._asyncio", "uvicorn.protocols.http.auto")
 
 clients = {}

@@ -1,5 +1,0 @@
-"""Go. A package is the files of a folder, and each file has its own imports."""
-
-from elbowroom.symbols.languages.go.resolving import Go
-
-LANGUAGE = Go

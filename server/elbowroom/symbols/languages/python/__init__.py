@@ -1,5 +1,0 @@
-"""Python: how its modules are found, how its classes inherit, and how its text is read."""
-
-from elbowroom.symbols.languages.python.resolving import Python
-
-LANGUAGE = Python
