@@ -25,14 +25,35 @@ class News(NamedTuple):
 def lines_for(history: Space, peer_id: str, told: Told, here: str = "") -> list[str]:
     """Files of a repository inside the worktree `here` are named from there."""
     news = news_for(history, peer_id, told, here=here)
-    return [f"{each.what} {each.remedy}".rstrip() for each in news]
+    lines = [f"{each.what} {each.remedy}".rstrip() for each in news]
+    return lines + _overruled(history, peer_id, told, here)
+
+
+def _overruled(history: Space, peer_id: str, told: Told, here: str) -> list[str]:
+    """One line for all that a person has changed on purpose, with no way to undo it."""
+    acts = [act for act, role in losses.untold(history, peer_id) if role == losses.OVERRULED]
+    if acts:
+        told.once_printed(partial(losses.mark_told, history, peer_id, acts))
+    changed = [
+        _seen_from(here, loss)
+        for act in acts
+        for loss in losses.listed(history, act)
+        if any(_is_of(peer_id, credit) for credit in loss.authors)
+    ]
+    if not changed:
+        return []
+    return [f"The user changed or removed your lines in {_files(changed)}; leave them so."]
+
+
+def _is_of(peer_id: str, credit: Credit) -> bool:
+    return credit.author is not None and peer_id in (credit.author.id, credit.author.parent_id)
 
 
 def news_for(
     history: Space, peer_id: str, told: Told, *, files_first: bool = False, here: str = ""
 ) -> list[News]:
     """`files_first` is for an editor, whose message shows one line until it is opened."""
-    waiting = losses.untold(history, peer_id)
+    waiting = [each for each in losses.untold(history, peer_id) if each[1] != losses.OVERRULED]
     if not waiting:
         return []
     told.once_printed(partial(losses.mark_told, history, peer_id, [act for act, _ in waiting]))
@@ -63,9 +84,7 @@ def notices_for(history: Space, told: Told) -> list[str]:
 
 
 def _line(lost: Sequence[Loss], role: str, peer_id: str, files_first: bool) -> str:
-    def is_mine(credit: Credit) -> bool:
-        return credit.author is not None and peer_id in (credit.author.id, credit.author.parent_id)
-
+    is_mine = partial(_is_of, peer_id)
     mine: Sequence[Loss] = [loss for loss in lost if any(map(is_mine, loss.authors))]
     others = [loss for loss in lost if not all(map(is_mine, loss.authors))]
     if role == losses.AUTHOR and mine:
