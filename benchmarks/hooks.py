@@ -15,7 +15,7 @@ from world import World, source
 ROUNDS = 40
 PROGRAM = str(Path(sys.executable).with_name("elbowroom"))
 _line = partial(host_entries.hook_command, [PROGRAM], "claude", "PreToolUse", powershell=False)
-COMMAND, PLAIN = ["sh", "-c", _line()], ["sh", "-c", _line(quick=False)]
+COMMAND = ["sh", "-c", _line()]
 GATED = ["sh", "-c", _line(gated=True)]  # as a plain `init` writes it; COMMAND is `--user`'s
 WITHOUT_SERVICE = ["env", "ELBOWROOM_SERVICE=off", *COMMAND]
 BASELINE = [sys.executable, "-c", "import sqlite3, json"]
@@ -63,7 +63,6 @@ def measure(world: World) -> None:
 
     quiet = partial(call, "before", "a.txt", 9)
     beside_baseline("hook before an edit, nothing to say", quiet, b"{}")
-    beside_baseline("the same, as plain `elbowroom hook`", quiet, b"{}", PLAIN)
     beside_baseline("the same, with the service off", quiet, b"{}", WITHOUT_SERVICE)
     beside_baseline("hook after an edit", after, b"{}")
     beside_baseline("hook before the first edit of a file never read", unseen, b"{}")

@@ -73,8 +73,6 @@ export interface Report {
   collisions: Collision[];
   /** What failed. Each is among the reasons. */
   problems: string[];
-  /** Why other machines' work may be out of date. It is among the reasons. */
-  behind?: string[];
   /** This window, as a peer in each of its worktrees. */
   windows: (Pick<Peer, "id" | "name" | "worktree"> & { claims: string[] })[];
   worktrees: Worktree[];
@@ -91,10 +89,10 @@ export interface Worktree {
   path: string;
   name: string;
   branch: string | null;
-  /** A name that no other repository in this window has. Version 0.1.0 sends none. */
-  repository?: string;
+  /** A name that no other repository in this window has. */
+  repository: string;
   /** Null for this one. */
-  machine?: string | null;
+  machine: string | null;
   own: boolean;
   /** My worktree in the same repository. */
   home: string;
@@ -144,8 +142,8 @@ export interface Hit {
   score: number;
   /** Of knowledge, such as "decision". */
   type?: string | null;
-  /** What `readHit` takes. Version 0.1.0 sends none. */
-  number?: number;
+  /** What `readHit` takes. */
+  number: number;
 }
 
 /** A remembered item, whole. */

@@ -5,7 +5,6 @@ import { CloseAction, ErrorAction, LanguageClient } from "vscode-languageclient/
 import { type Alert, ALERT_NOTIFICATION } from "./alertProtocol";
 import { collapse } from "./collapse";
 import type { Launch } from "./launch";
-import { type AnyReport, withOutcome } from "./olderServer";
 import { reasonOf } from "./plainText";
 import {
   type Announcement,
@@ -105,8 +104,6 @@ export class Server {
       initializationOptions: {
         client: "extension",
         against: vscode.workspace.getConfiguration("elbowroom").get("against"),
-        alerts: true,
-        opensKnowledge: true,
       },
       middleware: { executeCommand: (name, [argument]) => this.onCommand?.(name, (argument ?? {}) as object) },
       outputChannel: this.log,
@@ -119,9 +116,9 @@ export class Server {
     this.connection = { client, child };
     const isCurrent = () => this.connection?.client === client;
 
-    client.onNotification(PEERS_NOTIFICATION, (report: AnyReport) => {
+    client.onNotification(PEERS_NOTIFICATION, (report: Report) => {
       if (isCurrent()) {
-        this.publish({ phase: "running", program, tools, report: withOutcome(report) });
+        this.publish({ phase: "running", program, tools, report });
       }
     });
     client.onNotification(MARKS_NOTIFICATION, (marks: Marks) => {

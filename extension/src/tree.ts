@@ -54,7 +54,7 @@ export function tree(state: ServerState): Node[] {
 }
 
 function byRepositoryWithMineFirst(a: Worktree, b: Worktree): number {
-  return (a.repository ?? "").localeCompare(b.repository ?? "") || Number(b.own) - Number(a.own);
+  return a.repository.localeCompare(b.repository) || Number(b.own) - Number(a.own);
 }
 
 /** Every word of every row passes through here. */

@@ -118,7 +118,7 @@ test("with uv, a release is installed once, and a failed upgrade leaves it worki
   assert.ok(!readdirSync(packages(setup)).some((name) => name.startsWith("first")));
 });
 
-test("with pip, the copy that 0.1.0 made is upgraded at its own path, and hashes are checked", async (t) => {
+test("with pip, a copy is upgraded at its own path, and hashes are checked", async (t) => {
   const setup = installation(t, only(t, "python3"));
   const environment = path.join(setup.storage, "environment");
   const program = environmentProgram(environment, "elbowroom");

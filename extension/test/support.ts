@@ -2,9 +2,9 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "nod
 import { tmpdir } from "node:os";
 import path from "node:path";
 import type { TestContext } from "node:test";
-import { withOutcome } from "../src/olderServer";
 import type { Collision, Omission, Peer, Report, Worktree } from "../src/protocol";
 import type { ServerState } from "../src/state";
+import { isUrgent } from "../src/wording";
 
 export function scratch(t: TestContext): string {
   const folder = realpathSync(mkdtempSync(path.join(tmpdir(), "elbowroom-")));
@@ -21,12 +21,22 @@ export function writeProgram(folder: string, name: string, script = ""): string 
   return file;
 }
 
-export const mine: Worktree = { path: "/app", name: "app", branch: "main", own: true, home: "/app", mute: null };
+export const mine: Worktree = {
+  path: "/app",
+  name: "app",
+  branch: "main",
+  repository: "app",
+  machine: null,
+  own: true,
+  home: "/app",
+  mute: null,
+};
 export const theirs: Worktree = { ...mine, path: "/app-2", name: "app-2", branch: "fix-login", own: false };
 
 export function running(report: Partial<Report>): ServerState {
   const empty = { peers: [], collisions: [], problems: [], windows: [], worktrees: [mine], notes: [], mutes: [] };
-  return { phase: "running", program: "/opt/bin/elbowroom", report: withOutcome({ ...empty, ...report }) };
+  const outcome = report.collisions?.some(isUrgent) ? "collides" : report.reasons?.length ? "not-fully-checked" : "clear";
+  return { phase: "running", program: "/opt/bin/elbowroom", report: { ...empty, outcome, reasons: [], left_out: [], ...report } };
 }
 
 export function omission(cause: Omission["cause"], message: string, worktree: string | null = null): Omission {

@@ -19,7 +19,7 @@ function flat(nodes: Node[]): Node[] {
 
 test("alone, the view is empty, unless something could not be checked", () => {
   assert.deepEqual(tree(running({ worktrees: [mine] })), []);
-  assert.deepEqual(outline(tree(running({ worktrees: [mine], problems: ["no git"] }))), ["Not fully checked", "  no git"]);
+  assert.deepEqual(outline(tree(running({ worktrees: [mine], reasons: [omission("error", "no git")] }))), ["Not fully checked", "  no git"]);
 });
 
 test("reasons and worktrees that are left out are listed, and an unchecked file is not said to merge", () => {

@@ -47,13 +47,6 @@ test("a worktree that is left out is named, and the bar stays calm", () => {
   assert.ok(sections(state).some(({ title }) => title === "Left out"));
 });
 
-test("what an older server could not check never looks clear", () => {
-  const { text, tooltip, alarm } = status(running({ problems: ["git is not installed"] }));
-  assert.match(text, /not fully checked/);
-  assert.match(tooltip, /git is not installed/);
-  assert.equal(alarm, "error");
-});
-
 test("a crowd does not make the tooltip fill the screen", () => {
   const lines = status(running({ peers: Array.from({ length: 30 }, () => peer()) })).tooltip.split("\n");
   assert.deepEqual([lines.length, lines.at(-1)], [9, "and 22 more"]);
@@ -65,7 +58,7 @@ test("a peer's text makes no icon, link, image or line of its own", () => {
   const state = running({
     peers: [peer({ name: text, branch: text, doing: text, files })],
     collisions: [collision({ path: text, message: text })],
-    problems: [text],
+    reasons: [omission("error", text)],
   });
   const shown = sections(state).flatMap(({ rows }) => rows.flatMap((row) => [row.label, row.description, row.detail]));
   assert.equal(shown.filter((part) => part?.includes("zap")).length, 6);
@@ -76,7 +69,7 @@ test("a peer's text makes no icon, link, image or line of its own", () => {
 });
 
 void test("the status bar says when sync is behind, and why", () => {
-  const { text, tooltip } = status(running({ behind: ["Sync is behind: connection refused"] }));
+  const { text, tooltip } = status(running({ reasons: [omission("sync-behind", "Sync is behind: connection refused")] }));
   assert.match(text, /0 peers {2}\S+ sync is behind$/);
   assert.match(tooltip, /connection refused/);
 });
@@ -85,7 +78,7 @@ test("a new user who is alone is told what to do next", () => {
   assert.match(status(running({}), true).text, /Elbowroom: 0 peers .* get started$/);
   assert.match(status(running({})).text, /0 peers$/);
   assert.match(status(running({})).tooltip, /set up your agents/);
-  assert.match(status(running({ problems: ["no git"] }), true).text, /not fully checked$/);
+  assert.match(status(running({ reasons: [omission("error", "no git")] }), true).text, /not fully checked$/);
   assert.ok(sections(running({})).some(({ rows }) => rows[0]?.command === "elbowroom.setUpAgents"));
 });
 

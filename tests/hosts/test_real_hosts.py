@@ -99,7 +99,7 @@ def test_a_write_onto_unsaved_text_is_stopped_once_in_a_later_worktree(host, app
     program.symlink_to(PROGRAM)
 
     def init():
-        """After entries in the worktree, as release 0.1.0 wrote them."""
+        """First for the worktree alone, then for the whole repository."""
         for scope in (["--worktree"], []):
             command = [program, "init", "--host", cli.name, "--host", "claude", *scope]
             subprocess.run(command, cwd=app.root, env=cli.env, check=True)

@@ -69,7 +69,7 @@ def test_a_decision_is_announced_as_it_was_typed(app, editor):
     plain = editor(app, name="Neovim", ours=False)
     plain.open(app / "a.txt")
     assert plain.heard("window/showMessage")["params"]["message"] == headline
-    ours = editor(app, options={"opensKnowledge": True})
+    ours = editor(app)
     ours.open(app / "a.txt")
     announced = ours.heard("elbowroom/knowledge")["params"]
     assert announced["headline"] == headline

@@ -16,7 +16,7 @@ def file(app):
 @pytest.fixture
 def window(app, file, editor):
     """With unsaved text on line 10."""
-    window = editor(app, options={"alerts": True})
+    window = editor(app)
     window.open(file)
     window.type(file, 10)
     return window

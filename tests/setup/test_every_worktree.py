@@ -152,13 +152,13 @@ def test_init_for_the_user_and_for_a_repository_do_not_undo_each_other(
     assert tree(home) == {} and not (app / ".gemini").exists()
 
 
-def test_an_earlier_releases_entries_are_replaced_in_every_worktree(command, app, other, home):
+def test_worktrees_own_entries_are_replaced_in_every_worktree(command, app, other, home):
     app.write(GEMINI, '{"theme": "dark"}\n')
     app.commit()
     before = tree(other.root)
     every = [word for name in hosts.NAMES for word in ("--host", name)]
     for repo in (app, other):
-        as_the_first_release_did(command, repo, *every, "--tools", "all")
+        command("init", "--worktree", *every, "--tools", "all", repo=repo)
     listed = command("init", *every)
     assert f"Deleted {other.root}/.codex/hooks.json" in listed
     assert app.read(GEMINI) == '{"theme": "dark"}\n'
@@ -170,7 +170,7 @@ def test_an_earlier_releases_entries_are_replaced_in_every_worktree(command, app
 
 
 def test_they_stay_where_the_users_settings_cannot_take_their_place(command, app, home):
-    as_the_first_release_did(command, app, *BOTH)
+    command("init", "--worktree", *BOTH)
     (home / ".gemini").mkdir()
     (home / GEMINI).write_text("{broken")
     assert "~/.gemini/settings.json was left alone" in command("init", *BOTH, status=2)
@@ -222,7 +222,6 @@ def test_a_pull_cannot_erase_the_users_own_servers(command, app, tmp_path, upgra
     mine = Repo(tmp_path / "mine")
     as_the_first_release_did(command, mine, "--host", "claude")
     mine.write(".mcp.json", re.sub('"elbowroom":', r'"db": {}, \g<0>', mine.read(".mcp.json")))
-    assert re.search("hid from git: .*mcp.json", command("doctor", repo=mine, status=1))
 
     command("init", "--host", "claude", *upgrade, repo=mine)
     app.write(".mcp.json", '{"mcpServers": {}}')

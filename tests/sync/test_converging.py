@@ -35,7 +35,7 @@ def settle(*clones):
         clone.sync()
 
 
-def test_a_notes_end_travels_and_the_note_keeps_the_columns_of_the_first_release(clone, url):
+def test_a_notes_end_travels(clone):
     first, second = clone("first"), clone("second")
     lasting = notes.leave(first.space, "user", None, "lasting", minutes=60)
     wrong = notes.leave(first.space, "user", None, "wrong", minutes=60)
@@ -45,8 +45,6 @@ def test_a_notes_end_travels_and_the_note_keeps_the_columns_of_the_first_release
 
     assert bodies(first) == bodies(second) == ["This no longer holds: wrong", "lasting"]
     assert notes.ends_at(second.space, lasting) == lasting.created_at + 3600
-    for (body,) in sql(url, "SELECT body FROM elbowroom.records WHERE kind = 'notes'"):
-        assert set(json.loads(body)) == set(notes.Note._fields)
 
 
 def test_each_strategy_gives_one_value_everywhere(clone):

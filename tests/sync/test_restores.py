@@ -52,7 +52,7 @@ def test_a_clone_notices_although_the_numbers_have_passed_its_own(clone, postgre
     assert epoch(url) == first_epoch
     reader.sync()
     second_epoch = epoch(url)
-    assert second_epoch != first_epoch  # which is what release 0.1.0 looks at
+    assert second_epoch != first_epoch
     assert behind(early)
     early.sync()
     assert "lost" in bodies(early)  # though its writer is still away

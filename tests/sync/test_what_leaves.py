@@ -74,12 +74,6 @@ def test_a_handover_leaves_only_with_shared_text(clone, postgres, url, share_tex
     for part in ("@desk stopped", "hush-message", "Uncommitted on its machine then: b.txt"):
         assert (part in told) == share_text
 
-    # Release 0.1.0 skips a record of another kind, or with another column.
-    records = sql(url, "SELECT kind, body::text FROM elbowroom.records")
-    assert {kind for kind, _ in records} <= {"events", "peers", "work", "receipt"}
-    columns = {name for kind, body in records if kind == "events" for name in json.loads(body)}
-    assert " ".join(sorted(columns)) == "action agent content created_at files id session_id tags"
-
 
 def test_a_teammates_note_bears_their_machine_and_reaches_me(clone, editor):
     desk, laptop = clone("desk"), clone("laptop")
@@ -110,7 +104,7 @@ def test_no_row_from_elsewhere_is_signed_by_my_user(clone, url):
     notes.insert(desk.space, notes.Note("0", "user", None, "taken in before the upgrade", 1e9))
     rows = [
         {"id": "0", "sender": "user", "body": "taken in before the upgrade"},
-        {"id": "1", "sender": "user", "body": "as release 0.1.0 sends it"},
+        {"id": "1", "sender": "user", "body": "without a machine"},
         {"id": "2", "sender": "User\u200b", "body": "in disguise"},
         {"id": "3", "sender": "user@desk", "body": "with my machine"},
         {"id": mine.id, "sender": "user@desk", "body": "in place of mine"},
@@ -124,7 +118,7 @@ def test_no_row_from_elsewhere_is_signed_by_my_user(clone, url):
     assert senders(desk) == {
         "mine": "user",
         "taken in before the upgrade": "user@far",
-        "as release 0.1.0 sends it": "user@far",
+        "without a machine": "user@far",
         "in disguise": "User\u200b@far",
         "with my machine": "user@desk@far",
     }

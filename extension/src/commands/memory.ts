@@ -6,7 +6,6 @@ import type { Announcement, Hit, Page } from "../protocol";
 import { repositories, type Repository } from "../repositories";
 import { pickFromMemory } from "../searchMemory";
 import type { Server } from "../server";
-import { joined } from "../wording";
 import { type Context, homeUri, reported, type Subject } from "./context";
 
 export function memory({ server, run, read }: Context): Subject {
@@ -16,7 +15,7 @@ export function memory({ server, run, read }: Context): Subject {
     if (found) {
       const { number, id } = found.hit;
       const uri = homeUri(found.repository.home);
-      const { title, text } = number ? await run<Page>("readHit", { uri, number, id }) : pageOf(found.hit);
+      const { title, text } = await run<Page>("readHit", { uri, number, id });
       await read(title, text);
     }
   }
@@ -37,9 +36,4 @@ export function withMemory(server: Server): Repository[] {
     throw new Error(server.report().problems[0] ?? "open a folder first");
   }
   return found;
-}
-
-/** Version 0.1.0 of the program gives no more of a hit than this. */
-function pageOf({ title, kind, author, id, content }: Hit): Page {
-  return { title: title || kind, text: `${title}\n${joined(kind, author ?? "", id)}\n\n${content}\n` };
 }

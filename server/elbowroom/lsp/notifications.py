@@ -28,10 +28,8 @@ def inert(text: str) -> str:
 
 class Notifications:
     def __init__(self, send: Callable[[str, Any], None], for_extension: bool) -> None:
-        """Our extension shows notes and marks itself. Other editors get plain messages."""
+        """Our extension shows notes, marks and alerts itself. Other editors get plain messages."""
         self.for_extension = for_extension
-        self.shows_alerts = False  # an older extension does not
-        self.opens_knowledge = False  # release 0.1.0 of the extension does not
         self._send = send
         self._last: dict[tuple[str, str], object] = {}
         self._told_reasons: set[str] = set()
@@ -66,7 +64,7 @@ class Notifications:
             )
 
     def alert(self, alert: Alert) -> None:
-        if self.shows_alerts:
+        if self.for_extension:
             self._send(ALERT, alert._asdict())
         else:
             self.remark(f"Elbowroom: {alert.text} {alert.advice}", types.MessageType.Warning)
@@ -76,7 +74,7 @@ class Notifications:
         self.remark(text, types.MessageType.Warning)
 
     def knowledge(self, item: Knowledge, path: str) -> None:
-        if self.opens_knowledge:
+        if self.for_extension:
             self._send(KNOWLEDGE, memory_items.announcement(item, path))
         else:
             self.remark(memory_items.headline(item, path))

@@ -91,8 +91,6 @@ def initialize(ls: Server, params: types.InitializeParams) -> None:
         [name for name in against if isinstance(name, str)] if isinstance(against, list) else []
     )
     ls.worker = Worker(host, ls.workspace.position_codec, Notifications(send, ours), branches)
-    ls.worker.messages.shows_alerts = options.get("alerts") is True
-    ls.worker.messages.opens_knowledge = options.get("opensKnowledge") is True
     # The loop cancels this task when stdin closes, before it winds up the HTTP server's.
     ls.ending = asyncio.create_task(_end_with_editor(ls, params.process_id))
 

@@ -4,6 +4,7 @@ Git overwrites an ignored file without a word when a pull brings one of that nam
 lists only files that are ours alone, and never one to which the user may add settings.
 """
 
+import codecs
 import os
 import re
 from collections.abc import Sequence
@@ -12,7 +13,6 @@ from pathlib import Path
 
 from elbowroom import hosts, system
 from elbowroom.errors import ElbowroomError
-from elbowroom.repo.room import Room
 from elbowroom.setup import files, places
 from elbowroom.setup.files import Receipt
 from elbowroom.setup.places import SKILL, Place
@@ -56,16 +56,6 @@ def _is_unedited(plan: Plan, place: Place, receipt: Receipt) -> bool:
     return False
 
 
-def endangered(room: Room) -> list[str]:
-    """The shared files that the block hides, as release 0.1.0 left it."""
-    data = system.read_bytes(_path(room.repository.common_dir)) if room.repository else None
-    block = _BLOCK.search(data or b"")
-    rules = os.fsdecode(block[0]).splitlines() if block else []
-    shared = (place for place in _places_in(room.here.root) if not is_only_ours(place))
-    paths = {system.relative_to(room.here.root, place.path) or "" for place in shared}
-    return sorted(path for path in paths if f"/{path}" in rules)
-
-
 def _places_in(root: str) -> list[Place]:
     return [place for name in hosts.NAMES for place in places.in_worktree(name, root)]
 
@@ -90,5 +80,5 @@ def _listing_only(data: bytes | None, paths: Sequence[str], ours: set[bytes]) ->
     if not paths:
         return data if rest == (data or b"") else rest or None
     newline = b"\r\n" if b"\r\n" in rest else b"\n"
-    mark = b"\xef\xbb\xbf" if rest.startswith(b"\xef\xbb\xbf") else b""
+    mark = codecs.BOM_UTF8 if rest.startswith(codecs.BOM_UTF8) else b""
     return mark + newline.join([_BEGIN, *map(_rule, paths), _END, rest.removeprefix(mark)])

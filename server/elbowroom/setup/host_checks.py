@@ -9,15 +9,7 @@ from elbowroom.client import opt_in
 from elbowroom.errors import ElbowroomError
 from elbowroom.hosts import payloads
 from elbowroom.repo.room import Room
-from elbowroom.setup import (
-    files,
-    git_exclude,
-    host_entries,
-    places,
-    planned_entries,
-    settings_file,
-    trials,
-)
+from elbowroom.setup import files, host_entries, places, planned_entries, settings_file, trials
 from elbowroom.setup.findings import NOTE, OK, PROBLEM, Finding
 from elbowroom.setup.places import HOOKS, SERVER, Place
 from elbowroom.setup.plan import Plan
@@ -30,9 +22,6 @@ def examine(room: Room) -> Iterator[Finding]:
     for host in hosts.NAMES:
         if "hooks_of" not in hosts.load(host).SETUP or host in in_use:
             yield from _host(room, host, host in in_use)
-    if paths := git_exclude.endangered(room):
-        danger = f"a pull could overwrite what an earlier `init` hid from git: {', '.join(paths)}"
-        yield Finding(PROBLEM, "git", danger, "Run `elbowroom init`.")
 
 
 def _host(room: Room, host: str, is_in_use: bool) -> Iterator[Finding]:
@@ -156,23 +145,17 @@ def _hooks(host: str, found: dict[Any, Any], foreign: bool) -> str | None:
         event in expected
         and command
         in [
-            host_entries.hook_command(own, host, event, powershell=powershell, quick=quick)
+            host_entries.hook_command(own, host, event, powershell=powershell)
             for own in _own_programs()
-            for quick in (True, False)
         ]
         for event, command in commands
     ):
         return None
     start_first = sorted(commands, key=lambda pair: pair[0].lower() != "sessionstart")
     _try_hooks(host, tuple(start_first), powershell=powershell)
-    # Release 0.1.0 wrote neither. Their news then comes one hook later, or from a transcript.
-    setup = hosts.load(host).SETUP
-    optional = {setup.get("failure_event"): "failed calls", setup.get("message_event"): "messages"}
-    absent = [event for event in expected if event not in dict(commands)]
-    if missing := [event for event in absent if event not in optional]:
+    if missing := [event for event in expected if event not in dict(commands)]:
         raise ElbowroomError(f"there is no hook for {listing(missing)}")
-    older = "".join(f"; `elbowroom init` adds one for {optional[event]}" for event in absent)
-    return f"{count(len(commands), 'hook')} ran{older}"
+    return f"{count(len(commands), 'hook')} ran"
 
 
 _try_hooks = cache(trials.try_hooks)  # two hosts may share them

@@ -62,7 +62,7 @@ def is_gated(entry: object) -> bool:
 
 
 def runs_in_powershell(host: str, hook: dict[str, Any]) -> bool:
-    """Release 0.1.0 named no shell, and wrote for Git Bash where a host prefers that."""
+    """True if the host runs this entry in PowerShell. Some hosts let an entry choose."""
     field = hosts.load(host).SETUP.get("shell_field")
     return hook.get(field) == "powershell" if field else ON_WINDOWS
 
@@ -84,7 +84,6 @@ def hook_command(
     event: str,
     *,
     powershell: bool,
-    quick: bool = True,
     gated: bool = False,
 ) -> str:
     """Answers `{}` and exits 0 even once the program is gone: hosts block edits otherwise."""
@@ -97,9 +96,7 @@ def hook_command(
     quoted = shlex.join(word.replace(os.sep, "/") for word in program)
     plain = f"{quoted} {arguments}"
     # The launcher's path holds Python's version, so an upgrade may leave only the plain command.
-    first = (
-        f"{shlex.join(launcher)} {plain} || " if quick and (launcher := _launcher(program)) else ""
-    )
+    first = f"{shlex.join(launcher)} {plain} || " if (launcher := _launcher(program)) else ""
     return f"{first}{plain} || echo '{{}}'; exit 0"
 
 
@@ -107,9 +104,9 @@ def hooks(program: Sequence[str], host: str, *, gated: bool = False) -> dict[str
     """The one item that each event's list gets."""
     host = places.hooks_host(host)
     setup, matchers = hosts.load(host).SETUP, _matchers(host)
-    optional = filter(None, (setup.get("failure_event"), setup.get("message_event")))
+    extra = filter(None, (setup.get("failure_event"), setup.get("message_event")))
     items = {}
-    for event in (*setup["tool_events"], *setup["events"], *optional):
+    for event in (*setup["tool_events"], *setup["events"], *extra):
         command = hook_command(program, host, event, powershell=ON_WINDOWS, gated=gated)
         hook: dict[str, Any] = {"type": "command", "command": command}
         if field := setup.get("powershell_field"):

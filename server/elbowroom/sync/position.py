@@ -4,8 +4,8 @@ A server that was restored from a backup hands out the same numbers again, so th
 Instead the server counts each clone's pushes and pulls in a *receipt*, and the clone keeps the
 count too. A server whose count is lower has lost something that this clone sent or saw.
 
-Whoever notices that gives the space a new *epoch*. At a new epoch every clone, even one of release
-0.1.0, reads all records again and offers all its rows.
+Whoever notices that gives the space a new *epoch*. At a new epoch every clone reads all records
+again and offers all its rows.
 """
 
 from elbowroom.errors import ElbowroomError

@@ -56,7 +56,7 @@ CREATE TABLE elbowroom.records (
 CREATE INDEX ON elbowroom.records (space, seq);
 """
 
-# A receipt is a record numbered 0, which no release pulls. So it needs no new table, and no grant.
+# A receipt is a record numbered 0, which no clone pulls. So it needs no new table, and no grant.
 _OUR_RECEIPT = "(space, kind, key) = (%(space)s, 'receipt', %(machine)s)"
 _COUNT_IN_RECEIPT = f"""
 UPDATE elbowroom.records SET body = (body::bigint + 1)::text

@@ -78,7 +78,7 @@ class Rows:
         key = [row[column] for column in TABLES[table].key]
         mine = self._read(table, key)
         if mine and table == "notes" and notes.is_person(mine["sender"]):
-            # Release 0.1.0 kept a teammate's note as the local user's.
+            # A space from 0.1.0 may hold a teammate's note as the local user's.
             sender = self._name_here(row.get("sender") or mine["sender"], "sender", machine, mine)
             self._write(table, mine | {"sender": sender})
         # Our copy may hold more than was sent, such as a diff.
@@ -109,7 +109,7 @@ class Rows:
     def _name_here(self, name: str, column: str, machine: str, mine: dict[str, Any] | None) -> str:
         """Nothing that another machine wrote may pass for this one's user."""
         if not name.lower().endswith(self._suffix.lower()):
-            # Release 0.1.0 sends `user` without its machine.
+            # The server may hold a bare `user`, from a release or from an impostor.
             is_theirs = notes.is_person(name) if column == "recipient" else self._is_local(name)
             return f"{name}@{machine}" if is_theirs else name
         bare = name[: -len(self._suffix)]
