@@ -4,19 +4,21 @@ import zlib
 
 from elbowroom import hosts
 
-_COLOURS = 11
-_FIRST_COLOURS = 8  # all that an older extension has, so only the newer hosts go past them
+PALETTE = 11  # the colours that the extension and the dashboard define, however many hosts exist
 
 
 def colour_of(name: str) -> int:
-    """The same everywhere. Local hosts' first peers differ, as do eight in a row of one host."""
+    """The peer's place in the palette, which is the same in every window.
+
+    Hosts start at successive places, and each host's peers count down from there. So the peers
+    that most often meet differ in colour.
+    """
     local_name, _, machine = name.partition("@")
     host, _, number = local_name.rpartition("-")
-    if host in hosts.NAMES and number.isascii() and number.isdigit():
-        place = hosts.NAMES.index(host)
-        colours = _FIRST_COLOURS if place < _FIRST_COLOURS else _COLOURS
-        return (_checksum(machine) + place - (int(number) - 1)) % colours
-    return _checksum(name) % _FIRST_COLOURS
+    if not (number.isascii() and number.isdigit()):
+        return _checksum(name) % PALETTE
+    start = hosts.NAMES.index(host) if host in hosts.NAMES else _checksum(host)
+    return (_checksum(machine) + start - (int(number) - 1)) % PALETTE
 
 
 def _checksum(text: str) -> int:
