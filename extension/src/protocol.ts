@@ -36,7 +36,11 @@ export interface Peer {
 }
 
 export interface Collision {
-  kind: "conflict" | "breaks" | "overwrite" | "branch" | "shared-file";
+  kind: string;
+  /** Only a warning collides. */
+  severity: "warning" | "notice" | "info";
+  /** Its kind, in words for the user. */
+  label: string;
   path: string | null;
   uri: string | null;
   /** First and last line, counted from 1. */
@@ -45,8 +49,6 @@ export interface Collision {
   message: string;
   /** The other side's part in a break. A file that they deleted or moved has no line. */
   theirs?: { path: string; line: number | null };
-  /** Both sides changed the file, and whether it merges is not known. */
-  unchecked?: boolean;
   /** My worktree that it is in. */
   home?: string;
 }

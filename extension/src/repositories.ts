@@ -1,6 +1,6 @@
 /** Tells apart the repositories of a window that has several folders. */
 
-import type { Report, Worktree } from "./protocol";
+import type { Report } from "./protocol";
 
 export interface Repository {
   name: string;

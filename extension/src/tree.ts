@@ -95,11 +95,11 @@ function leftOutNode({ message }: Omission): Node {
 }
 
 function collisionNode(collision: Collision): Node {
-  const { kind, uri, ranges, peer, message, unchecked, home } = collision;
+  const { kind, label, uri, ranges, peer, message, home } = collision;
   return {
     id: `${kind} ${uri ?? ""} ${peer.id}`,
     label: location(collision),
-    description: joined(peer.name, unchecked ? "not checked" : kind === "shared-file" ? "merges cleanly" : kind),
+    description: joined(peer.name, label),
     tooltip: message,
     ...(isUrgent(collision) ? { icon: "warning", colour: WARNING_COLOUR } : { icon: "info" }),
     click: uri ? goTo({ uri, line: ranges[0]?.[0], peer: peer.name }) : undefined,

@@ -103,9 +103,9 @@ export function badges(state: ServerState): Map<string, Badge> {
     found.set(uri, { ...look, ...known, tooltip: inert(joined(known?.tooltip ?? "", words)) });
   };
   const { collisions = [], peers = [] } = state.phase === "running" ? state.report : {};
-  for (const { uri, kind, peer } of collisions.filter(isUrgent)) {
+  for (const { uri, label, peer } of collisions.filter(isUrgent)) {
     if (uri) {
-      add(uri, `${kind} with ${peer.name}`, { badge: "!", colour: WARNING_COLOUR, propagate: true });
+      add(uri, `${label} with ${peer.name}`, { badge: "!", colour: WARNING_COLOUR, propagate: true });
     }
   }
   for (const peer of peers) {
@@ -205,10 +205,10 @@ function paragraph(lines: string[]): string {
 }
 
 function collisionRow(collision: Collision, report: Report): Row {
-  const { uri, ranges, kind, message, home } = collision;
+  const { uri, ranges, label, message, home } = collision;
   return {
     label: `$(${isUrgent(collision) ? "warning" : "info"}) ${inert(location(collision))}`,
-    description: inert(joined(homeLabel(report, home), kind)),
+    description: inert(joined(homeLabel(report, home), label)),
     detail: inert(message),
     place: uri ? { uri, line: ranges[0]?.[0] ?? 1 } : undefined,
   };
@@ -226,8 +226,8 @@ function peerRow(peer: Peer, report: Report): Row {
   };
 }
 
-export function isUrgent({ kind }: Collision): boolean {
-  return kind === "conflict" || kind === "breaks" || kind === "overwrite";
+export function isUrgent({ severity }: Collision): boolean {
+  return severity === "warning";
 }
 
 export function location({ path, ranges, peer }: Collision): string {

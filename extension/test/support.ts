@@ -63,6 +63,8 @@ export function peer(fields: Partial<Peer> = {}): Peer {
 export function collision(fields: Partial<Collision> = {}): Collision {
   return {
     kind: "conflict",
+    severity: "warning",
+    label: "conflict",
     path: "auth.py",
     uri: "file:///app/auth.py",
     ranges: [[12, 14]],

@@ -22,11 +22,11 @@ test("alone, the view is empty, unless something could not be checked", () => {
   assert.deepEqual(outline(tree(running({ worktrees: [mine], reasons: [omission("error", "no git")] }))), ["Not fully checked", "  no git"]);
 });
 
-test("reasons and worktrees that are left out are listed, and an unchecked file is not said to merge", () => {
+test("reasons and worktrees that are left out are listed, and a collision has the server's label", () => {
   const rows = tree(
     running({
       outcome: "not-fully-checked",
-      collisions: [collision({ kind: "shared-file", unchecked: true })],
+      collisions: [collision({ kind: "shared-file", severity: "notice", label: "not checked" })],
       reasons: [omission("file", "auth.py is too big")],
       left_out: [omission("dormant", "old is left out"), omission("muted", "noisy is left out")],
     }),
@@ -64,7 +64,7 @@ test("rows keep apart ids, and a peer's text makes no icon, link or line", () =>
 test("a collision's badge outranks a writer's, and reading or a clean merge gets none", () => {
   const state = running({
     peers: [peer({ files: [file("auth.py"), file("cart.py"), file("docs.md", "reading")] })],
-    collisions: [collision(), collision({ kind: "shared-file", uri: "file:///app/docs.md" })],
+    collisions: [collision(), collision({ kind: "shared-file", severity: "info", uri: "file:///app/docs.md" })],
   });
   assert.deepEqual(
     [...badges(state)].map(([uri, { badge }]) => [uri, badge]),

@@ -4,10 +4,10 @@ import { sections, status } from "../src/wording";
 import { collision, mine, omission, peer, running, theirs } from "./support";
 
 test("only conflicts, breaks and overwrites are counted and coloured", () => {
-  const quiet = [collision({ kind: "shared-file" }), collision({ kind: "branch", path: null, uri: null })];
+  const quiet = [collision({ severity: "info" }), collision({ severity: "notice", path: null, uri: null })];
   const calm = status(running({ peers: [peer()], collisions: quiet }));
   assert.deepEqual([calm.text, calm.alarm], ["$(organization) Elbowroom: 1 peer", undefined]);
-  const urgent = [collision(), collision({ kind: "breaks" }), collision({ kind: "overwrite" })];
+  const urgent = [collision(), collision({ kind: "breaks" }), collision({ kind: "of a later release" })];
   const loud = status(running({ collisions: [...quiet, ...urgent] }));
   assert.deepEqual([loud.text, loud.alarm], ["$(organization) Elbowroom: 0 peers  $(warning) 3 collisions", "warning"]);
 });

@@ -25,7 +25,7 @@ def test_from_installing_the_vsix_to_a_warning_that_clears(vscode, app, other, a
     [server] = vscode.servers()
     assert "globalStorage" in server.cmdline()[-2]
 
-    # The quiet "shared-file" row proves that the edit was judged, and found harmless.
+    # The quiet "merges cleanly" row proves that the edit was judged, and found harmless.
     window.type(FILE, 200, "  # far away")
 
     def is_listed_as_shared():
@@ -33,7 +33,7 @@ def test_from_installing_the_vsix_to_a_warning_that_clears(vscode, app, other, a
         expect(window.pick_list).to_contain_text("Show log")
         rows = window.pick_list.inner_text()
         window.page.keyboard.press("Escape")
-        return "shared-file" in rows
+        return "merges cleanly" in rows
 
     wait_for(is_listed_as_shared, "the edit to be judged")
     assert window.warnings() == []

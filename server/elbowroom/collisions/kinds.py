@@ -1,4 +1,9 @@
-"""The kinds of collision. Their names are public."""
+"""The kinds of collision, and how each is shown. Their names are public.
+
+Editors and the dashboard are sent what is here, and keep no list of their own.
+"""
+
+from typing import Literal, NamedTuple
 
 CONFLICT = "conflict"
 BREAKS = "breaks"
@@ -7,5 +12,30 @@ STALE_READ = "stale-read"
 BRANCH = "branch"
 SHARED_FILE = "shared-file"
 THEIRS_ONLY = "theirs-only"  # no collision yet, but worth knowing before an edit
+
+
+class Look(NamedTuple):
+    severity: Literal["warning", "notice", "info", "none"]  # only a warning collides
+    sign: str  # where there is no room for words
+    label: str
+    noun: str | None = None  # for counting, as in "2 breaks"
+
+
+# The worst first.
+LOOKS = {
+    CONFLICT: Look("warning", "✕", "conflict", "conflict"),
+    BREAKS: Look("warning", "↯", "breaks", "break"),
+    OVERWRITE: Look("warning", "!", "overwrite", "overwrite"),
+    STALE_READ: Look("warning", "↶", "stale read", "stale-read"),
+    BRANCH: Look("notice", "=", "same branch", "shared branch"),
+    SHARED_FILE: Look("info", "≈", "merges cleanly", "shared file"),
+}
+WARNINGS = tuple(kind for kind, look in LOOKS.items() if look.severity == "warning")
 OF_MERGES = (CONFLICT, BREAKS)  # an agent is told of these, and never refused for them
-WARNINGS = (*OF_MERGES, OVERWRITE, STALE_READ)
+
+
+def look_as_json(kind: str, *, undecided: bool) -> dict[str, str]:
+    """The severity and label of one collision. If `undecided`, it is not known to merge."""
+    if undecided:
+        return {"severity": "notice", "label": "not checked"}
+    return {"severity": LOOKS[kind].severity, "label": LOOKS[kind].label}

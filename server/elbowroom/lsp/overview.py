@@ -7,7 +7,7 @@ from typing import Any
 
 from pygls import uris
 
-from elbowroom.collisions import matrix, omissions
+from elbowroom.collisions import kinds, matrix, omissions
 from elbowroom.collisions.model import Collision
 from elbowroom.collisions.report import WHILE_TYPING, Report, Why
 from elbowroom.editor.watch import Watch
@@ -107,7 +107,12 @@ def _lists(
     claimed = [claim.path for claim in mine if claim.announced]
     return {
         "peers": others,
-        "collisions": [c.as_json() | {"uri": uri(c.path), "home": root} for c in collisions],
+        "collisions": [
+            each.as_json()
+            | kinds.look_as_json(each.kind, undecided=each.undecided)
+            | {"uri": uri(each.path), "home": root}
+            for each in collisions
+        ],
         "behind": list(filter(None, [watch.sync_lag])),
         "windows": [{"id": me.id, "name": me.name, "worktree": root, "claims": claimed}]
         if me

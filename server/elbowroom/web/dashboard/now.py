@@ -4,17 +4,37 @@ import time
 import zlib
 from typing import Any
 
-from elbowroom.collisions import grid, matrix, quoting, wording
+from elbowroom.collisions import grid, kinds, matrix, quoting, wording
+from elbowroom.collisions.kinds import Look
 from elbowroom.collisions.model import Collision
 from elbowroom.hosts.colours import colour_of
 from elbowroom.peers import notes, peers, presence
 from elbowroom.repo import other_machines
 from elbowroom.repo.room import Room
+from elbowroom.text import count
 from elbowroom.web.dashboard.projects import Project, Question
 
 _LISTED_PER_CELL = 50
 _QUOTED_LINES = 40
 _NOTES_SHOWN = 5
+
+# What a cell of the matrix can show, the worst first.
+_STATES = {
+    **{kind: kinds.LOOKS[kind] for kind in kinds.WARNINGS},
+    grid.UNCHECKED: Look("notice", "?", "not fully checked"),
+    grid.ELSEWHERE: Look("notice", "→", "collides indirectly"),
+    grid.REBASE: Look("notice", "↻", "needs a rebase"),
+    **kinds.LOOKS,
+    grid.LEFT_OUT: Look("none", "\N{EN DASH}", "left out"),
+    grid.CLEAR: Look("none", "✓", "clear"),
+}
+_POINTED = {
+    kinds.CONFLICT: "Git would not merge these two.",
+    kinds.BREAKS: "These two would merge and break.",
+    kinds.SHARED_FILE: "Both have changed this file, and it merges.",
+    grid.REBASE: "Git would merge these two only after a rebase.",
+    grid.UNCHECKED: "Whether this file merges could not be checked.",
+}
 
 
 class Version(Question):
@@ -59,6 +79,7 @@ def _matrix(room: Room) -> dict[str, Any]:
             [_cell(cell, columns[y], columns[x]) for x, cell in enumerate(row)]
             for y, row in enumerate(cells)
         ],
+        "states": [look._asdict() | {"name": name} for name, look in _STATES.items()],
         "here": mine.outcome_as_json() | {"summary": wording.summary(mine)},
         "at": time.time(),
     }
@@ -67,18 +88,31 @@ def _matrix(room: Room) -> dict[str, Any]:
 def _cell(cell: grid.Cell, row: grid.Column, column: grid.Column) -> dict[str, Any]:
     found, state = cell.report.collisions, cell.state
     listed_kinds = [each.kind for each in found] + [each.kind for each in cell.pointers]
+    look, number = _STATES[state], listed_kinds.count(state)
     return cell.report.outcome_as_json() | {
         "state": state,
-        "count": listed_kinds.count(state),
+        "count": number,
+        "words": count(number, look.noun) if look.noun else look.label,
         "collisions": [_listed(each, row, column) for each in found[:_LISTED_PER_CELL]],
         "more": max(len(found) - _LISTED_PER_CELL, 0),
-        "pointers": [each._asdict() for each in cell.pointers[:_LISTED_PER_CELL]],
+        "pointers": [_pointer(each) for each in cell.pointers[:_LISTED_PER_CELL]],
         "more_pointers": len(cell.pointers[_LISTED_PER_CELL:]),
+    }
+
+
+def _pointer(pointer: grid.Pointer) -> dict[str, Any]:
+    """The collision counts in the cell that it points to, so it is no warning in this one."""
+    look = _STATES[pointer.kind]
+    return pointer._asdict() | {
+        "severity": "notice" if look.severity == "warning" else look.severity,
+        "label": look.label,
+        "message": _POINTED[pointer.kind],
     }
 
 
 def _listed(collision: Collision, row: grid.Column, column: grid.Column) -> dict[str, Any]:
     return collision.as_json() | {
+        **kinds.look_as_json(collision.kind, undecided=collision.undecided),
         "place": collision.place,
         "their_change": quoting.their_change(collision, None, _QUOTED_LINES),
         "uncommitted_in": grid.uncommitted_in(collision, row, column),

@@ -1,29 +1,9 @@
 // Which worktrees would not merge, or would merge and break. A cell opens onto the lines.
 import { useAnswer } from "../api.js";
-import { count } from "../format.js";
 import { html, useRef, useState } from "../html.js";
 import { Card, Diff, Empty, Loaded, When } from "../parts.js";
 
-// The worst first.
-const STATES = {
-  conflict: { tone: "bad", sign: "✕", words: (n) => count(n, "conflict") },
-  breaks: { tone: "bad", sign: "↯", words: (n) => count(n, "break") },
-  overwrite: { tone: "bad", sign: "!", words: (n) => count(n, "overwrite") },
-  unchecked: { tone: "warn", sign: "?", words: () => "not fully checked" },
-  elsewhere: { tone: "warn", sign: "→", words: () => "collides indirectly" },
-  rebase: { tone: "warn", sign: "↻", words: () => "needs a rebase" },
-  branch: { tone: "warn", sign: "=", words: () => "same branch" },
-  "shared-file": { tone: "accent", sign: "≈", words: (n) => `${n} shared` },
-  "left-out": { tone: "", sign: "–", words: () => "left out" },
-  clear: { tone: "calm", sign: "✓", words: () => "clear" },
-};
-const POINTED = {
-  conflict: "Git would not merge these two",
-  breaks: "These two would merge and break",
-  rebase: "Git would merge these two only after a rebase",
-  unchecked: "Whether this file merges could not be checked",
-  "shared-file": "Both have changed this file, and it merges",
-};
+const SEVERITY_TONES = { warning: "bad", notice: "warn", info: "accent", none: "" };
 const OUTCOME_TONES = { clear: "good", collides: "bad", "not-fully-checked": "warn" };
 const ROOMY_COLUMNS = 5;
 const ROOMY_NAME_CHARS = 24;
@@ -31,15 +11,19 @@ const OMISSIONS_LISTED = 4;
 
 const nameOf = ({ kind, name }) => (kind === "commits" ? `${name}’s commits` : name);
 
-function pairsOf({ columns, rows }) {
+// The states come from the server, the worst first.
+function pairsOf({ columns, rows, states }) {
   return rows.map((cells, y) =>
     cells.map((cell, x) => {
       const [row, column] = [columns[y], columns[x]];
       const title = x === y ? `Within ${row.name}` : `${row.name} and ${nameOf(column)}`;
-      return { ...cell, key: `${row.key}\n${column.key}`, title, row, column };
+      const rank = states.findIndex(({ name }) => name === cell.state);
+      return { ...cell, key: `${row.key}\n${column.key}`, title, row, column, rank, look: states[rank] };
     }),
   );
 }
+
+const worstFirst = (pairs) => pairs.flat().sort((a, b) => a.rank - b.rank);
 
 // Names are never cut, as those of worktrees often differ only at the end.
 const RowHeading = ({ side, number }) => html`
@@ -62,10 +46,8 @@ const ColumnHeading = ({ side, number }) => html`
 `;
 
 function Legend({ pairs, roomy }) {
-  const used = new Set(pairs.flat().map((pair) => pair.state));
-  const signs = Object.entries(STATES)
-    .filter(([name]) => used.has(name))
-    .map(([name, { sign, words }]) => html`<span>${sign} ${words.length ? name : words()}</span>`);
+  const used = new Set(worstFirst(pairs).map((pair) => pair.look));
+  const signs = [...used].map(({ sign, label }) => html`<span>${sign} ${label}</span>`);
   return html`
     <p class="legend quiet">
       ${!roomy && signs}
@@ -76,20 +58,20 @@ function Legend({ pairs, roomy }) {
 
 function Grid({ columns, pairs, roomy, chosen, choose }) {
   function cell(pair) {
-    const { tone, sign, words } = STATES[pair.state];
+    const isClear = pair.state === "clear";
     const partly = pair.outcome === "collides" && pair.reasons.length > 0;
-    const label = `${pair.title}: ${words(pair.count)}${partly ? ", not fully checked" : ""}`;
+    const label = `${pair.title}: ${pair.words}${partly ? ", not fully checked" : ""}`;
     return html`
       <td>
         <button
-          class="cell ${tone}"
+          class="cell ${isClear ? "calm" : SEVERITY_TONES[pair.look.severity]}"
           title=${label}
           aria-label=${label}
           aria-pressed=${pair === chosen}
           tabindex=${pair === chosen ? 0 : -1}
           onClick=${(event) => choose(pair.key, { reveal: event.isTrusted })}
         >
-          ${roomy && pair.state !== "clear" ? words(pair.count) : sign}${partly && " ?"}
+          ${roomy && !isClear ? pair.words : pair.look.sign}${partly && " ?"}
         </button>
       </td>
     `;
@@ -134,8 +116,7 @@ export const withCode = (text) =>
 const Collision = ({ collision }) => html`
   <li class="entry">
     <p class="line">
-      <span class="pill ${STATES[collision.kind].tone}">${collision.kind}</span>
-      ${collision.unchecked && html`<span class="pill warn">not checked</span>`}
+      <span class="pill ${SEVERITY_TONES[collision.severity]}">${collision.label}</span>
       <code>${collision.place}</code>
     </p>
     <p>${withCode(collision.message)}</p>
@@ -148,13 +129,13 @@ const Collision = ({ collision }) => html`
 `;
 
 // A collision of this pair that is told once, in another cell.
-function Pointer({ pointer: { kind, path, shown_at }, pairs, choose }) {
+function Pointer({ pointer: { severity, label, message, path, shown_at }, pairs, choose }) {
   const target = shown_at && pairs[shown_at[0]][shown_at[1]];
   const why = " One of them has its change from the default branch.";
   return html`
     <li class="entry">
-      <p class="line"><span class="pill ${kind === "shared-file" ? "accent" : "warn"}">${kind}</span><code>${path}</code></p>
-      <p>${POINTED[kind]}.${target?.column.kind === "worktree" ? "" : why}</p>
+      <p class="line"><span class="pill ${SEVERITY_TONES[severity]}">${label}</span><code>${path}</code></p>
+      <p>${message}${target?.column.kind === "worktree" ? "" : why}</p>
       ${
         target
           ? html`<button class="link" onClick=${() => choose(target.key)}>See ${target.title}</button>`
@@ -207,9 +188,7 @@ function Compared({ matrix }) {
   const pairs = pairsOf(matrix);
   const roomy =
     columns.length <= ROOMY_COLUMNS && columns.every(({ name }) => name.length <= ROOMY_NAME_CHARS);
-  const rank = (pair) => Object.keys(STATES).indexOf(pair.state);
-  const worstFirst = pairs.flat().sort((a, b) => rank(a) - rank(b));
-  const chosen = worstFirst.find((pair) => pair.key === key) ?? worstFirst[0];
+  const chosen = pairs.flat().find((pair) => pair.key === key) ?? worstFirst(pairs)[0];
   // Where the lines have no room beside the matrix they are below it, maybe out of sight.
   function choose(picked, { reveal } = {}) {
     setKey(picked);
