@@ -18,9 +18,7 @@ class Change(Enum):
     DEFINED_TWICE = auto()
     SAME_NUMBER = auto()  # name: the number; instead: the next free one
     SAME_PARENT = auto()  # name: the parent; instead: the parent to name
-    PARENT_GONE = (
-        auto()
-    )  # name: the parent, which one side renamed or removed; instead: its new name
+    PARENT_GONE = auto()  # name: the parent that was renamed or removed; instead: its new name
 
 
 class Place(NamedTuple):
@@ -58,6 +56,15 @@ class Gap(NamedTuple):
 
     def mirrored(self) -> "Gap":
         return self._replace(is_mine=not self.is_mine)
+
+
+class Dependencies(NamedTuple):
+    """Where a change by somebody else could make or mend a break in one file of mine."""
+
+    files: frozenset[str] = frozenset()  # that its new lines lead to
+    adds: bool = False  # a definition or a migration, which any other file could repeat
+    alters: bool = False  # a definition, which any other file could begin to use
+    is_half_typed: bool = False  # some of its new lines do not parse
 
 
 class Sought(NamedTuple):

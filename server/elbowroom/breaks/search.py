@@ -2,12 +2,13 @@
 
 import logging
 import threading
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from operator import or_
 
 from elbowroom.breaks import uses
 from elbowroom.breaks.files import Files, SideFiles, new_lines
-from elbowroom.breaks.model import Break, Change, Gap, Place, Sought
+from elbowroom.breaks.model import Break, Change, Dependencies, Gap, Place, Sought
 from elbowroom.breaks.pair import Finding, Pair
 from elbowroom.breaks.symbols.language import Step
 from elbowroom.breaks.symbols.model import UnsureError
@@ -25,6 +26,18 @@ _OF_BOTH = (Change.DEFINED_TWICE, Change.SAME_NUMBER, Change.SAME_PARENT)
 _FEW_FILES = 100  # beyond these, the side with fewer is the one that is parsed
 
 
+@contextmanager
+def failing_plainly() -> Iterator[None]:
+    """Makes any failure of a search an ElbowroomError, so that it need not cost other work."""
+    try:
+        yield
+    except ElbowroomError:
+        raise
+    except Exception as error:  # source can be odd without end, and a grammar may not load
+        log.debug("breaks could not be sought", exc_info=True)
+        raise ElbowroomError(f"the search for breaks failed: {error!r}") from error
+
+
 class Search:
     """Serves one check, on several threads. What it learns of my side serves for all the others."""
 
@@ -35,19 +48,21 @@ class Search:
         self._files: dict[tuple[Side | None, str], SideFiles] = {}
         self._my_work: dict[str, Work] = {}
         self._lock = threading.Lock()
-        # The files that my new uses lead to. A change to one elsewhere could break them.
-        self.depends_on: set[str] = set()
 
     def against(self, pair: Comparison) -> Sought:
-        """Any failure is an ElbowroomError, so that it need not cost the rest of a check."""
+        """Finds the breaks between my side and the other side of a comparison."""
         other = pair.other.lagging() if self._quick else pair.other
-        try:
+        with failing_plainly():
             return self._against(other, pair.my_work, pair.their_work)
-        except ElbowroomError:
-            raise
-        except Exception as error:  # source can be odd without end, and a grammar may not load
-            log.debug("breaks could not be sought", exc_info=True)
-            raise ElbowroomError(f"the search for breaks failed: {error!r}") from error
+
+    def dependencies(self) -> dict[str, Dependencies]:
+        """After a search: those of each file that I have changed, against any of the sides."""
+        found: dict[str, Dependencies] = {}
+        with suppress(ElbowroomError), failing_plainly():  # the search has reported the same
+            for work in self._my_work.values():
+                for path, each in work.dependencies().items():
+                    found[path] = Dependencies._make(map(or_, each, found.get(path, each)))
+        return found
 
     def _against(self, other: Side, my_work: OwnWork, their_work: OwnWork) -> Sought:
         """Where several bases could be the right one, a break must show from each."""
@@ -92,9 +107,7 @@ class Search:
                 return [(e.mirrored(), step) for e, step in found], [e.mirrored() for e in blind]
         with self._lock:
             if my_start not in self._my_work:
-                work = Work(start, since, paths)
-                self.depends_on |= {step.path for each in work.uses for step in each.trail}
-                self._my_work[my_start] = work
+                self._my_work[my_start] = Work(start, since, paths)
         pair = Pair(self._room, before, mine, theirs, self._quick)
         return pair.search(self._my_work[my_start], (start, since))
 

@@ -8,6 +8,7 @@ from functools import cached_property
 from elbowroom import limits
 from elbowroom.breaks import sequences, uses
 from elbowroom.breaks.files import Files, SideFiles, new_lines
+from elbowroom.breaks.model import Dependencies
 from elbowroom.breaks.symbols import languages
 from elbowroom.breaks.symbols.model import STAR, UnsureError, words_in
 from elbowroom.errors import ElbowroomError
@@ -29,11 +30,13 @@ class Work:
         self.paths = [path for path in paths if _differs(start, now, path)]
         self._words: dict[str, set[str]] = {}  # for each language
         self._with_new_parameters: set[str] = set()  # languages
+        self._altering: set[str] = set()  # paths
         for path in in_time(self.paths):
             if (language := languages.name_of(path)) and start.text(path) is not None:
                 with suppress(UnsureError):
-                    if words := _words_changed(start, now, path):
+                    if words := words_changed(start, now, path):
                         self._words.setdefault(language, set()).update(words)
+                        self._altering.add(path)
                         if _has_new_parameters(start, now, path):
                             self._with_new_parameters.add(language)
 
@@ -41,6 +44,22 @@ class Work:
     def uses(self) -> list[uses.SoundUse]:
         sources = in_time(list(filter(languages.name_of, self.paths)))
         return [use for path in sources for use in uses.sound_uses(self._start, self._now, path)]
+
+    def dependencies(self) -> dict[str, Dependencies]:
+        """Of each file that differs."""
+        start, now = self._start, self._now
+        reached: dict[str, set[str]] = {path: set() for path in self.paths}
+        for each in self.uses:
+            reached[each.path].update(step.path for step in each.trail)
+        return {
+            path: Dependencies(
+                files=frozenset(files),
+                adds=_adds(start, now, path),
+                alters=path in self._altering,
+                is_half_typed=has_new_holes(start, now, path),
+            )
+            for path, files in reached.items()
+        }
 
     def users_in(self, other: SideFiles, thorough: bool) -> Iterator[str]:
         """Its changed files that may use what this work changed. It parses nothing.
@@ -82,7 +101,18 @@ def _differs(start: Files, now: Files, path: str) -> bool:
     return False
 
 
-def _words_changed(start: Files, now: Files, path: str) -> set[str]:
+def _adds(start: Files, now: Files, path: str) -> bool:
+    """Whether the file is new, or has a new definition."""
+    with suppress(UnsureError):
+        if start.text(path) is None:
+            return True
+        if languages.name_of(path):
+            old, new = start.outline(path), now.outline(path)
+            return any(not old.named(each.name) for each in new.definitions)
+    return False
+
+
+def words_changed(start: Files, now: Files, path: str) -> set[str]:
     """A file that uses what was removed or changed here has one of these words in it."""
     constructor = languages.of(path).constructor
     old, new = start.outline(path), now.outline(path)

@@ -5,10 +5,10 @@ from collections.abc import Callable, Container, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 from elbowroom import limits
-from elbowroom.breaks.model import Sought
+from elbowroom.breaks.model import Dependencies, Sought
 from elbowroom.breaks.search import Search
 from elbowroom.breaks.work import may_break
-from elbowroom.collisions import authors, breaks, kinds, omissions, overwrites
+from elbowroom.collisions import authors, breaks, jujutsu, kinds, omissions, overwrites
 from elbowroom.collisions.model import Collision, Party
 from elbowroom.collisions.overlaps import as_collision
 from elbowroom.collisions.participants import Participants
@@ -103,7 +103,7 @@ class Check:
         found += self._across_machines(compare, paths)
         if not quick:
             self._omissions += filter(None, [self._workspace_unknown_to_git()])
-            self._omissions += omissions.in_jujutsu_workspaces(paths, self._here)
+            self._omissions += jujutsu.around_files(paths, self._here)
             self._note_omissions()
         for path in paths:
             if writing or path in self._pending:
@@ -167,9 +167,9 @@ class Check:
         """After a check of files: whether every other side still has them as in the base."""
         return not (self._participants.problems or self._met_somebody)
 
-    def depends_on(self) -> set[str]:
-        """After a check: the files whose change on another side could break my new lines."""
-        return self._search.depends_on if self._search else set()
+    def dependencies(self) -> dict[str, Dependencies]:
+        """After a check: for each file of mine, where another side's change could break it."""
+        return self._search.dependencies() if self._search else {}
 
     def changed_here(self) -> dict[str, str]:
         """Uncommitted files, once a check has had to list them."""
@@ -178,7 +178,7 @@ class Check:
     def _workspace_unknown_to_git(self) -> Omission | None:
         if self._here != self._room.here:
             return None
-        return omissions.in_jujutsu_workspace(self._room.folder, self._here)
+        return jujutsu.around(self._room.folder, self._here)
 
     def _report(self, found: list[Collision]) -> Report:
         if self._asker and self._asker.kind == peers.WINDOW:
@@ -197,6 +197,7 @@ class Check:
 
     def _note_omissions(self) -> None:
         participants = self._participants
+        self._omissions += jujutsu.beside(list(participants.heads))
         try:
             if lag := other_machines.lag(self._room.space):
                 self._omissions.append(Omission(Why.SYNC_BEHIND, one_line(lag, 500)))

@@ -1,7 +1,6 @@
 """What a check does not compare, and the words for each case."""
 
-import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from elbowroom import system
 from elbowroom.breaks.model import Blind, Gap
@@ -51,22 +50,6 @@ def of_gap(gap: Gap, side: Side) -> Omission:
     party = _party_of(side)
     message = masked_line(f"Breaks may be missed: {break_wording.of_gap(gap, party.label)}.", 400)
     return Omission(_CAUSES[gap.cause], message, party, gap.path)
-
-
-def in_jujutsu_workspace(folder: str, worktree: Worktree) -> Omission | None:
-    """Git knows one that has `.git` beside `.jj`. Any other may yet lie inside a worktree."""
-    while not (worktree.git_dir and folder == worktree.root):
-        if os.path.isdir(f"{folder}/.jj/working_copy"):
-            why = "is a Jujutsu workspace that git does not know, so nothing was checked there"
-            return Omission(Why.JUJUTSU, f"{one_line(folder)} {why}.")
-        if folder == (folder := os.path.dirname(folder)):
-            break
-    return None
-
-
-def in_jujutsu_workspaces(paths: Iterable[str], worktree: Worktree) -> list[Omission]:
-    places = (os.path.normpath(worktree.file(path)) for path in paths)
-    return list(filter(None, (in_jujutsu_workspace(place, worktree) for place in places)))
 
 
 def without_commit(participants: Participants) -> Iterator[Omission]:

@@ -60,7 +60,9 @@ class BackgroundCheck:
         try:
             check = Check(self._window.room, self._window.peer, against=self._window.against)
             report, uncommitted = check.everything(), check.changed_here()
-            self.depends_on = check.depends_on()
+            self.depends_on = {
+                file for each in check.dependencies().values() for file in each.files
+            }
         except Exception as error:
             log.exception("the background check failed")
             report, uncommitted = Report(problems=[f"internal error: {error!r}"]), {}

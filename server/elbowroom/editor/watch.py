@@ -10,14 +10,14 @@ from collections.abc import Callable, Sequence
 from itertools import islice
 
 from elbowroom import system
+from elbowroom.breaks.model import Dependencies
 from elbowroom.breaks.work import may_break
-from elbowroom.collisions import kinds, omissions
+from elbowroom.collisions import jujutsu, kinds, omissions
 from elbowroom.collisions.model import Collision
 from elbowroom.collisions.report import WHILE_TYPING, Report, Why
-from elbowroom.editor import dependencies, marks
+from elbowroom.editor import marks
 from elbowroom.editor.alerts import Alerts
 from elbowroom.editor.background_check import BackgroundCheck
-from elbowroom.editor.dependencies import Dependencies
 from elbowroom.editor.disk_changes import DiskChange, DiskChanges
 from elbowroom.editor.window import Window
 from elbowroom.errors import ElbowroomError
@@ -63,7 +63,6 @@ class Watch:
         self._closed_stamps: object = None
         self._needs: dict[str, Dependencies] = {}  # of each open document
         self._needed_stamps: dict[str, object] = {}
-        self._other_tips: set[str] = set()
         self._checked: dict[str, object] = {}
         self._background_causes: object = None
         self._situation: object = None
@@ -94,7 +93,8 @@ class Watch:
             for path, document in self.window.documents.items()
             if document.unsaved and document.unreadable
         ]
-        unshared += omissions.in_jujutsu_workspaces(self.window.documents, self._room.here)
+        # With the folder itself, which the background check may not have looked at yet.
+        unshared += jujutsu.around_files(["", *self.window.documents], self._room.here)
         return Report(
             [c for c in found if c.kind != kinds.THEIRS_ONLY] + closed,
             self.problems,
@@ -178,8 +178,6 @@ class Watch:
         default = default_branch.find(self._room)
         named = [repository.branch_named(name) for name in self.window.against if repository]
         self._history = (self.heads, default, named, working_tree.index_stamp(self._room.here))
-        self._other_tips = {h.tip for w, h in self.heads if h.tip and w != self._room.here}
-        self._other_tips |= {branch.tip for branch in (*default.copies, *named) if branch}
         needed = sorted({path for each in self._needs.values() for path in each.files})
         self._needed_stamps = {path: stamps_of(path) for path in needed[:_NEEDED_FILES]}
         self._stamps = {path: stamps_of(path) for path in self.window.documents}
@@ -300,16 +298,14 @@ class Watch:
                 if change := self.disk_changes.get(path):
                     self.findings[path] = change.added_to(self.findings[path], writing)
                 self._document_reports[path] = Report((), report.problems, report.omissions)
-                self._note_needs(path, needed)
+                self._note_needs(path, needed.get(path, Dependencies()))
         self._background.set_alert(any(each.alters for each in self._needs.values()))
         return stale
 
-    def _note_needs(self, path: str, needed: set[str]) -> None:
+    def _note_needs(self, path: str, now: Dependencies) -> None:
         theirs = {place.path for each in self.findings[path] for place in each.their_places}
-        files, text = sorted((needed | theirs) - {path}), self.window.documents[path].data
         before = self._needs.get(path, Dependencies())
-        now = dependencies.of_document(self._room, path, text, files, self._other_tips)
-        self._needs[path] = now
+        self._needs[path] = now._replace(files=(now.files | theirs) - {path})
         # Only the background check says where breaks may be missed, and this edit may change that.
         is_in_doubt = any(e.cause in WHILE_TYPING for e in self._background.report.omissions)
         if is_in_doubt or (now.is_half_typed and not before.is_half_typed):
@@ -318,10 +314,15 @@ class Watch:
     def _state_of_needs(self, path: str, writing: Sequence[claims.Claim]) -> object:
         """Changes when a file does that could make or mend a break in this document."""
         needs, documents = self._needs.get(path, Dependencies()), self.window.documents
+        is_open_to_all = needs.adds or needs.alters
         return (
-            [self._needed_stamps.get(file) for file in needs.files],
-            [documents[file].data for file in needs.files if file in documents],
-            [(c.peer.id, c.path, c.unsaved, c.touched_at) for c in writing if needs.include(c)],
+            {file: self._needed_stamps.get(file) for file in needs.files},
+            {file: documents[file].data for file in needs.files if file in documents},
+            [
+                (claim.peer.id, claim.path, claim.unsaved, claim.touched_at)
+                for claim in writing
+                if claim.path in needs.files or (is_open_to_all and may_break(claim.path))
+            ],
         )
 
 

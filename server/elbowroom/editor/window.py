@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from elbowroom import limits, system
+from elbowroom.breaks.model import Dependencies
 from elbowroom.checkpoints import reported
 from elbowroom.collisions.check import Check
 from elbowroom.collisions.report import Report
@@ -166,13 +167,13 @@ class Window:
             claims.read(space, peer.id, peer.worktree, path)
             claims.withdraw_unsaved(space, peer, path)
 
-    def check(self, paths: list[str], *, quick: bool) -> tuple[Report, set[str]]:
+    def check(self, paths: list[str], *, quick: bool) -> tuple[Report, dict[str, Dependencies]]:
         """With the files that these documents' new lines depend on."""
         documents = {path: self.documents[path] for path in paths}
         pending = {path: d.data for path, d in documents.items() if d.unsaved and not d.unreadable}
         check = Check(self.room, self.peer, pending=pending, against=self.against)
         report = check.files(paths, writing=False, theirs_only=True, quick=quick)
-        return report, check.depends_on()
+        return report, check.dependencies()
 
     def leave(self) -> None:
         if self.peer:

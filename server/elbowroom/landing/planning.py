@@ -6,7 +6,7 @@ from contextlib import ExitStack, suppress
 from contextvars import copy_context
 
 from elbowroom import system
-from elbowroom.collisions import omissions
+from elbowroom.collisions import jujutsu
 from elbowroom.errors import ElbowroomError, GitError
 from elbowroom.git import branches, merge_store
 from elbowroom.git.merge_store import Merged
@@ -36,7 +36,7 @@ def make(
     typed_in: str | None = None,
     progress: Progress = lambda *_: None,
 ) -> Plan:
-    if unknown := omissions.in_jujutsu_workspace(room.folder, room.here):
+    if unknown := jujutsu.around(room.folder, room.here):
         raise ElbowroomError(unknown.message.removesuffix("."))
     if room.repository is None:
         raise ElbowroomError(f"{room.here.root} is not in a git repository")
