@@ -51,13 +51,14 @@ OWNERS = {
     "last_seen": ["checkpoints/last_seen.py"],
     "lines_read": ["authorship/readings.py"],
     "losses": ["checkpoints/losses.py"],
+    "news": ["news/items.py"],
     "open_calls": ["checkpoints/calls.py"],
     "refused_calls": ["checkpoints/refused_calls.py"],
     "turns": ["authorship/turns.py"],
-    "untold": ["checkpoints/losses.py"],
     "versions": ["checkpoints/versions.py"],
 }
-RETIRED = {"facts", "turn_ends"}  # a released migration is never edited, so the table is still made
+# A released migration is never edited, so these tables are still made.
+RETIRED = {"facts", "turn_ends", "untold"}
 
 # These work on all tables by design. postgres.py has the server's tables, not the space's.
 EXCEPTIONS = (

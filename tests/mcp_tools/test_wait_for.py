@@ -12,8 +12,8 @@ from elbowroom.agents.callers import Caller
 from elbowroom.errors import ElbowroomError
 from elbowroom.mcp import tools as _registered  # noqa: F401
 from elbowroom.mcp.registry import TOOLS
+from elbowroom.news.told import Told
 from elbowroom.peers import agents, claims, peers, presence
-from elbowroom.peers.told import Told
 from elbowroom.repo import other_machines
 from elbowroom.repo.room import Room
 from support.in_process import InProcess

@@ -4,7 +4,7 @@ import time
 
 from elbowroom.authorship.credits import Author, Credit
 from elbowroom.checkpoints import loss_news, losses
-from elbowroom.peers.told import Told
+from elbowroom.news.told import Told
 from support.in_process import InProcess, room_of
 
 
@@ -36,7 +36,7 @@ def test_the_agent_hears_one_line_once_and_no_alert_is_raised(app):
     overrule(app, peer, "a.txt")
     overrule(app, peer, "b.txt")
     with room_of(app) as room:
-        assert loss_news.news_for(room.space.history, peer["id"], Told()) == []
+        assert loss_news.for_window(room.space.history, peer["id"], Told()) == []
     told = agent.news()
     assert told.startswith("Elbowroom: The user changed or removed your lines in a.txt")
     assert told.endswith("b.txt; leave them so.") and "\n" not in told

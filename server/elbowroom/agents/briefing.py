@@ -7,6 +7,7 @@ from typing import NamedTuple
 from elbowroom.agents import handover
 from elbowroom.collisions import wording
 from elbowroom.collisions.check import Check
+from elbowroom.collisions.model import Collision
 from elbowroom.memory.knowledge import ranking
 from elbowroom.memory.team import tasks
 from elbowroom.memory.timeline import query, sessions
@@ -23,6 +24,7 @@ _SUBAGENT_CHARS = 500
 class Briefing(NamedTuple):
     text: str
     notes: list[Note]  # those that fitted
+    collisions: list[Collision]  # likewise
     problems: list[str]
 
 
@@ -35,15 +37,14 @@ def compose(
     asked: bool = False,
     forgotten: bool = False,
 ) -> Briefing:
-    """Only an agent that `asked` for it is told which worktrees are left out on purpose.
+    """Returns the briefing, with the notes and collisions that it lists.
 
-    One that has `forgotten` is reminded of notes, and is not handed an earlier agent's task again.
+    Only an agent that `asked` for it is told which worktrees are left out on purpose. One that has
+    `forgotten` is reminded of notes, and is not handed an earlier agent's task again.
     """
     check = Check(room, peer)
     report = check.everything()
-    unread = {
-        note: one_line(note.line(250), 400) for note in notes.unread(room.space, reader, _NOTES)
-    }
+    unread = notes.unread(room.space, reader, _NOTES)
     others = presence.others(room, peer)
     heading = presence.introduction(room, peer) + ("" if others else " Nobody else is here.")
     heading += " No collisions." if report.clear else ""
@@ -54,12 +55,9 @@ def compose(
     news = [each for each in report.collisions if each.is_news and not each.undecided]
     sections = [
         ("Not fully checked:", list(dict.fromkeys(each.message for each in report.reasons))),
-        (
-            "Collisions:",
-            list(map(wording.headline, news)),
-        ),
+        ("Collisions:", list(map(wording.headline, news))),
         ("Left out:", [each.message for each in report.left_out] if asked else []),
-        ("Unread notes:", list(unread.values())),
+        ("Unread notes:", [note.line(250) for note in unread]),
         ("Earlier notes:", [note.line(250) for note in earlier]),
         ("Here:", others),
         ("Current task:", _task(room)),
@@ -69,12 +67,17 @@ def compose(
         ("Worth knowing:", _knowledge(room, check.changed_here())),
     ]
     body = wording.within(limit - len(heading) - 1, sections)
-    shown = [note for note, line in unread.items() if line in body]
-    return Briefing(f"{heading}\n{body}".strip(), shown, list(report.problems))
+    lines = {line.removeprefix("- ") for line in body.split("\n")}
+    return Briefing(
+        f"{heading}\n{body}".strip(),
+        [note for note in unread if one_line(note.line(250), 400) in lines],
+        [each for each in news if one_line(wording.headline(each), 400) in lines],
+        list(report.problems),
+    )
 
 
 def for_subagent(room: Room, peer: Peer) -> str:
-    """Only what keeps it out of others' way. Its parent has the rest, and gives it its task."""
+    """Returns a short briefing: only what keeps a subagent out of others' way."""
     parent = peers.get(room.space, peer.parent_id or "")
     heading = presence.introduction(room, peer) + (
         f" You work for {parent.name}." if parent else ""

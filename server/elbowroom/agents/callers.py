@@ -11,11 +11,11 @@ from itertools import islice
 from typing import Any, NamedTuple
 from zlib import crc32
 
+from elbowroom.news.told import Told
 from elbowroom.peers import agents, claims, notes, peers, state
 from elbowroom.peers.agents import Identity
 from elbowroom.peers.notes import Reader
 from elbowroom.peers.peers import Peer
-from elbowroom.peers.told import Told
 from elbowroom.repo.room import Room
 from elbowroom.store.space import Space
 from elbowroom.system import origin, processes

@@ -25,15 +25,15 @@ from elbowroom.edits.edit import Edit
 from elbowroom.errors import SpaceError
 from elbowroom.git import deadline
 from elbowroom.guard import late_verdicts, reads, wandering
-from elbowroom.guard.news import free_way, review
 from elbowroom.guard.shell import file_commands, script
 from elbowroom.guard.shell.script import Script
 from elbowroom.guard.tool_call import ToolCall
+from elbowroom.guard.warnings import review, unblocked
 from elbowroom.memory.knowledge import knowledge
+from elbowroom.news.told import Told
 from elbowroom.peers import agents, state
 from elbowroom.peers.agents import Identity
 from elbowroom.peers.peers import Peer
-from elbowroom.peers.told import Told
 from elbowroom.repo.room import Room
 
 # A command that destroys files gets all the time that the hook has.
@@ -95,7 +95,10 @@ class EventHandler:
         with call.tolerating():
             self._event = event = subagents.with_task(self.room.space, call.peer, event)
         with deadline.within(due - time.monotonic()):
-            if refusal := self._act():
+            refusal = self._act()
+            if refusal or self._questions:
+                telling.keep_once_printed(call)
+            if refusal:
                 return Reply(refusal=f"{events.STOPPED}\n{refusal}")
             if self._questions:
                 return Reply(question="\n".join([_QUESTION, *self._questions]))
@@ -151,7 +154,7 @@ class EventHandler:
         reviews = heard and (event.kind != events.BEFORE or commits)
         for call in self._visits.calls:
             with call.tolerating():
-                free_way.tell(call, self._script, heard=heard, has_waited=has_waited)
+                unblocked.tell(call, self._script, heard=heard, has_waited=has_waited)
             with call.tolerating():
                 if event.kind == events.PROMPT:
                     review.make_due(call)
@@ -183,8 +186,6 @@ class EventHandler:
             told=self.told,
             writes={},
             repeats=[],
-            conflicts=[],
-            claims=set(),
             session=event.session,
             questions=self._questions if event.can_ask else None,
         )

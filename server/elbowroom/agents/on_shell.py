@@ -16,11 +16,11 @@ from elbowroom.errors import ElbowroomError, GitError
 from elbowroom.git import deadline
 from elbowroom.git.repository import Worktree
 from elbowroom.guard import late_verdicts, wandering
-from elbowroom.guard.news import claims_elsewhere, review
 from elbowroom.guard.shell import check
 from elbowroom.guard.shell.affected_files import How
 from elbowroom.guard.shell.script import Script
 from elbowroom.guard.tool_call import ToolCall
+from elbowroom.guard.warnings import claims_elsewhere, review
 from elbowroom.store.space import new_id
 from elbowroom.system.git_paths import is_unicode
 

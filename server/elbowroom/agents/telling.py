@@ -7,40 +7,56 @@ from functools import partial
 from elbowroom.agents import briefing, events
 from elbowroom.agents.events import HookEvent, OwnTool
 from elbowroom.checkpoints import loss_news
-from elbowroom.guard.news import review
+from elbowroom.collisions import kinds
 from elbowroom.guard.tool_call import ToolCall
+from elbowroom.guard.warnings import conflicts, review
+from elbowroom.news import items, notices
+from elbowroom.news.items import Item
 from elbowroom.peers import notes, state
 from elbowroom.peers.notes import Note, Reader
+from elbowroom.store.space import new_id
+from elbowroom.text import printable
 
 _PREFIX = "Elbowroom: "
 _SUMMARY_CHARS = 1200
 _TWICE_SECONDS = 10.0
-_LINES_KEPT = 60
+_UNHEARD = "unheard"  # the topic of lines that a host did not pass on
+_UNHEARD_LINES = 60  # at one hook; the rest wait for the next
 
 
 def keep_for_later(call: ToolCall) -> None:
-    """The host would not pass the text on now, so the next hook that it hears carries it."""
-    if call.lines:
-        earlier = state.UNHEARD.get(call.room.space, call.peer.id) or []
-        state.UNHEARD.put(call.room.space, call.peer.id, [*earlier, *call.lines][-_LINES_KEPT:])
-        call.lines.clear()
+    """Leaves this hook's lines for the next one whose text the host passes on."""
+    _post(call)
     call.told.confirm()
 
 
+def keep_once_printed(call: ToolCall) -> None:
+    """As `keep_for_later`, for an answer that has room for only a refusal or a question."""
+    if call.lines:
+        call.told.once_printed(partial(_post, call))
+
+
+def _post(call: ToolCall) -> None:
+    if call.lines:
+        item = Item(f"{_UNHEARD} {new_id()}", text=printable("\n".join(call.lines)))
+        items.post(call.room.space.history, call.peer.id, item)
+        call.lines.clear()
+
+
 def text_for(call: ToolCall, event: HookEvent, others: Sequence[ToolCall]) -> str:
-    """`others` are the agent's calls in nested repositories, whose losses it must hear of too."""
+    """Returns all that this hook tells. `others` are the agent's calls in nested repositories."""
     if event.briefs:
-        keep_for_later(call)
-        is_new = call.told.is_first_time(call.room.space, call.peer.id, state.BRIEFED)
+        with call.tolerating():
+            keep_for_later(call)
+        is_new = call.told.add_if_news(call.room.space.history, call.peer.id, Item("briefing"))
         return _PREFIX + briefing.for_subagent(call.room, call.peer) if is_new else ""
     forgotten = False
     with call.tolerating():
         forgotten = bool(state.SUMMARY_DUE.get(call.room.space, call.peer.id))
     if forgotten or event.kind == events.START:
-        keep_for_later(call)
-        text = _summary(call, event, forgotten)
         with call.tolerating():
-            review.note_summary(call, text)
+            keep_for_later(call)
+        text = _summary(call, event, forgotten)
     else:
         text = _news(call, event, others)
     return text and _PREFIX + text
@@ -51,27 +67,29 @@ def _reader(call: ToolCall) -> Reader:
 
 
 def _news(call: ToolCall, event: HookEvent, others: Sequence[ToolCall]) -> str:
-    space, lost, unheard, note_text = call.room.space, [], list[str](), ""
-    here = call.room.here.root
+    earlier, note_text = list[str](), ""
     for each in (call, *others):
+        history = each.room.space.history
         with call.tolerating():
-            lost += loss_news.notices_for(each.room.space.history, call.told)
-            lost += loss_news.lines_for(each.room.space.history, each.peer.id, call.told, here)
+            earlier += notices.lines_for(history, call.told)
+            earlier += loss_news.for_agent(history, each.peer.id, call.told, call.room.here.root)
     with call.tolerating():
-        if unheard := state.UNHEARD.get(space, call.peer.id) or []:
-            call.told.once_printed(partial(_heard, call, unheard))
-        # A tool of ours delivers notes itself, and read_notes would otherwise find none left.
-        if not isinstance(event.action, OwnTool):
-            waiting, note_text = notes.to_deliver(space, _reader(call))
+        earlier += _unheard(call)
+    # A tool of ours delivers notes itself, and read_notes would otherwise find none left.
+    if not isinstance(event.action, OwnTool):
+        with call.tolerating():
+            waiting, note_text = notes.to_deliver(call.room.space, _reader(call))
             _read_once_printed(call, waiting)
-    return "\n".join(filter(None, [*lost, *unheard, *call.lines, note_text]))
+    return "\n".join(filter(None, [*earlier, *call.lines, note_text]))
 
 
-def _heard(call: ToolCall, lines: list[str]) -> None:
-    space, peer_id = call.room.space, call.peer.id
-    with space.transaction():
-        waiting = state.UNHEARD.get(space, peer_id) or []
-        state.UNHEARD.put(space, peer_id, [line for line in waiting if line not in lines])
+def _unheard(call: ToolCall) -> list[str]:
+    history, lines = call.room.space.history, list[str]()
+    for item in items.waiting(history, call.peer.id, _UNHEARD):
+        if len(lines) < _UNHEARD_LINES:
+            lines += item.text.split("\n")
+            call.told.remove(history, call.peer.id, [item.key])
+    return lines
 
 
 def _read_once_printed(call: ToolCall, shown: Sequence[Note]) -> None:
@@ -80,7 +98,7 @@ def _read_once_printed(call: ToolCall, shown: Sequence[Note]) -> None:
 
 
 def _summary(call: ToolCall, event: HookEvent, forgotten: bool) -> str:
-    """An agent has `forgotten` the last summary once its context has been compacted."""
+    """Returns the summary. After its context was compacted, an agent has `forgotten` the last."""
     space, peer_id = call.room.space, call.peer.id
     brief = briefing.compose(
         call.room, call.peer, _reader(call), _SUMMARY_CHARS - len(_PREFIX), forgotten=forgotten
@@ -93,4 +111,8 @@ def _summary(call: ToolCall, event: HookEvent, forgotten: bool) -> str:
     call.told.once_printed(partial(state.SUMMARY.put, space, peer_id, (time.time(), *said)))
     call.told.once_printed(partial(state.SUMMARY_DUE.drop, space, peer_id))
     _read_once_printed(call, brief.notes)
+    of_merges = [each for each in brief.collisions if each.kind in kinds.OF_MERGES]
+    conflicts.count_as_told(call, call.room.here, of_merges)
+    with call.tolerating():
+        review.begin(call)
     return brief.text

@@ -3,10 +3,11 @@
 from collections.abc import Iterable
 from contextlib import suppress
 
-from elbowroom.checkpoints import contents, notices, pruning, versions
+from elbowroom.checkpoints import contents, pruning, versions
 from elbowroom.checkpoints.on_disk import LARGE, NO_ROOM, Found
 from elbowroom.checkpoints.versions import Version
 from elbowroom.git.repository import Worktree
+from elbowroom.news import notices
 from elbowroom.store.space import Space
 from elbowroom.text import redaction
 

@@ -2,8 +2,9 @@
 
 from collections.abc import Collection
 
-from elbowroom.checkpoints import contents, landmarks, losses, notices, versions
+from elbowroom.checkpoints import contents, landmarks, losses, versions
 from elbowroom.git.repository import Worktree
+from elbowroom.news import notices
 from elbowroom.repo.config_stamps import rule_files
 from elbowroom.repo.room import Room
 from elbowroom.text import redaction

@@ -15,7 +15,6 @@ from elbowroom.checkpoints import (
     last_seen,
     listing,
     loss_check,
-    notices,
     on_disk,
     rebuilt,
     staged,
@@ -30,6 +29,7 @@ from elbowroom.errors import GitError, SpaceError
 from elbowroom.git import objects
 from elbowroom.git.repository import Worktree
 from elbowroom.git.working_tree import IGNORED
+from elbowroom.news import notices
 from elbowroom.repo.room import Room
 
 NO_TIME = "there was no time to look at every file"

@@ -6,38 +6,57 @@ from typing import NamedTuple
 
 from elbowroom import system
 from elbowroom.authorship.credits import Credit
-from elbowroom.checkpoints import losses, notices
+from elbowroom.checkpoints import losses
 from elbowroom.checkpoints.losses import Loss
-from elbowroom.peers.told import Told
+from elbowroom.news import items
+from elbowroom.news.items import Item
+from elbowroom.news.told import Told
 from elbowroom.store.space import Space
 from elbowroom.text import count, listing, one_line
 
 SHORT_ID = 8
-_ACTS_TOLD = 3
+_ACTS_AT_ONCE = 3
 
 
 class News(NamedTuple):
     what: str
-    remedy: str = ""
-    lost: Sequence[Loss] = ()
+    remedy: str
+    lost: Sequence[Loss]
 
 
-def lines_for(history: Space, peer_id: str, told: Told, here: str = "") -> list[str]:
-    """Files of a repository inside the worktree `here` are named from there."""
-    news = news_for(history, peer_id, told, here=here)
-    lines = [f"{each.what} {each.remedy}".rstrip() for each in news]
+def for_agent(history: Space, peer_id: str, told: Told, here: str = "") -> list[str]:
+    """Returns the lines to tell it. Files of a repository inside `here` are named from there."""
+    acts = _waiting(history, peer_id, losses.LOSS, told, here)
+    shown = list(acts)[-_ACTS_AT_ONCE:]  # the others wait for its next hook
+    told.remove(history, peer_id, [item.key for item in shown])
+    lines = [
+        f"lost: {_what(acts[item], item.version, peer_id)[1]} {_remedy(acts[item])}"
+        for item in shown
+    ]
+    if more := len(acts) - len(shown):
+        lines.append(f"`elbowroom rescue` lists {more} more, from earlier.")
     return lines + _overruled(history, peer_id, told, here)
 
 
+def for_window(history: Space, peer_id: str, told: Told) -> list[News]:
+    """Each message begins with the files, since an editor shows one line until it is opened."""
+    acts = _waiting(history, peer_id, losses.LOSS, told, "")
+    told.remove(history, peer_id, [item.key for item in acts])
+    news = []
+    for item, lost in acts.items():
+        files, what = _what(lost, item.version, peer_id)
+        news.append(News(f"work lost in {files}: {what}", _remedy(lost), lost))
+    return news
+
+
 def _overruled(history: Space, peer_id: str, told: Told, here: str) -> list[str]:
-    """One line for all that a person has changed on purpose, with no way to undo it."""
-    acts = [act for act, role in losses.untold(history, peer_id) if role == losses.OVERRULED]
-    if acts:
-        told.once_printed(partial(losses.mark_told, history, peer_id, acts))
+    """Returns one line for all that a person has changed on purpose, with no way to undo it."""
+    acts = _waiting(history, peer_id, losses.OVERRULED, told, here)
+    told.remove(history, peer_id, [item.key for item in acts])
     changed = [
-        _seen_from(here, loss)
-        for act in acts
-        for loss in losses.listed(history, act)
+        loss
+        for lost in acts.values()
+        for loss in lost
         if any(_is_of(peer_id, credit) for credit in loss.authors)
     ]
     if not changed:
@@ -45,30 +64,20 @@ def _overruled(history: Space, peer_id: str, told: Told, here: str) -> list[str]
     return [f"The user changed or removed your lines in {_files(changed)}; leave them so."]
 
 
+def _waiting(
+    history: Space, peer_id: str, topic: str, told: Told, here: str
+) -> dict[Item, list[Loss]]:
+    """Returns the acts that the peer has yet to hear of. Drops those whose losses are gone."""
+    acts = {
+        item: [_seen_from(here, loss) for loss in losses.listed(history, item.key.split(" ", 1)[1])]
+        for item in items.waiting(history, peer_id, topic)
+    }
+    told.remove(history, peer_id, [item.key for item, lost in acts.items() if not lost])
+    return {item: lost for item, lost in acts.items() if lost}
+
+
 def _is_of(peer_id: str, credit: Credit) -> bool:
     return credit.author is not None and peer_id in (credit.author.id, credit.author.parent_id)
-
-
-def news_for(
-    history: Space, peer_id: str, told: Told, *, files_first: bool = False, here: str = ""
-) -> list[News]:
-    """`files_first` is for an editor, whose message shows one line until it is opened."""
-    waiting = [each for each in losses.untold(history, peer_id) if each[1] != losses.OVERRULED]
-    if not waiting:
-        return []
-    told.once_printed(partial(losses.mark_told, history, peer_id, [act for act, _ in waiting]))
-    acts = (
-        ([_seen_from(here, e) for e in losses.listed(history, act)], role)
-        for act, role in waiting[-_ACTS_TOLD:]
-    )
-    news = [
-        News(_line(lost, role, peer_id, files_first), _remedy(lost), lost)
-        for lost, role in acts
-        if lost
-    ]
-    if (more := len(waiting) - _ACTS_TOLD) > 0:
-        news.append(News(f"{more} earlier losses are listed by `elbowroom rescue`."))
-    return news
 
 
 def _seen_from(here: str, loss: Loss) -> Loss:
@@ -76,14 +85,8 @@ def _seen_from(here: str, loss: Loss) -> Loss:
     return loss._replace(path=f"{folder}/{loss.path}") if folder else loss
 
 
-def notices_for(history: Space, told: Told) -> list[str]:
-    waiting = notices.untold(history)
-    for kind in waiting:
-        told.once_printed(partial(notices.mark_told, history, kind))
-    return list(waiting.values())
-
-
-def _line(lost: Sequence[Loss], role: str, peer_id: str, files_first: bool) -> str:
+def _what(lost: Sequence[Loss], role: str, peer_id: str) -> tuple[str, str]:
+    """Returns the files that concern this peer, and the sentence that says what happened."""
     is_mine = partial(_is_of, peer_id)
     mine: Sequence[Loss] = [loss for loss in lost if any(map(is_mine, loss.authors))]
     others = [loss for loss in lost if not all(map(is_mine, loss.authors))]
@@ -92,8 +95,7 @@ def _line(lost: Sequence[Loss], role: str, peer_id: str, files_first: bool) -> s
     else:
         shown = others or lost
         what = f"{kind(shown)} {whose(shown)} in {_files(shown)}"
-    heading = f"work lost in {_files(shown)}" if files_first else "lost"
-    return f"{heading}: {lost[0].cause} destroyed {what}."
+    return _files(shown), f"{lost[0].cause} destroyed {what}."
 
 
 def kind(lost: Sequence[Loss]) -> str:
@@ -114,7 +116,7 @@ def _remedy(lost: Sequence[Loss]) -> str:
     restore = f"To restore it: elbowroom rescue {lost[0].act[:SHORT_ID]} --restore"
     if not unkept:
         return restore
-    others = f", or of {count(len(unkept) - 1, 'other file')}" * (len(unkept) > 1)
+    others = f", or of {count(len(unkept) - 1, 'other file')}" if len(unkept) > 1 else ""
     missing = f"No copy was kept of {one_line(unkept[0].path)}, which {unkept[0].unkept}{others}."
     return (
         missing if len(unkept) == len(lost) else f"{missing} {restore.replace(' it', ' the rest')}"

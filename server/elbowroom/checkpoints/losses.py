@@ -1,14 +1,17 @@
-"""Uncommitted lines that an act took from somebody else, and who has yet to hear of it."""
+"""Uncommitted lines that an act took from somebody else."""
 
 import json
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from elbowroom.authorship.credits import Credit
+from elbowroom.news import items
+from elbowroom.news.items import Item
 from elbowroom.store.space import Row, Space, json_list
 
 ACTOR, AUTHOR, ONLOOKER = "actor", "author", "onlooker"
 OVERRULED = "overruled"  # an author whose lines a person has changed on purpose
+LOSS = "loss"  # the topic of news for every role but OVERRULED, which is its own
 BRANCH_MODE = 0o160000  # of a lost branch: `path` is its name, and `content` its tip
 
 _LISTED = "(SELECT value FROM json_each(?))"
@@ -74,7 +77,6 @@ def contents_of(history: Space, worktree: str, paths: Collection[str]) -> list[s
 
 def remove(history: Space, ids: Collection[str]) -> None:
     history.query(f"DELETE FROM losses WHERE id IN {_LISTED}", (json_list(ids),))
-    history.query("DELETE FROM untold WHERE act NOT IN (SELECT act FROM losses)")
 
 
 def forget(history: Space, worktree: str, paths: Collection[str]) -> int:
@@ -83,17 +85,7 @@ def forget(history: Space, worktree: str, paths: Collection[str]) -> int:
 
 
 def tell(history: Space, act: str, role: str, peer_ids: Iterable[str]) -> None:
-    """A peer keeps the first role that it is given."""
+    """Leaves news of an act for these peers. Each keeps the first role that it is given."""
+    topic = OVERRULED if role == OVERRULED else LOSS
     for peer_id in peer_ids:
-        history.query("INSERT OR IGNORE INTO untold VALUES (?, ?, ?)", (peer_id, act, role))
-
-
-def untold(history: Space, peer_id: str) -> list[tuple[str, str]]:
-    """Acts, each with this peer's role in it."""
-    sql = "SELECT act, role FROM untold WHERE peer_id = ? ORDER BY rowid"
-    return [(act, role) for act, role in history.query(sql, (peer_id,))]
-
-
-def mark_told(history: Space, peer_id: str, acts: Collection[str]) -> None:
-    sql = f"DELETE FROM untold WHERE peer_id = ? AND act IN {_LISTED}"
-    history.query(sql, (peer_id, json_list(acts)))
+        items.post(history, peer_id, Item(f"{topic} {act}", role))

@@ -17,12 +17,12 @@ from elbowroom.checkpoints import (
     landmarks,
     last_seen,
     losses,
-    notices,
     private_folder,
     refused_calls,
     versions,
 )
 from elbowroom.errors import ElbowroomError
+from elbowroom.news import notices
 from elbowroom.store.space import Space
 
 _DAY = 24 * 3600

@@ -18,15 +18,5 @@ def put(history: Space, peer_id: str, subject: str, details: object) -> None:
     history.query(sql, (peer_id, subject, json.dumps(details), time.time()))
 
 
-def take(history: Space, peer_id: str) -> list[Any]:
-    """Removes and returns all that is kept under this id, the oldest first."""
-    sql = "SELECT subject, details, at FROM refused_calls WHERE peer_id = ? ORDER BY at"
-    rows = history.query(sql, (peer_id,))
-    for subject, _, at in rows:
-        sql = "DELETE FROM refused_calls WHERE (peer_id, subject, at) = (?, ?, ?)"
-        history.query(sql, (peer_id, subject, at))
-    return [json.loads(details) for _, details, _ in rows]
-
-
 def remove_old(history: Space, before: float) -> None:
     history.query("DELETE FROM refused_calls WHERE at < ?", (before,))

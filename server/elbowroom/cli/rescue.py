@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from elbowroom import system
-from elbowroom.checkpoints import effects, loss_news, notices, rescues, restoring
+from elbowroom.checkpoints import effects, loss_news, rescues, restoring
 from elbowroom.checkpoints.loss_news import SHORT_ID
 from elbowroom.checkpoints.rescues import Kept
 from elbowroom.cli import moments
@@ -17,6 +17,7 @@ from elbowroom.cli.parser import ERROR
 from elbowroom.errors import ElbowroomError
 from elbowroom.memory.search import index
 from elbowroom.memory.timeline import events
+from elbowroom.news import notices
 from elbowroom.repo.room import Room
 from elbowroom.store.space import new_id
 from elbowroom.system.git_paths import is_unicode

@@ -2,7 +2,8 @@
 
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from elbowroom import system
@@ -11,7 +12,7 @@ from elbowroom.editor.window import Window
 from elbowroom.errors import ElbowroomError
 from elbowroom.guard import stopped_writes
 from elbowroom.guard.stopped_writes import StoppedWrite
-from elbowroom.peers.told import Told
+from elbowroom.news.told import Told
 from elbowroom.text import listing, one_line
 
 LOST, STOPPED, PASSED = "lost", "stopped", "passed"
@@ -32,30 +33,29 @@ class Alerts:
     def __init__(self, window: Window) -> None:
         self._window, self._root = window, window.room.here.root
         self._last_look: object = None
+        self._shown = Told()  # still to be recorded, if the database was locked
         self._last_write: tuple[StoppedWrite | None, float] = (None, 0.0)
 
-    def take(self) -> list[Alert]:
-        """Those that are new."""
+    def take(self) -> Iterator[Alert]:
+        """Yields those that are new. They count as told once the caller has taken them all."""
         space, me, told = self._window.room.space, self._window.peer, Told()
         # A hook that runs without the service closes the database, which removes the log.
         stamp = system.stamp(f"{space.history.path}-wal") or system.stamp(space.history.path)
         # SQLite writes its log before the commit can be read, so the stamp alone can miss one.
         look = (stamp, time.monotonic() // _LOOK_AGAIN_SECONDS)
         if me is None or stamp is None or look == self._last_look:
-            return []
-        found: list[Alert] = []
-        try:
-            writes = stopped_writes.take(space, me.id)
-            found += [self._of_write(each) for each in writes if self._is_new(each)]
-            lost = loss_news.news_for(space.history, me.id, told, files_first=True)
+            return
+        with suppress(ElbowroomError):  # the next look tries again
+            self._shown.confirm()
+            writes = stopped_writes.waiting(space, me.id, told)
+            lost = loss_news.for_window(space.history, me.id, told)
+            yield from (self._of_write(each) for each in writes if self._is_new(each))
+            yield from map(self._of_loss, lost)
+            self._last_look, self._shown = look, told
             told.confirm()
-        except ElbowroomError:
-            return found
-        self._last_look = look
-        return found + [self._of_loss(each) for each in lost]
 
     def _is_new(self, write: StoppedWrite) -> bool:
-        """An agent may try again and again, and a host may fire two hooks for one call."""
+        """False for an agent's further tries of the same write within a minute."""
         (last, at), now = self._last_write, time.monotonic()
         if write == last and now - at < _REPEAT_SECONDS:
             return False

@@ -7,8 +7,8 @@ from elbowroom.collisions import kinds
 from elbowroom.collisions.check import Check
 from elbowroom.git import deadline
 from elbowroom.git.repository import Worktree
-from elbowroom.guard.news import conflicts
 from elbowroom.guard.tool_call import ToolCall
+from elbowroom.guard.warnings import conflicts
 from elbowroom.peers import state
 
 _MOST_FILES = 100

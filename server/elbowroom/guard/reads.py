@@ -6,8 +6,8 @@ from functools import partial
 from elbowroom.checkpoints import effects, reported
 from elbowroom.errors import ElbowroomError
 from elbowroom.git.repository import Worktree
-from elbowroom.guard.news import mentions
 from elbowroom.guard.tool_call import ToolCall
+from elbowroom.guard.warnings import mentions
 from elbowroom.peers import authorship, claims
 from elbowroom.repo.files import saved_text
 from elbowroom.text import split_lines

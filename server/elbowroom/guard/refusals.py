@@ -5,7 +5,7 @@ that same call passes when it is repeated. No other call does, and none that can
 """
 
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import NamedTuple, TypedDict
 
@@ -14,11 +14,11 @@ from elbowroom.checkpoints import refused_calls, replaced
 from elbowroom.client import marks
 from elbowroom.errors import ElbowroomError, SpaceError
 from elbowroom.git.repository import Worktree
-from elbowroom.guard import stopped_writes, unchecked
-from elbowroom.guard.news import free_way
-from elbowroom.guard.news.free_way import Obstacle
+from elbowroom.guard import advice, stopped_writes, unchecked
 from elbowroom.guard.tool_call import ToolCall
 from elbowroom.guard.unchecked import Gap
+from elbowroom.guard.warnings import unblocked
+from elbowroom.guard.warnings.unblocked import Obstacle
 from elbowroom.store.space import new_id
 
 MOST_LISTED = 6
@@ -33,7 +33,9 @@ class Risk(NamedTuple):
     advice: str
     victim: str  # the same for all risks to one author
     file: str = ""  # for an edit, whose further edits pass once this one has
-    marks: tuple[float, ...] = ()  # of the victim's writes to that file; a new one ends the leave
+    marks: tuple[
+        float, ...
+    ] = ()  # the victim's writes to it; a new one ends the permission
     held: tuple[Worktree, str] | None = None  # a file that is unsaved or claimed
     obstacle: Obstacle | None = None  # None if it will not go away by itself
     is_final: bool = False  # nothing could bring it back, so only a person may allow it
@@ -55,7 +57,7 @@ def judge(call: ToolCall, risks: Sequence[Risk], gaps: Sequence[Gap] = ()) -> st
     mode = _mode(call)
     if mode != "block" and risks:
         with call.tolerating():
-            risks = [risk for risk in risks if risk.is_final or not _has_leave(call, risk)]
+            risks = [risk for risk in risks if risk.is_final or not _has_permission(call, risk)]
         if not risks:
             call.repeats.append(call.fingerprint)
     if gaps and mode != "warn" and unchecked.holds_back(call, gaps):
@@ -68,7 +70,7 @@ def judge(call: ToolCall, risks: Sequence[Risk], gaps: Sequence[Gap] = ()) -> st
     if has_passed is None or mode == "warn":
         _tell_people(call, risks, has_passed=True)
         call.lines.extend(_listed(risks))
-        call.told.once_printed(partial(_give_leave, call, risks))
+        call.told.once_printed(partial(_give_permission, call, risks))
         _keep_held(call, risks)
         return None
     final = [risk for risk in risks if risk.is_final]
@@ -77,7 +79,7 @@ def judge(call: ToolCall, risks: Sequence[Risk], gaps: Sequence[Gap] = ()) -> st
     elif final or not has_passed:
         return _refusal(call, risks, may_repeat=mode == "once")
     with call.tolerating():
-        _give_leave(call, risks)
+        _give_permission(call, risks)
     _keep_held(call, risks)
     _tell_people(call, risks, has_passed=True)
     call.repeats.append(call.fingerprint)
@@ -93,7 +95,7 @@ def _mode(call: ToolCall) -> str:
 
 
 def _listed(risks: Sequence[Risk]) -> list[str]:
-    """What cannot be brought back comes first."""
+    """Returns a line for each risk, with what cannot be brought back first."""
     lines = list(dict.fromkeys(each.line for each in sorted(risks, key=lambda r: not r.is_final)))
     more = len(lines) - MOST_LISTED
     return [*lines[:MOST_LISTED], f"… and {more:,} more."] if more > 0 else lines
@@ -101,12 +103,14 @@ def _listed(risks: Sequence[Risk]) -> list[str]:
 
 def _refusal(call: ToolCall, risks: Sequence[Risk], *, may_repeat: bool) -> str:
     _tell_people(call, risks, has_passed=False)
-    lines = [*_listed(risks), *dict.fromkeys(risk.advice for risk in risks)]
+    present = advice.present(call)
+    lines = [*_listed(risks), *_advice(risks, present)]
     obstacles = [risk.obstacle for risk in risks if risk.obstacle]
     obstacles = obstacles if len(obstacles) == len(risks) else []
-    with call.tolerating():
-        lines += free_way.advice(call, obstacles)
-    call.told.once_printed(partial(free_way.remember, call, obstacles))
+    if all(risk.victim in present for risk in risks):
+        with call.tolerating():
+            lines += unblocked.advice(call, obstacles)
+    call.told.once_printed(partial(unblocked.remember, call, obstacles))
     if may_repeat and not any(risk.is_final for risk in risks):
         lines.append("If it must be done all the same, repeat the call and it will pass.")
     elif may_repeat and call.questions is not None:
@@ -116,6 +120,18 @@ def _refusal(call: ToolCall, risks: Sequence[Risk], *, may_repeat: bool) -> str:
     elif may_repeat:
         lines.append("This cannot be undone, so a repeat is refused too. Only your user may do it.")
     return "\n".join(lines)
+
+
+def _advice(risks: Sequence[Risk], present: Mapping[str, str]) -> list[str]:
+    """Returns each piece of advice once. Only those who are `present` can be asked."""
+    askable = {risk.advice for risk in risks if risk.victim in present}
+    given = dict.fromkeys(
+        risk.advice if risk.advice in askable else advice.without_its_author(risk.advice)
+        for risk in risks
+    )
+    # An edit's advice is whole as it is.
+    victims = dict.fromkeys(risk.victim for risk in risks if not risk.file)
+    return [*given, *advice.to_ask(given, [present[each] for each in victims if each in present])]
 
 
 def _tell_people(call: ToolCall, risks: Sequence[Risk], *, has_passed: bool) -> None:
@@ -128,7 +144,7 @@ def _tell_people(call: ToolCall, risks: Sequence[Risk], *, has_passed: bool) -> 
 
 
 def _keep_held(call: ToolCall, risks: Sequence[Risk]) -> None:
-    """Such a file may have no uncommitted lines, and so no checkpoint."""
+    """Copies the unsaved or claimed files, which may have no checkpoint."""
     act, name = new_id(), call.peer.name
     for worktree, path in dict.fromkeys(risk.held for risk in risks if risk.held):
         coming = call.writes[worktree].texts.get(path) if worktree in call.writes else None
@@ -186,17 +202,20 @@ def _record_refusal(call: ToolCall, victims: set[str]) -> None:
         refused_calls.put(history, call.peer.id, call.fingerprint, attempts)
 
 
-def _has_leave(call: ToolCall, risk: Risk) -> bool:
-    """Times are compared for equality only, because the clock can move back."""
+def _has_permission(call: ToolCall, risk: Risk) -> bool:
+    """Whether an earlier edit of the file has passed, and its victim has not written since.
+
+    Times are compared for equality only, because the clock can move back.
+    """
     history = call.room.space.history
-    allowed = refused_calls.of(history, call.peer.id, _leave(risk)) if risk.file else None
+    allowed = refused_calls.of(history, call.peer.id, _permission(risk)) if risk.file else None
     return allowed is not None and set(risk.marks) <= set(allowed)
 
 
-def _give_leave(call: ToolCall, risks: Sequence[Risk]) -> None:
+def _give_permission(call: ToolCall, risks: Sequence[Risk]) -> None:
     for risk in (each for each in risks if each.file):
-        refused_calls.put(call.room.space.history, call.peer.id, _leave(risk), risk.marks)
+        refused_calls.put(call.room.space.history, call.peer.id, _permission(risk), risk.marks)
 
 
-def _leave(risk: Risk) -> str:
-    return f"leave {risk.file!a} {risk.victim}"
+def _permission(risk: Risk) -> str:
+    return f"permission {risk.file!a} {risk.victim}"

@@ -1,15 +1,15 @@
 """One tool call of an agent, as the guard sees it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
 from elbowroom.authorship.credits import Author
-from elbowroom.collisions.model import Collision
 from elbowroom.errors import ElbowroomError
 from elbowroom.git.repository import Worktree
+from elbowroom.news.items import Item
+from elbowroom.news.told import Told
 from elbowroom.peers.peers import Peer
-from elbowroom.peers.told import Told
 from elbowroom.repo.room import Room
 
 
@@ -36,8 +36,6 @@ class ToolCall(NamedTuple):
     told: Told
     writes: dict[Worktree, PendingWrite]  # filled as they are judged
     repeats: list[str]  # filled if it passes as the repeat of a refused call
-    conflicts: list[tuple[Worktree, Collision]]  # those among its lines
-    claims: set[str]  # those of other worktrees that it has met
     session: str  # the same in every repository
     questions: list[str] | None  # for the host to put to its user; None if it cannot ask
 
@@ -49,6 +47,15 @@ class ToolCall(NamedTuple):
     def fingerprint(self) -> str:
         """In another folder, the same command is another call."""
         return f"{self.command_id} {self.folder!a}"
+
+    def is_news(self, item: Item) -> bool:
+        return self.told.is_news(self.room.space.history, self.peer.id, item)
+
+    def add_told(self, told: Sequence[Item]) -> None:
+        self.told.add(self.room.space.history, self.peer.id, told)
+
+    def told_version(self, key: str) -> str | None:
+        return self.told.version(self.room.space.history, self.peer.id, key)
 
     def note(self, problem: str | None) -> None:
         self.problems.extend(filter(None, [problem]))

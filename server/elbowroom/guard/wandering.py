@@ -1,16 +1,18 @@
 """Tells an agent that it is not where it thinks: on another branch, or in another worktree."""
 
-from functools import partial
+import json
 
 from elbowroom.git.repository import Worktree
 from elbowroom.guard.tool_call import ToolCall
-from elbowroom.peers import state
+from elbowroom.news import items
+from elbowroom.news.items import Item
 from elbowroom.text import one_line
 
 
 def mention_worktree(call: ToolCall, worktree: Worktree) -> None:
-    here, subject = call.room.here, state.edited_in(worktree.root)
-    if worktree != here and call.told.is_first_time(call.room.space, call.peer.id, subject):
+    here = call.room.here
+    if worktree != here and not has_edited_in(call, worktree):
+        call.add_told([_editing_in(worktree)])
         branch = call.room.head(worktree).branch
         place = one_line(worktree.root + (f" (on {branch})" if branch else ""), 400)
         call.lines.append(
@@ -18,17 +20,25 @@ def mention_worktree(call: ToolCall, worktree: Worktree) -> None:
         )
 
 
+def has_edited_in(call: ToolCall, worktree: Worktree) -> bool:
+    """Whether the agent has edited in this worktree while it stood in another."""
+    return not call.is_news(_editing_in(worktree))
+
+
+def _editing_in(worktree: Worktree) -> Item:
+    return Item(f"worktree {worktree.root!a}")
+
+
 def follow_branch(call: ToolCall, *, may_have_switched: bool) -> None:
-    """Each agent in a checkout hears when its branch has changed, unless it did that itself."""
-    space, root = call.room.space, call.room.here.root
-    now = (root, call.room.head(call.room.here).branch)
-    last = state.BRANCH.get(space, call.peer.id)
-    if last and tuple(last) == now:
+    """Tells an agent that its checkout's branch has changed, unless it did that itself."""
+    root, branch = call.room.here.root, call.room.head(call.room.here).branch
+    item = Item("branch", json.dumps([root, branch]))
+    if (known := call.told_version(item.key)) == item.version:
         return
-    remember = partial(state.BRANCH.put, space, call.peer.id, now)
-    if last is None or last[0] != root or may_have_switched:
-        remember()
+    last_root, last_branch = json.loads(known) if known else (None, None)
+    if last_root != root or may_have_switched:  # it knows without being told
+        items.mark_told(call.room.space.history, call.peer.id, [item])
         return
-    old, new = (one_line(name) if name else "a detached HEAD" for name in (last[1], now[1]))
+    old, new = (one_line(name) if name else "a detached HEAD" for name in (last_branch, branch))
     call.lines.append(f"The branch of this checkout has changed from {old} to {new}, not by you.")
-    call.told.once_printed(remember)
+    call.add_told([item])

@@ -10,12 +10,12 @@ from elbowroom.collisions.model import Collision
 from elbowroom.errors import ElbowroomError
 from elbowroom.git.repository import Worktree
 from elbowroom.guard import at_risk, refusals
-from elbowroom.guard.news import claims_elsewhere, conflicts
-from elbowroom.guard.news.free_way import Obstacle, Until
 from elbowroom.guard.refusals import Risk
 from elbowroom.guard.tool_call import PendingWrite, ToolCall
 from elbowroom.guard.unchecked import Gap
 from elbowroom.guard.untouched import Untouched
+from elbowroom.guard.warnings import claims_elsewhere, conflicts
+from elbowroom.guard.warnings.unblocked import Obstacle, Until
 from elbowroom.peers import authorship, claims, peers
 from elbowroom.text import one_line
 

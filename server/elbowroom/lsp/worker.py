@@ -22,7 +22,7 @@ from elbowroom.lsp.positions import Positions
 from elbowroom.lsp.views import View
 from elbowroom.memory import upkeep
 from elbowroom.memory.knowledge import knowledge
-from elbowroom.peers.told import Told
+from elbowroom.news.told import Told
 from elbowroom.repo.room import Room
 from elbowroom.store import salvage
 from elbowroom.store.space import Space

@@ -14,8 +14,8 @@ from elbowroom.errors import ElbowroomError
 from elbowroom.mcp.connection import Connection
 from elbowroom.mcp.registry import Tool
 from elbowroom.memory.search import index
+from elbowroom.news.told import Told
 from elbowroom.peers import notes
-from elbowroom.peers.told import Told
 
 _SHOW_NOTES_THEMSELVES = ("resume_project", "read_notes", "peer_check_messages")
 
@@ -60,11 +60,11 @@ def _finished(caller: Caller, tool: Tool, result: object) -> tuple[list[str], To
 
 
 def _losses(caller: Caller) -> list[str]:
-    """For an agent that has no hooks to hear of them at."""
+    """Returns the news of losses for an agent that has no hooks."""
     history = caller.room.space.history
     with suppress(ElbowroomError):
         if not caller.peer.session and os.path.exists(history.path):
-            return loss_news.lines_for(history, caller.peer.id, caller.told)
+            return loss_news.for_agent(history, caller.peer.id, caller.told)
     return []
 
 

@@ -9,8 +9,8 @@ from elbowroom import limits, system
 from elbowroom.agents import callers
 from elbowroom.agents.callers import Call, Caller
 from elbowroom.errors import DeclinedError, ElbowroomError
+from elbowroom.news.told import Told
 from elbowroom.peers import peers
-from elbowroom.peers.told import Told
 from elbowroom.repo import spellings
 from elbowroom.repo.room import Room
 from elbowroom.store.space import new_id

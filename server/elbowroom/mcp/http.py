@@ -13,7 +13,7 @@ from elbowroom import limits
 from elbowroom.errors import ElbowroomError
 from elbowroom.mcp import server
 from elbowroom.mcp.connection import Connection
-from elbowroom.peers.told import Told
+from elbowroom.news.told import Told
 from elbowroom.system import loopback
 
 

@@ -19,8 +19,8 @@ from elbowroom.mcp import tools as _registered  # noqa: F401
 from elbowroom.mcp.connection import Connection
 from elbowroom.mcp.registry import TOOLS, Tool
 from elbowroom.memory import upkeep
+from elbowroom.news.told import Told
 from elbowroom.peers import peers
-from elbowroom.peers.told import Told
 from elbowroom.text import invisible, one_line
 
 log = logging.getLogger(__name__)

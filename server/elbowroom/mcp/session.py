@@ -16,7 +16,7 @@ from elbowroom.client.unfinished import Unfinished
 from elbowroom.errors import ElbowroomError
 from elbowroom.mcp import editor_window, server
 from elbowroom.mcp.connection import Connection
-from elbowroom.peers.told import Told
+from elbowroom.news.told import Told
 from elbowroom.repo.room import Room
 from elbowroom.sync import leader
 

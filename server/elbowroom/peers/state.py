@@ -58,19 +58,15 @@ HAS_REMAINS = Subject[bool]("has remains")  # of erased text, in the index or th
 SESSION = Subject[str]("session")  # the timeline's session that the peer's events join
 BOUNDARY = Subject[tuple[int, str | None]]("boundary")  # its first visible event, and that session
 OTHER_ROOMS = Subject[list[str]]("other rooms")  # nested repositories that it has worked in
-UNHEARD = Subject[list[str]]("unheard")  # lines that wait for a hook that its host passes on
 UNCHECKED = Subject[list[str]]("unchecked")  # files whose verdict did not come in time
 REVIEW = Subject[Review]("review")
-CONFLICTS_TOLD = Subject[Sequence[Sequence[Any]]]("conflicts told")
 # The time of each refused call, and what stood in its way, by the call's fingerprint.
 REFUSED = Subject[dict[str, tuple[float, list[Sequence[str]]]]]("refused")
-BRANCH = Subject[tuple[str, str | None]]("branch")  # its worktree and branch at its last hook
 # When its turn began, and the checksums of its prompt and its stop.
 TURN = Subject[tuple[float, int, int | None]]("turn")
 LAST_MESSAGE = Subject[str]("last message")  # until the stop that it belongs to
 # The tasks that it has given out, by call, and the subagents that have started since.
 DELEGATED = Subject[tuple[dict[str, str], list[str]]]("delegated")
-BRIEFED = Subject[bool]("briefed")  # of a subagent
 PROMPTED_AT = Subject[float]("prompted at")
 WAITS = Subject[Sequence[Sequence[Any]]]("waits")  # each as a `waits.Wait`
 SUMMARY_DUE = Subject[bool]("summary due")
@@ -93,20 +89,3 @@ def typing_until(file: str) -> Subject[float]:
 def last_write(file: str) -> Subject[tuple[int, float]]:
     """The checksum of what the peer last wrote, and the time."""
     return Subject(f"wrote {file!a}")
-
-
-def claim_told(holder_id: str, worktree: str, pattern: str) -> Subject[tuple[str, float]]:
-    """The claim's reason, and when it was to run out."""
-    return Subject(f"claim {holder_id} {worktree!a} {pattern!a}")
-
-
-def edited_in(worktree: str) -> Subject[bool]:
-    return Subject(f"edited in {worktree!a}")
-
-
-def mentioned(file: str, rival_id: str, kind: str) -> Subject[bool]:
-    return Subject(f"mentioned {file!a} {rival_id!a} {kind}")
-
-
-def knows(item_id: str, updated_at: float) -> Subject[bool]:
-    return Subject(f"knows {item_id} {updated_at}")

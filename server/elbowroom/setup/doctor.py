@@ -7,12 +7,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from elbowroom import __version__, config, system
-from elbowroom.checkpoints import contents, notices, pruning
+from elbowroom.checkpoints import contents, pruning
 from elbowroom.client import control, link
 from elbowroom.errors import ElbowroomError, SpaceError
 from elbowroom.git import index_lock, installation
 from elbowroom.hosts import failure_log
 from elbowroom.limits import MEGABYTE
+from elbowroom.news import notices
 from elbowroom.repo.room import Room
 from elbowroom.setup import host_checks, host_entries
 from elbowroom.setup.findings import NOTE, OK, PROBLEM, Finding

@@ -121,4 +121,20 @@ TURNS = (
     "DROP TABLE turn_ends",
 )
 
-MIGRATIONS: tuple[tuple[str, ...], ...] = (CHECKPOINTS, EVERY_KIND_OF_FILE, TURNS)
+NEWS = (
+    """CREATE TABLE news (
+        peer_id TEXT NOT NULL,
+        key TEXT NOT NULL,
+        version TEXT NOT NULL,
+        text TEXT NOT NULL,
+        is_told INTEGER NOT NULL,
+        PRIMARY KEY (peer_id, key)
+    )""",
+    "CREATE INDEX waiting_news ON news (peer_id) WHERE NOT is_told",
+    "INSERT INTO news SELECT peer_id, 'loss ' || act, role, '', 0 FROM untold ORDER BY rowid",
+    "DROP TABLE untold",
+    # Refusals have a new form, so a call that was refused before is refused once more.
+    "DELETE FROM refused_calls",
+)
+
+MIGRATIONS: tuple[tuple[str, ...], ...] = (CHECKPOINTS, EVERY_KIND_OF_FILE, TURNS, NEWS)

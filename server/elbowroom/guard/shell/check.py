@@ -16,7 +16,6 @@ from elbowroom.errors import ElbowroomError, GitError, SpaceError
 from elbowroom.git import working_tree
 from elbowroom.git.repository import Worktree
 from elbowroom.guard import at_risk, refusals, unchecked
-from elbowroom.guard.news.free_way import Obstacle, Until
 from elbowroom.guard.refusals import Risk
 from elbowroom.guard.shell import repository_check, step_check
 from elbowroom.guard.shell.affected_files import AffectedFiles, How
@@ -24,6 +23,7 @@ from elbowroom.guard.shell.git_commands import Step
 from elbowroom.guard.shell.script import Script
 from elbowroom.guard.tool_call import ToolCall
 from elbowroom.guard.unchecked import Gap
+from elbowroom.guard.warnings.unblocked import Obstacle, Until
 from elbowroom.peers import claims, peers
 from elbowroom.peers.claims import Claim
 from elbowroom.text import one_line

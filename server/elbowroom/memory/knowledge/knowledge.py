@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from elbowroom import limits
 from elbowroom.errors import ElbowroomError
-from elbowroom.peers import state
-from elbowroom.peers.told import Told
+from elbowroom.news.items import Item
+from elbowroom.news.told import Told
 from elbowroom.repo.room import Room
 from elbowroom.store import archive, payloads
 from elbowroom.store.space import Row, Space, new_id
@@ -101,7 +101,7 @@ def about_file(room: Room, path: str) -> list[Knowledge]:
 
 
 def news_about(room: Room, peer_id: str, path: str, told: Told) -> list[str]:
-    """Lines on this file that the peer has not been shown, or not since they were corrected."""
+    """Returns the knowledge of this file that is new to the peer, or has been corrected."""
     items = untold_about(room, peer_id, path, told)
     return [f"On {one_line(path)}, a {item.line(400)}" for item in items]
 
@@ -112,9 +112,8 @@ def untold_about(room: Room, peer_id: str, path: str, told: Told) -> list[Knowle
         if len(items) == _SHOWN_AT_ONCE:
             break
         # A window passes its name as `peer_id`, so it is not told what it wrote itself.
-        if item.author != peer_id and told.is_first_time(
-            room.space, peer_id, state.knows(item.id, item.updated_at)
-        ):
+        news = Item(f"knowledge {item.id}", str(item.updated_at))
+        if item.author != peer_id and told.add_if_news(room.space.history, peer_id, news):
             items.append(item)
     return items
 

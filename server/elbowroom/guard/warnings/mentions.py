@@ -2,11 +2,12 @@
 
 from elbowroom.collisions import kinds, wording
 from elbowroom.collisions.check import Check
+from elbowroom.collisions.model import Collision
 from elbowroom.git.repository import Worktree
-from elbowroom.guard.news import claims_elsewhere, conflicts
 from elbowroom.guard.tool_call import ToolCall
 from elbowroom.guard.untouched import Untouched
-from elbowroom.peers import state
+from elbowroom.guard.warnings import claims_elsewhere, conflicts
+from elbowroom.news.items import Item
 from elbowroom.text import quoted
 
 _MENTIONED = 3
@@ -20,24 +21,22 @@ def tell(call: ToolCall, worktree: Worktree, path: str) -> None:
 
 
 def _mention_others(call: ToolCall, worktree: Worktree, path: str, shortcut: Untouched) -> None:
-    space, me = call.room.space, call.peer
-    check = Check(call.room, me, worktree=worktree)
+    check = Check(call.room, call.peer, worktree=worktree)
     report = check.files([path], theirs_only=True, quick=True)
     if check.met_nobody():
         shortcut.remember()
     call.problems.extend(report.problems)
     conflicts.tell(call, worktree, [found for found in report.collisions if found.broken])
     clashing = [found for found in report.collisions if found.kind == kinds.CONFLICT]
-    news = conflicts.unheard(call, worktree, clashing)
-    conflicts.count_as_told(call, worktree, news)
-    news += [
-        found
-        for found in (*report.collisions, *report.changes)
-        if found.peer.worktree and found.kind not in kinds.OF_MERGES
-        if call.told.is_first_time(
-            space, me.id, state.mentioned(worktree.file(path), found.peer.id, found.kind)
-        )
-    ]
+    conflicting = conflicts.unheard(call, worktree, clashing)
+    others: dict[Item, Collision] = {}
+    for found in (*report.collisions, *report.changes):
+        item = Item(f"mention {worktree.file(path)!a} {found.peer.id!a} {found.kind}")
+        if found.peer.worktree and found.kind not in kinds.OF_MERGES and call.is_news(item):
+            others.setdefault(item, found)
+    news = [*conflicting, *others.values()]
+    conflicts.count_as_told(call, worktree, conflicting[:_MENTIONED])
+    call.add_told(list(others)[: max(_MENTIONED - len(conflicting), 0)])
     for found in news[:_MENTIONED]:
         doing = found.peer.doing
         says = f" They say: {quoted(doing)}" if doing and doing not in found.message else ""

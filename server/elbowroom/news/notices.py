@@ -1,4 +1,4 @@
-"""Checkpoints have met a bound. That is said once a day, and shown by `rescue` and `doctor`.
+"""Says once a day that checkpoints have met a bound. `rescue` and `doctor` show it too.
 
 A notice is an empty file, since a full disk may have room for nothing else.
 """
@@ -6,8 +6,10 @@ A notice is an empty file, since a full disk may have room for nothing else.
 import os
 import time
 from contextlib import suppress
+from functools import partial
 
 from elbowroom import limits, system
+from elbowroom.news.told import Told
 from elbowroom.store.space import Space
 
 DISK_FULL, OVER_BUDGET, TOO_MANY = "disk-full", "over-budget", "too-many"
@@ -47,10 +49,11 @@ def current(history: Space) -> dict[str, str]:
     }
 
 
-def untold(history: Space) -> dict[str, str]:
-    found = current(history)
-    return {kind: found[kind] for kind in found if _age(f"{history.directory}/{kind}.told") > _DAY}
-
-
-def mark_told(history: Space, kind: str) -> None:
-    _touch(f"{history.directory}/{kind}.told")
+def lines_for(history: Space, told: Told) -> list[str]:
+    """Returns the notices that no agent has been told today."""
+    lines = []
+    for kind, words in current(history).items():
+        if _age(mark := f"{history.directory}/{kind}.told") > _DAY:
+            told.once_printed(partial(_touch, mark))
+            lines.append(words)
+    return lines

@@ -8,14 +8,14 @@ import os
 from collections.abc import Sequence
 from functools import partial
 
-from elbowroom.collisions import kinds, wording
+from elbowroom.collisions import kinds
 from elbowroom.collisions.check import Check
 from elbowroom.git import deadline
 from elbowroom.git.repository import Worktree
-from elbowroom.guard import owners
-from elbowroom.guard.news import conflicts
+from elbowroom.guard import owners, wandering
 from elbowroom.guard.shell.script import Script
 from elbowroom.guard.tool_call import ToolCall
+from elbowroom.guard.warnings import conflicts
 from elbowroom.peers import state
 from elbowroom.peers.state import Review
 from elbowroom.repo import default_branch
@@ -26,7 +26,7 @@ _OUR_PROGRAM = ("elbowroom", "elbowroom.exe")
 
 
 def make_due(call: ToolCall, worktrees: Sequence[str] = ()) -> None:
-    """`worktrees` are to be reviewed besides those that the agent is in, or has edited in."""
+    """Asks for a review of the agent's worktree, those that it has edited in, and `worktrees`."""
     _put(call, Review(tips=_tips(call), tries=_TRIES, worktrees=list(worktrees)))
 
 
@@ -51,7 +51,7 @@ def tell_if_due(call: ToolCall) -> bool:
     """Returns whether time ran out. With nothing due, it only reads the default branch's tips."""
     last = state.REVIEW.get(call.room.space, call.peer.id)
     if last is None:
-        _put(call, Review(tips=_tips(call), tries=0, worktrees=[]))
+        begin(call)
         return False
     tries = _TRIES if _has_moved(call, last["tips"]) else last["tries"]
     if not tries or call.room.head(call.room.here).operation:  # it waits for the merge to end
@@ -68,7 +68,7 @@ def tell_now(call: ToolCall) -> bool:
     due = state.REVIEW.get(space, peer_id)
     named = {call.room.here.root, *(due["worktrees"] if due else ())}
     for worktree in call.room.worktrees():
-        if worktree.root in named or state.edited_in(worktree.root).get(space, peer_id):
+        if worktree.root in named or wandering.has_edited_in(call, worktree):
             with call.tolerating():
                 _tell(call, worktree)
     if deadline.has_passed():
@@ -89,18 +89,10 @@ def _tell(call: ToolCall, worktree: Worktree) -> None:
     conflicts.tell(call, worktree, news)
 
 
-def note_summary(call: ToolCall, summary: str) -> None:
-    """The conflicts and breaks that fitted in a summary have been told."""
+def begin(call: ToolCall) -> None:
+    """Notes where the default branch stands, so that its next move makes a review due."""
     if state.REVIEW.get(call.room.space, call.peer.id) is None:
         _put(call, Review(tips=_tips(call), tries=0, worktrees=[]))
-    if any(f"\n- {kind} " in summary for kind in kinds.OF_MERGES):
-        found = Check(call.room, call.peer).everything().warnings
-        listed = [
-            each
-            for each in found
-            if each.kind in kinds.OF_MERGES and one_line(wording.headline(each), 400) in summary
-        ]
-        conflicts.count_as_told(call, call.room.here, listed)
 
 
 def _tips(call: ToolCall) -> dict[str, str]:

@@ -1,0 +1,54 @@
+"""Fits advice to who is still here: an agent that has ended cannot be asked or waited for."""
+
+import re
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+
+from elbowroom.collisions import kinds, wording
+from elbowroom.collisions.model import Collision
+from elbowroom.errors import SpaceError
+from elbowroom.guard.tool_call import ToolCall
+from elbowroom.peers import peers
+from elbowroom.text import listing
+
+_ASKING = re.compile(r", or (?:ask|agree)[^.]* with leave_note")
+
+
+def present(call: ToolCall) -> dict[str, str]:
+    """Returns the names of the peers that are here, by id; none if the space cannot be read."""
+    with suppress(SpaceError):
+        return {peer.id: peer.name for peer in peers.live(call.room.space)}
+    return {}
+
+
+def without_its_author(advice: str) -> str:
+    """Returns the advice as it holds when the work's author is not here."""
+    if advice == wording.ADVICE[kinds.OVERWRITE]:
+        return "Keep that work, or ask your user."
+    return _ASKING.sub("", advice.replace(", keep off those lines,", ", or keep off those lines,"))
+
+
+def to_ask(given: Collection[str], names: Sequence[str]) -> list[str]:
+    """Returns the advice to ask these peers, unless the advice that is `given` says so."""
+    if not names or any(map(_ASKING.search, given)):
+        return []
+    return [f"Or ask {listing(names, 3)} with leave_note."]
+
+
+def for_collisions(call: ToolCall, found: Sequence[Collision]) -> list[str]:
+    """Returns one piece of advice for each kind."""
+    askable = {each.kind for each in found if _can_be_asked(call, each)}
+    return [
+        wording.ADVICE[kind] if kind in askable else without_its_author(wording.ADVICE[kind])
+        for kind in dict.fromkeys(each.kind for each in found)
+    ]
+
+
+def _can_be_asked(call: ToolCall, collision: Collision) -> bool:
+    """False for a peer that has ended, and for a worktree of this machine where nobody is."""
+    party, live = collision.peer, peers.live(call.room.space)
+    if peers.get(call.room.space, party.id):
+        return any(peer.id == party.id for peer in live)
+    if party.worktree and call.room.worktree_at(party.worktree):
+        return any(peer.worktree == party.worktree for peer in live)
+    return True
