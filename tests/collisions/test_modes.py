@@ -2,6 +2,9 @@
 
 import pytest
 
+from elbowroom.merge import copies
+from elbowroom.repo.room import Room
+
 SCRIPT = "#!/bin/sh\necho one\n"
 
 
@@ -94,3 +97,16 @@ def test_a_mode_counts_for_the_side_that_changed_it(app, view):
     app.commit()
     later.git("reset", "--hard", "main")
     assert view(me).conflicts() == [("branch:main", [])]
+
+
+@pytest.mark.parametrize("path", ["a.txt", "b.txt"])
+@pytest.mark.parametrize("is_squashed_too", [False, True])
+def test_a_mode_on_top_of_squashed_commits_has_not_landed(app, other, path, is_squashed_too):
+    edit(other)
+    first = other.commit()
+    chmod(other, path)
+    tip = other.commit()
+    landed = tip if is_squashed_too else first
+    app.git("merge", "--squash", landed)
+    found = copies.absorbed(Room(str(app.root)).git, tip, app.commit("Squash"))
+    assert found == copies.Absorbed(landed)

@@ -13,8 +13,9 @@ from elbowroom.repo.room import Room
 def without(
     room: Room, tip: str, dropped: Collection[str], others: Sequence[str]
 ) -> dict[str, Credit]:
-    """Those of `tip`, with their makers. `others` are commits that stay besides the refs'.
+    """The commits that only `tip` and the `dropped` refs lead to, with their authors.
 
+       `others` are commits that stay besides the refs'.
     There are none if the work has landed as a copy: squashed, rebased or cherry-picked.
     """
     commits = refs.only_in(room.here.root, tip, dropped, others)
@@ -22,9 +23,8 @@ def without(
     if (here := room.head(room.here)).tip and f"refs/heads/{here.branch}" not in dropped:
         targets.append(here.tip)
     for target in dict.fromkeys(targets if commits else ()):
-        if (copied := copies.absorbed(room.git, commits[0], target)) and copied.commit == commits[
-            0
-        ]:
+        copied = copies.absorbed(room.git, commits[0], target)
+        if copied and copied.commit == commits[0]:
             return {}
     makers = commit_authors.of(room.space.history, commits)
     return {commit: Credit(makers.get(commit)) for commit in commits}

@@ -16,7 +16,8 @@ TreeEntry = tuple[str, str, int]
 Changes = dict[str, tuple[str | None, str | None]]
 """Each changed file's object id before and after. None where it does not exist.
 
-The id of a link or a submodule is marked, so that it equals no file's.
+The id of a link or a submodule is marked, so that it equals no file's. A change of the executable
+bit is listed apart, under the path with a slash at its end.
 """
 
 NOT_DOWNLOADED = -1  # the size of a file that a partial clone lacks
@@ -125,9 +126,15 @@ def _changes(root: str, steps: Sequence[tuple[str, str]]) -> list[Changes]:
             continue
         old_mode, new_mode, old_id, new_id, _ = part[1:].split()
         path, old, new = next(parts), _version(old_mode, old_id), _version(new_mode, new_id)
-        if old != new:  # else only the executable bit changed
+        if old != new:
             found[-1][path] = (old, new)
+        if (was := _executable_bit(old_mode)) != (now := _executable_bit(new_mode)):
+            found[-1][f"{path}/"] = (was, now)
     return found
+
+
+def _executable_bit(mode: str) -> str:
+    return "bit=set" if mode == "100755" else "bit=unset"
 
 
 def _version(mode: str, object_id: str) -> str | None:
