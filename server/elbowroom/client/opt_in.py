@@ -5,7 +5,7 @@ them FLAG. Such *gated* entries act only where FILE, in git's common directory, 
 Every hook loads this module, so it imports no library.
 """
 
-from elbowroom import limits
+from elbowroom import git_pointers, limits
 from elbowroom.client import native
 
 FLAG = "--if-set-up"
@@ -22,15 +22,20 @@ def parsed(data: bytes) -> Listed:
 
 
 def listed_in(common_dir: str) -> Listed:
-    return parsed(_start_of(f"{common_dir}/{FILE}"))
+    try:
+        with open(f"{common_dir}/{FILE}", "rb", buffering=0) as file:
+            return parsed(file.read(limits.PATH_CHARS))
+    except (OSError, ValueError):
+        return {}
 
 
 def tool_sets_at(folder: str, host: str) -> str | None:
     """None unless a repository around the folder lists the host. A submodule counts as inside."""
     folder = folder.replace("\\", "/") if folder[:1] != "/" else folder
     while True:
-        if (sets := listed_in(_common_dir(folder)).get(host)) is not None:
-            return sets
+        git_dir = git_pointers.git_dir_of(folder)
+        if git_dir and host in (listed := listed_in(git_pointers.common_dir_of(git_dir))):
+            return listed[host]
         if "/" not in folder:
             return None
         folder = folder.rpartition("/")[0]
@@ -38,23 +43,3 @@ def tool_sets_at(folder: str, host: str) -> str | None:
 
 def is_set_up(folder: str, host: str) -> bool:
     return tool_sets_at(folder, host) is not None
-
-
-def _common_dir(folder: str) -> str:
-    """Where it would be if the folder were a worktree's root."""
-    git_dir = _followed(f"{folder}/.git", folder) or f"{folder}/.git"
-    return _followed(f"{git_dir}/commondir", git_dir) or git_dir
-
-
-def _followed(pointer: str, start: str) -> str:
-    path = native.decode(_start_of(pointer)).removeprefix("gitdir:").strip()
-    is_absolute = path[:1] == "/" or path[1:2] == ":"
-    return path if is_absolute or not path else f"{start}/{path}"
-
-
-def _start_of(path: str) -> bytes:
-    try:
-        with open(path, "rb", buffering=0) as file:
-            return file.read(limits.PATH_CHARS)
-    except (OSError, ValueError):
-        return b""

@@ -9,7 +9,7 @@ import _thread
 import sys
 import time
 
-from elbowroom import limits
+from elbowroom import git_pointers, limits
 from elbowroom.client import hook_time, link, native, opt_in, workspace
 from elbowroom.client.native import calls
 
@@ -134,18 +134,12 @@ def _through_service(invocation: Invocation, payload: bytes, start: str) -> bool
 
 
 def _likely_space(folder: str) -> str:
-    """Spares most hooks the imports of `location`. A service declines a wrong guess."""
+    """Guesses a folder's space without loading `location`. A service declines a wrong guess."""
     chosen = link.variable(b"ELBOWROOM_DIR")
     while not chosen and folder.startswith("/"):
-        try:
-            with open(f"{folder}/.git", "rb", buffering=0) as pointer:
-                git_dir = native.decode(pointer.read(limits.PATH_CHARS)).removeprefix("gitdir:")
-            git_dir = git_dir.strip().rsplit("/worktrees/", 1)[0]
-            return f"{git_dir}/elbowroom" if git_dir[:1] == "/" else f"{folder}/{git_dir}/elbowroom"
-        except IsADirectoryError:
-            return f"{folder}/.git/elbowroom"
-        except (OSError, ValueError):
-            folder = folder.rpartition("/")[0]
+        if git_dir := git_pointers.git_dir_of(folder):
+            return f"{git_pointers.common_dir_of(git_dir)}/elbowroom"
+        folder = folder.rpartition("/")[0]
     return chosen or ""
 
 

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping
 
-from elbowroom import system
+from elbowroom import git_pointers, system
 from elbowroom.errors import ElbowroomError
 
 SPACE_FILE = "space.db"
@@ -37,13 +37,11 @@ def find_git_dir(start: str) -> tuple[str, str] | None:
 
 
 def _git_dir_of(root: str) -> str | None:
-    dot_git = os.path.join(root, ".git")
-    if os.path.isfile(f"{dot_git}/HEAD"):
-        return dot_git
-    pointer = system.read_text(dot_git)
-    if not pointer or not pointer.startswith("gitdir:"):
+    if (git_dir := git_pointers.git_dir_of(root)) is None:
         return None
-    git_dir = system.canonical(os.path.join(root, pointer.removeprefix("gitdir:").strip()))
+    if git_dir == f"{root}/.git":
+        return os.path.join(root, ".git") if os.path.isfile(f"{git_dir}/HEAD") else None
+    git_dir = system.canonical(git_dir)
     if not os.path.isfile(f"{git_dir}/HEAD"):
         raise ElbowroomError(
             f"{root} points at {git_dir}, which is not a repository; try `git worktree repair`"
@@ -52,8 +50,7 @@ def _git_dir_of(root: str) -> str | None:
 
 
 def common_dir_of(git_dir: str) -> str:
-    pointer = system.read_text(f"{git_dir}/commondir")
-    return os.path.normpath(os.path.join(git_dir, pointer)) if pointer else git_dir
+    return os.path.normpath(git_pointers.common_dir_of(git_dir))
 
 
 def _plain_root(folder: str, environment: Mapping[str, str]) -> str:
