@@ -9,7 +9,6 @@ from typing import NamedTuple
 from elbowroom.agents import commit_records, leftovers, turn_records
 from elbowroom.checkpoints import calls
 from elbowroom.errors import ElbowroomError
-from elbowroom.git.repository import Worktree
 from elbowroom.memory.timeline import query, turns
 from elbowroom.memory.timeline.turns import Commit, Turn
 from elbowroom.peers import peers
@@ -93,13 +92,13 @@ def _stories(room: Room) -> list[Story]:
     branch = room.head(room.here).branch
     authors = query.authors_at(room, room.here.root, branch, _AUTHORS_READ)
     every = turns.of(query.of_turns(room, authors=authors)) if authors else []
-    made, working = _made_at(room.here), at_work(room)
+    working = at_work(room)
 
     def is_here(turn: Turn) -> bool:
         if branch and turn.branch == branch:
             # All of a team work on the default branch, at tasks that have nothing in common.
             return not (turn.machine and _is_default(room, branch))
-        return room.here.root in (turn.worktree, *turn.edited) and turn.last_at >= made
+        return room.here.root in (turn.worktree, *turn.edited)
 
     by_author: dict[str, list[Turn]] = {}
     here = [turn for turn in every if turn.is_recorded and is_here(turn)]
@@ -120,18 +119,6 @@ def _stories(room: Room) -> list[Story]:
 def _is_default(room: Room, branch: str) -> bool:
     local = default_branch.find(room).local
     return local is not None and local.name == branch
-
-
-def _made_at(worktree: Worktree) -> float:
-    """When the worktree was added. An earlier one at the same path was another."""
-    with suppress(OSError):
-        return os.path.getmtime(f"{worktree.git_dir}/commondir")
-    return 0.0
-
-
-def _is_still_there(room: Room, story: Story, root: str) -> bool:
-    worktree = room.worktree_at(root)
-    return bool(worktree and os.path.isdir(root) and _made_at(worktree) <= story.last.last_at)
 
 
 def _root_of(room: Room, story: Story) -> str:
@@ -255,6 +242,6 @@ def _files(room: Room, story: Story, width: int) -> list[str]:
         return []
     if story.left is None:
         return [f"Changed {_paths(files, width)}; could not check what is committed."]
-    if room.repository is None or not _is_still_there(room, story, root):
+    if room.repository is None or room.worktree_at(root) is None:
         return [f"Changed: {_paths(files, width)}"]
     return [f"Changed {_paths(files, width)}; all since committed, stashed or undone."]

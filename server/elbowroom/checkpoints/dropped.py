@@ -19,23 +19,27 @@ from elbowroom.store.space import new_id
 
 
 def branches(room: Room) -> dict[str, str]:
-    """Those that have gone since the last checkpoint, with their tips.
+    """The branches that have gone since the last checkpoint, with their tips.
 
     A removed worktree counts as one if its HEAD was detached.
     """
     history, place = room.space.history, room.repository.common_dir if room.repository else ""
     heads = ((each.root, room.head(each)) for each in room.worktrees())
     now = room.git.branch_tips() | {root: h.tip for root, h in heads if h.tip and not h.branch}
-    noted = landmarks.of(history, place, landmarks.BRANCHES) or "{}"
-    if (listed := json.dumps(now)) == noted:
-        return {}
-    landmarks.put(history, place, landmarks.BRANCHES, listed)
-    gone = {name: tip for name, tip in json.loads(noted).items() if name not in now}
-    return {
-        name.removeprefix(HEADS) if name.startswith(HEADS) else os.path.basename(name): tip
-        for name, tip in gone.items()
-        if name.startswith(HEADS) or not os.path.isdir(name)
-    }
+    before = json.loads(landmarks.of(history, place, landmarks.BRANCHES) or "{}")
+    gone = {}
+    for name, tip in before.items():
+        if name in now:
+            continue
+        if name.startswith(HEADS):
+            gone[name.removeprefix(HEADS)] = tip
+        elif room.was_removed(name):
+            gone[os.path.basename(name)] = tip
+        elif not os.path.isdir(name):  # it cannot be seen from here
+            now[name] = tip
+    if now != before:
+        landmarks.put(history, place, landmarks.BRANCHES, json.dumps(now))
+    return gone
 
 
 def note_branch(room: Room, worktree: Worktree, name: str, tip: str, call: OpenCall) -> None:
@@ -47,7 +51,7 @@ def note_branch(room: Room, worktree: Worktree, name: str, tip: str, call: OpenC
 
 
 def files_of_stash(room: Room, worktree: Worktree, stash: str) -> Iterator[Loss]:
-    """For one that was made before any checkpoint saw its lines. Each gets a copy now."""
+    """Copies the files of a stash that was made before any checkpoint saw its lines."""
     history, git = room.space.history, room.git
     maker = Credit(commit_authors.of(history, [stash]).get(stash), time.time())
     if git_history.commit_of(room.here.root, stash) is None:

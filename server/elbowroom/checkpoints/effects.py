@@ -33,8 +33,13 @@ def of_worktree(
     *,
     is_thorough: bool = False,
 ) -> Look:
-    """Where git fails, only the `named` files and those known already count."""
+    """Takes a checkpoint of a whole worktree.
+
+    Where git fails, only the `named` files and those known already count.
+    """
     began, is_there, problem = time.time(), os.path.isdir(worktree.root), None
+    if not (is_there or room.was_removed(worktree.root)):
+        return Look({}, None, ())
     try:
         status = listing.of(room, worktree, named, threat) if is_there else {}
     except GitError as error:
@@ -66,10 +71,13 @@ def of_files(
     *,
     replaced: Collection[str] = (),
 ) -> str | None:
-    """Returns what went wrong. `texts` stand in for the files, as they were a moment ago.
+    """Takes a checkpoint of some files, and returns what went wrong.
 
-    Those in `replaced` are about to be written over, whole.
+    `texts` stand in for the files, as they were a moment ago. Those in `replaced` are about
+    to be written over, whole.
     """
+    if not (os.path.isdir(worktree.root) or room.was_removed(worktree.root)):
+        return None
     checkpoint = Checkpoint(room, worktree, whole=False, reporter=reporter, texts=texts or {})
     checkpoint.threatened = dict.fromkeys(replaced, False)
     try:
@@ -82,15 +90,15 @@ def of_files(
 
 
 def of_removed_worktrees(room: Room, suspect: OpenCall | None = None) -> None:
-    """`suspect` is a command before which they were all still there."""
+    """Records what went with removed worktrees. All were there before the command `suspect`."""
     reporter = suspect and suspect._replace(named={})
     for root in last_seen.worktrees(room.space.history):
-        if not os.path.isdir(root):
+        if room.was_removed(root):
             Checkpoint(room, Worktree(root, None), whole=True, reporter=reporter).take(())
 
 
 def of_all_that_moved(room: Room) -> None:
-    """Each worktree in which a file with uncommitted work has changed since its checkpoint."""
+    """Takes a checkpoint of each worktree in which uncommitted work has changed since its last."""
     with suppress(SpaceError):
         of_removed_worktrees(room)
         for worktree in room.worktrees():

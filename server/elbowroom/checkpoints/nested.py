@@ -15,7 +15,7 @@ from elbowroom.store.space import Space
 
 
 def submodules(room: Room, worktree: Worktree) -> list[str]:
-    """The roots of those that are checked out."""
+    """The roots of the submodules that are checked out."""
     roots = map(worktree.file, room.git.unwatched(worktree)[1] if worktree.git_dir else ())
     return [root for root in roots if os.path.lexists(f"{root}/.git")]
 
@@ -36,13 +36,14 @@ def rooms(room: Room) -> Iterator[Room]:
 
 
 def removed_submodules(room: Room) -> Iterator[Room]:
-    """Their spaces stay in the outer repository's `.git`."""
+    """The rooms of removed submodules, whose spaces stay in the outer repository's `.git`."""
     modules = os.walk(f"{room.here.git_dir}/modules") if room.here.git_dir else ()
     for git_dir, folders, files in modules:
         if "HEAD" not in files:
             continue
         folders[:] = {"modules"} & set(folders)
         space = Space(f"{git_dir}/elbowroom", read_only=room.space.read_only)
+        space.renaming = room.space.renaming
         for root in versions.worktrees(space.history) if os.path.exists(space.history.path) else ():
             if not os.path.lexists(f"{root}/.git"):
                 left = copy(room)
@@ -52,7 +53,7 @@ def removed_submodules(room: Room) -> Iterator[Room]:
 
 
 def roots_below(folder: str) -> Iterator[str]:
-    """Of all worktrees in a folder, itself included. What tools rebuild is not searched."""
+    """The roots of all worktrees in a folder, itself included. Skips what tools rebuild."""
     for place, folders, files in os.walk(folder):
         if deadline.has_passed():
             raise GitError(f"there was no time to search {folder} for repositories")

@@ -78,7 +78,8 @@ class Repository:
             root = system.canonical(os.path.join(self.common_dir, layout["core.worktree"]))
             return root if os.path.exists(f"{root}/.git") else None
         parent, name = os.path.split(self.common_dir)
-        return parent if name == ".git" else None
+        # A container that works in a linked worktree gets `.git` without the files around it.
+        return parent if name == ".git" and not _is_mounted(self.common_dir) else None
 
     def _layout(self) -> dict[str, str]:
         """Git is asked only if its settings have a word that could move the main worktree."""
@@ -189,6 +190,13 @@ class Repository:
                 answer = tip.decode().strip()
             known = self._asked[git_dir, ref] = (stamps, answer or None)
         return known[1]
+
+
+def _is_mounted(folder: str) -> bool:
+    try:
+        return os.stat(folder).st_dev != os.stat(os.path.dirname(folder)).st_dev
+    except OSError:
+        return False
 
 
 @lru_cache(maxsize=1024)

@@ -1,13 +1,14 @@
 """A worktree, the repository around it, and the space that they share."""
 
 import os
+from contextlib import suppress
 from copy import copy
 
 from elbowroom import limits, system
 from elbowroom.errors import ElbowroomError, GitError
 from elbowroom.git import repository
 from elbowroom.git.repository import Head, Worktree
-from elbowroom.repo import spellings
+from elbowroom.repo import spellings, worktree_names
 from elbowroom.repo.git_cache import GitCache
 from elbowroom.store.space import Space
 from elbowroom.system import location, origin
@@ -28,11 +29,36 @@ class Room:
         self.git = GitCache(self.here, place.common_dir or "")
         is_shared = client.environment.get("ELBOWROOM_DIR")
         self._project = (place.common_dir or place.root) if is_shared else ""
+        with suppress(GitError):  # whoever asks for the worktrees reports it
+            self._names()
 
     @property
     def project(self) -> str:
         """Keeps repositories apart in a space that several share. Empty in one's own."""
         return self._project
+
+    def adopt(self, space: Space) -> None:
+        """Goes on with another connection to the same space."""
+        space.renaming, self.space = self.space.renaming, space
+
+    def _names(self) -> worktree_names.Names:
+        """Looks where the worktrees are now, so that the space gives their present paths."""
+        if self.repository is None:
+            return worktree_names.Names()
+        names = worktree_names.of(
+            self.space.directory,
+            self.repository.common_dir,
+            self.here,
+            self.repository.worktrees(),
+            is_shared=bool(self.project),
+            read_only=self.space.read_only,
+        )
+        self.space.renaming = names.renaming
+        return names
+
+    def was_removed(self, root: str) -> bool:
+        """Whether a worktree is gone. One that cannot be seen from here is not."""
+        return not os.path.isdir(root) and self._names().was_removed(root)
 
     def for_one_check(self) -> "Room":
         twin = copy(self)
@@ -40,8 +66,9 @@ class Room:
         return twin
 
     def worktrees(self) -> list[Worktree]:
-        listed = self.repository.worktrees() if self.repository else []
-        return [self.here, *(other for other in listed if other.git_dir != self.here.git_dir)]
+        """Those that can be seen from here, this one first."""
+        seen = self._names().seen
+        return [self.here, *(other for other in seen if other.git_dir != self.here.git_dir)]
 
     def worktree_at(self, root: str) -> Worktree | None:
         if root == self.here.root:
@@ -123,13 +150,13 @@ def spelled(room: Room, name: str) -> str:
 
 
 def for_reading(folder: str) -> Room:
-    """Read-only where there is no space yet, or where a sandbox or the disk forbids writing."""
+    """A room that is read-only if there is no space yet, or if that cannot be written."""
     room = Room(folder)
     can_write = all(os.access(each, os.W_OK) for each in (room.space.path, room.space.directory))
     return room if can_write else Room(folder, read_only=True)
 
 
 def without_creating(folder: str) -> Room:
-    """Looking must not create a space."""
+    """A room that is read-only if there is no space yet, as looking must not create one."""
     room = Room(folder)
     return room if os.path.exists(room.space.path) else Room(folder, read_only=True)

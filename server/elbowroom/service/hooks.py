@@ -34,7 +34,7 @@ class Hooks:
                 return room
             self._admit(room)
             with suppress(Empty):
-                room.space = self._spare.get_nowait()
+                room.adopt(self._spare.get_nowait())
             room.space.set_patience(dispatch.SPACE_SECONDS)
             borrowed.append(room.space)
             return room
@@ -65,7 +65,8 @@ def _reply(client: Link, answer: dispatch.Answer) -> None:
     wants_receipt = handler is not None and not handler.told.is_empty
     problems = (problem.encode(errors="replace") for problem in answer.problems)
     try:
-        client.send(link.ANSWER, answer.output.encode(), b"yes" * wants_receipt, *problems)
+        receipt = b"yes" if wants_receipt else b""
+        client.send(link.ANSWER, answer.output.encode(), receipt, *problems)
         printed = not wants_receipt or client.receive() == [link.PRINTED]
     except OSError:
         printed = False

@@ -12,6 +12,7 @@ from typing import Any
 from elbowroom import system
 from elbowroom.errors import SpaceError
 from elbowroom.store import connecting, history_migrations, migrations, salvage
+from elbowroom.store.renaming import Renaming
 from elbowroom.system.location import SPACE_FILE
 
 Row = tuple[Any, ...]
@@ -44,6 +45,7 @@ class Space:
         self.read_only = read_only
         self.repairs = True  # off in a process that may be ended halfway through a repair
         self.openings = 0
+        self.renaming: Renaming | None = None  # None while every worktree is where it first was
         self._patience = patience
         self._waits = patience
         self._history: Space | None = None
@@ -58,7 +60,7 @@ class Space:
         if self._history is None:
             folder = os.path.join(self.directory, "history")
             self._history = _History(folder, read_only=self.read_only, patience=self._patience)
-        self._history.repairs = self.repairs
+        self._history.repairs, self._history.renaming = self.repairs, self.renaming
         return self._history
 
     def set_patience(self, seconds: float) -> None:
@@ -73,6 +75,16 @@ class Space:
         return cls(os.devnull, read_only=True)
 
     def query(self, sql: str, parameters: Parameters = ()) -> list[Row]:
+        if (renaming := self.renaming) is None:
+            return self._rows(sql, parameters)
+        if isinstance(parameters, Mapping):
+            values = renaming.to_stored(sql, parameters.values())
+            parameters = dict(zip(parameters, values, strict=True))
+        else:
+            parameters = renaming.to_stored(sql, parameters)
+        return [renaming.to_real(sql, row) for row in self._rows(sql, parameters)]
+
+    def _rows(self, sql: str, parameters: Parameters) -> list[Row]:
         with self._lock:
             try:
                 if self.read_only and not (self._connection and self._connection.in_transaction):
@@ -149,6 +161,7 @@ class Space:
                     self._connected().backup(copy._connected())
                 except sqlite3.Error as error:
                     raise self._recover_from(error) from error
+            copy.renaming = self.renaming
             yield copy
 
     @contextmanager
@@ -265,12 +278,12 @@ def _decoded(stored: bytes) -> str:
 class _History(Space):
     steps = history_migrations.MIGRATIONS
 
-    def query(self, sql: str, parameters: Parameters = ()) -> list[Row]:
+    def _rows(self, sql: str, parameters: Parameters) -> list[Row]:
         stored = [
             each.translate(_STORED) if isinstance(each, str) and not each.isascii() else each
             for each in parameters
         ]
-        return super().query(sql, stored)
+        return super()._rows(sql, stored)
 
     def _connected(self) -> sqlite3.Connection:
         connection = super()._connected()
