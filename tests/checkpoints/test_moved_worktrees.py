@@ -135,6 +135,15 @@ def test_what_people_wrote_is_not_rewritten_after_a_move(app, other):
     assert json.loads(shop.run("log", "--json").stdout)["turns"][-1]["prompt"] == text
 
 
+def test_a_conflict_is_not_told_again_after_a_move(app, other):
+    other.change("a.txt", 5)
+    agent = InProcess(app).at_work()
+    assert "fix-login" in "".join(agent.edit("a.txt", "line 5", "paging"))
+    agent.repo = renamed(app, other, app.root.with_name("shop"))
+    agent.repo.git("worktree", "repair")
+    assert "fix-login" not in agent.prompt().told + agent.news()
+
+
 def test_the_service_follows_a_move(app, other):
     Hooked(other).edit("a.txt", "line 5", "paging")
     shop = moved_by_git(app, other, app.root.with_name("shop"))

@@ -9,14 +9,13 @@ import json
 import os
 import re
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from functools import lru_cache
 
 Roots = Mapping[str, str]
 
 _PATH = re.compile(r"/|[A-Z]:|\\\\")
-_JSON_STRING = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"')
-_QUOTED_PATH = re.compile(rf"""(['"])(?:{_PATH.pattern}).*?\1""")
+# Any string of JSON, or a path as `ascii` spells it.
+_QUOTED = re.compile(rf""""[^"\\]*(?:\\.[^"\\]*)*"|'(?:{_PATH.pattern})[^']*'""")
 # What people and agents wrote is never rewritten. Of these tables, only a whole value is a path.
 _TABLES_OF_WORDS = re.compile(
     r"\b(?:events|notes|knowledge|entries|conflicts|tasks|artifacts|sessions|registrations|peers"
@@ -55,9 +54,7 @@ def _paths_in(roots: Roots, text: str) -> str:
     """Renames a path, or those that are quoted in a key or in JSON."""
     if _PATH.match(text):
         return _path(roots, text)
-    if text.startswith(("[", "{")):
-        return _JSON_STRING.sub(lambda found: _json_string(roots, found[0]), text)
-    return _QUOTED_PATH.sub(lambda found: _quoted_path(roots, found[0]), text)
+    return _QUOTED.sub(lambda found: _quoted(roots, found[0]), text)
 
 
 def _path(roots: Roots, path: str) -> str:
@@ -70,16 +67,14 @@ def _path(roots: Roots, path: str) -> str:
     return roots[root] + path[len(root) :]
 
 
-def _json_string(roots: Roots, quoted: str) -> str:
-    with suppress(ValueError):
-        if _PATH.match(quoted, 1) and (new := _path(roots, old := json.loads(quoted))) != old:
-            return json.dumps(new, ensure_ascii=quoted.isascii())
-    return quoted
-
-
-def _quoted_path(roots: Roots, quoted: str) -> str:
-    """For one that `ascii` has spelled."""
-    with suppress(ValueError, SyntaxError):
-        if (new := _path(roots, old := ast.literal_eval(quoted))) != old:
-            return ascii(new)
-    return quoted
+def _quoted(roots: Roots, quoted: str) -> str:
+    if not _PATH.match(quoted, 1):
+        return quoted
+    is_json = quoted.startswith('"')
+    try:
+        old = json.loads(quoted) if is_json else ast.literal_eval(quoted)
+    except (ValueError, SyntaxError):
+        return quoted
+    if (new := _path(roots, old)) == old:
+        return quoted
+    return json.dumps(new, ensure_ascii=quoted.isascii()) if is_json else ascii(new)
