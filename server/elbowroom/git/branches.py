@@ -46,7 +46,7 @@ def graph(root: str, tips: Sequence[str]) -> Graph:
     edge, shared = set(tips), None
     while True:
         floor = git(root, "merge-base", "--octopus", *edge, accept=(0, 1)).decode().strip()
-        span = [*tips, *[f"^{floor}"] * bool(floor)]
+        span = [*tips, f"^{floor}"] if floor else tips
         output = git(root, "rev-list", "--topo-order", "--parents", *span, "--").decode()
         parents = {commit: rest for commit, *rest in map(str.split, output.splitlines())}
         edge = {*tips, *(each for some in parents.values() for each in some)} - parents.keys()

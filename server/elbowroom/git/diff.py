@@ -22,11 +22,12 @@ class Hunk(NamedTuple):
 def hunks(pairs: Sequence[tuple[bytes, bytes]], algorithm: str = HISTOGRAM) -> list[list[Hunk]]:
     """The changes within each (old, new) pair, as git's merge finds them. One process for all."""
     # With -U0 git first cuts off the common tail, which now and then moves a hunk.
+    flags = ("--no-indent-heuristic", "--no-renames", "--text", "-U1")
     output = _compare(
         {str(number): old for number, (old, _) in enumerate(pairs)},
         {str(number): new for number, (_, new) in enumerate(pairs)},
         f"--diff-algorithm={algorithm}",
-        *("--no-indent-heuristic", "--no-renames", "--text", "-U1"),
+        *flags,
     )
     found: list[list[Hunk]] = [[] for _ in pairs]
     parts = re.split(rb"(?m)^diff --git a/old/(\d+) .*\n", output)[1:]
@@ -53,10 +54,11 @@ def _parse(patch: bytes) -> list[Hunk]:
 def renames(deleted: Mapping[str, bytes], added: Mapping[str, bytes]) -> dict[str, str]:
     """The added path that git takes each deleted one to have become."""
     old, new = _flattened(deleted, "d"), _flattened(added, "a")
+    flags = ("--name-status", "-z", "--find-renames", "-l0", "--diff-filter=R")
     output = _compare(
         {name: deleted[path] for name, path in old.items()},
         {name: added[path] for name, path in new.items()},
-        *("--name-status", "-z", "--find-renames", "-l0", "--diff-filter=R"),
+        *flags,
     )
     parts = fields(output)
     return {
@@ -86,10 +88,6 @@ def _compare(old: Mapping[str, bytes], new: Mapping[str, bytes], *options: str) 
     sides = (("old", old), ("new", new))
     files = {f"{side}/{name}": data for side, texts in sides for name, data in texts.items()}
     with private_folder.holding(files, "old", "new") as folder:
-        return git(
-            folder,
-            *("-c", f"core.attributesFile={NO_FILE}", "diff", "--no-index"),
-            *("--no-ext-diff", "--no-textconv", *options, "old", "new"),
-            accept=(0, 1),
-            env=private_folder.environment(folder),
-        )
+        command = ("-c", f"core.attributesFile={NO_FILE}", "diff", "--no-index")
+        flags = ("--no-ext-diff", "--no-textconv", *options, "old", "new")
+        return git(folder, *command, *flags, accept=(0, 1), env=private_folder.environment(folder))

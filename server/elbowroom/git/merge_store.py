@@ -117,9 +117,10 @@ class MergeStore:
                 wanted.add(object_id)
         present = objects.sizes(self._lenders[0], list(wanted))  # a partial clone lacks some
         os.mkdir(packs := f"{self._folder}/.git/objects/pack")
+        command = ("pack-objects", "-q", "--window=0", "--compression=0", "--stdout")
         pack = git(
             self.view,
-            *("pack-objects", "-q", "--window=0", "--compression=0", "--stdout"),
+            *command,
             stdin="".join(f"{object_id}\n" for object_id in present).encode(),
             env=private_folder.environment(self.view),
         )
@@ -136,9 +137,11 @@ class MergeStore:
         for row in fields(git(self.view, "ls-tree", "-r", "-t", "-z", start)):
             about, _, path = row.partition("\t")
             yield about[:6], about.rpartition(" ")[2], path, False
+        flags = ("--stdin", "--no-commit-id", "-r", "-t", "-z", "--raw", "--no-renames")
         output = git(
             self.view,
-            *("diff-tree", "--stdin", "--no-commit-id", "-r", "-t", "-z", "--raw", "--no-renames"),
+            "diff-tree",
+            *flags,
             stdin="".join(f"{commit} {start}\n" for commit in commits).encode(),
             env=NO_INDEX | private_folder.environment(self.view),
         )

@@ -87,9 +87,10 @@ def sizes(common_dir: str, ids: Sequence[str]) -> dict[str, int]:
         return {}
     with private_folder.repository(config_for(ids[0])) as folder:
         view = {"GIT_OBJECT_DIRECTORY": f"{common_dir}/objects"}
+        command = ("cat-file", "--buffer", "--batch-check=%(objectname) %(objectsize)")
         output = git(
             folder,
-            *("cat-file", "--buffer", "--batch-check=%(objectname) %(objectsize)"),
+            *command,
             stdin="".join(f"{object_id}\n" for object_id in ids).encode(),
             env=private_folder.environment(folder) | view,
         )
@@ -112,11 +113,9 @@ def changes(root: str, steps: Sequence[tuple[str, str]]) -> dict[tuple[str, str]
 
 
 def _changes(root: str, steps: Sequence[tuple[str, str]]) -> list[Changes]:
+    command = ("diff-tree", "--stdin", "--always", "-r", "-z", "--raw", "--no-renames")
     output = git(
-        root,
-        *("diff-tree", "--stdin", "--always", "-r", "-z", "--raw", "--no-renames"),
-        stdin="".join(f"{new} {old}\n" for old, new in steps).encode(),
-        env=NO_INDEX,
+        root, *command, stdin="".join(f"{new} {old}\n" for old, new in steps).encode(), env=NO_INDEX
     )
     found: list[Changes] = []
     parts = iter(fields(output))

@@ -66,12 +66,9 @@ def status_rows(
             switches.append(f"--config-env={name}.{key}=ELBOWROOM_EMPTY")
     found: dict[str, str] = {}
     for batch in batches(paths) if paths else [[]]:
-        output = git(
-            root,
-            *("--literal-pathspecs", *switches, "status", "--porcelain", "-z", "-uall"),
-            *("--no-renames", "--ignore-submodules=dirty", *options, "--", *batch),
-            env={"ELBOWROOM_EMPTY": ""},
-        )
+        command = ("--literal-pathspecs", *switches, "status", "--porcelain", "-z", "-uall")
+        flags = ("--no-renames", "--ignore-submodules=dirty", *options, "--", *batch)
+        output = git(root, *command, *flags, env={"ELBOWROOM_EMPTY": ""})
         found |= {row[3:]: row[:2] for row in fields(output)}
     return found
 

@@ -107,7 +107,9 @@ def answer_in_time(
         # This only picks the service, which reads the payload in full and declines another space's.
         invocation.folder = workspace.folder_of(fields, host if gated else "") or invocation.folder
         # An agent may leave the folder where it started. A window's roots each decide alone.
-        deciding = [invocation.folder] + [start] * (len(workspace.roots_of(fields)) < 2)
+        deciding = [invocation.folder]
+        if len(workspace.roots_of(fields)) < 2:
+            deciding.append(start)
         if gated and not any(opt_in.is_set_up(each, host) for each in deciding):
             from elbowroom.client import visiting
 

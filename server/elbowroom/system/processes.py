@@ -7,10 +7,8 @@ from functools import lru_cache
 
 import psutil
 
-_GO_BETWEENS = (
-    *("sh", "bash", "dash", "zsh", "fish", "cmd", "powershell", "pwsh"),
-    *("env", "timeout", "uv", "uvx", "elbowroom"),
-)
+_SHELLS = ("sh", "bash", "dash", "zsh", "fish", "cmd", "powershell", "pwsh")
+_GO_BETWEENS = (*_SHELLS, "env", "timeout", "uv", "uvx", "elbowroom")
 _ENDED = (psutil.STATUS_ZOMBIE, psutil.STATUS_DEAD)
 
 
