@@ -34,7 +34,7 @@ class Causes:
         self._room, self._base, self._changer = room, base, changer
 
     def of(self, broken: BrokenUse) -> tuple[Break, Step] | None:
-        """As the side with the use sees it, and the step that is to blame.
+        """The break, as the side with the use sees it, and the step that is to blame.
 
         None if the fault or its cause is not certain, as when only a result's type has changed.
         """
@@ -92,7 +92,7 @@ class Causes:
         return None
 
     def _may_be_built(self, step: Step) -> bool:
-        """A generated file that was deleted may just have left git."""
+        """Whether the step is in a generated file that was deleted, and so may be built again."""
         text = self._base.text(step.path) or b""
         return self._changer.text(step.path) is None and syntax.is_generated(text)
 
@@ -105,7 +105,7 @@ class Causes:
         return any(place.line <= hole.line <= min(later, default=hole.line) for hole in now.holes)
 
     def _shown(self, path: str, name: Name, wanted: str = "") -> str:
-        """A constructor goes by its type's name."""
+        """The name as a message shows it. A constructor goes by its type's name."""
         if name[-1] == languages.of(path).constructor and len(name) > 1:
             name = name[:-1]
         return wanted if name[-1] == STAR else ".".join(name)
@@ -170,7 +170,7 @@ def _nearest(definitions: Sequence[Definition], to: Definition) -> list[Definiti
 
 
 def _tokens(files: Files, path: str, definition: Definition) -> list[bytes]:
-    """Of its start, without its own name."""
+    """The first tokens of a definition, without its own name."""
     lines = (files.text(path) or b"").split(b"\n")[definition.line - 1 : definition.last_line]
     name = definition.name[-1].encode(errors="replace")
     return [each for each in _TOKEN.findall(b" ".join(lines)) if each != name][:_TOKENS_COMPARED]

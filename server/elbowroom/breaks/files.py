@@ -24,7 +24,7 @@ from elbowroom.text import as_plain_text, split_lines
 
 
 class Files(Project):
-    """Lives for one check, and reads each file once.
+    """A project's source files for one check. It reads each file once.
 
     Whoever meets a file that cannot be read may go on without it, since `unread` keeps the reason.
     """
@@ -61,14 +61,14 @@ class Files(Project):
             raise
 
     def resolver(self, path: str) -> Language:
-        """One for each thread, as it keeps the trail of the use that it is judging."""
+        """The resolver for a file's language. Each thread has its own, as it keeps a trail."""
         key = threading.get_ident(), languages.of(path)
         if key not in self._resolvers:
             self._resolvers[key] = languages.of(path)(self)
         return self._resolvers[key]
 
     def outline(self, path: str) -> Outline:
-        """An empty one if there is no such file."""
+        """A file's definitions; none if there is no such file."""
         return Outline(()) if self.text(path) is None else self.resolver(path).outline(path)
 
     def uses(self, path: str, lines: Sequence[int]) -> list[Use]:
@@ -100,7 +100,7 @@ class SideFiles(Files):
         return as_plain_text(data)
 
     def prefetch(self, paths: Sequence[str]) -> None:
-        """Spares a process for each committed file."""
+        """Looks these committed files up together, which spares a git process for each."""
         if self.side.files is None:
             self.side.committed(self.side.tip, [p for p in paths if p and _is_inside(p)])
 
@@ -137,7 +137,7 @@ class SideFiles(Files):
         return sorted(names)
 
     def _committed_in(self, folder: str) -> list[str]:
-        """A folder that is not there is answered from its parent's list, with no new process."""
+        """The names in a committed folder. A missing one is told from its parent's list."""
         parent, _, name = folder.rpartition("/")
         if folder and name not in self._committed_in(parent):
             return []
@@ -156,7 +156,7 @@ class SideFiles(Files):
 
 
 class MergedFiles(Files):
-    """Where lines conflict, it has those of both sides, so that no name of either is missing."""
+    """The files after a merge. A conflict keeps both sides' lines, so that no name is missing."""
 
     def __init__(self, room: Room, base: SideFiles, one: SideFiles, other: SideFiles) -> None:
         super().__init__()

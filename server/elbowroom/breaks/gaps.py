@@ -16,7 +16,7 @@ from elbowroom.breaks.work import may_break
 def of_unread(
     unread: Mapping[str, str], base: str, mine: SideFiles, theirs: SideFiles
 ) -> Iterator[Gap]:
-    """`unread` has the files that the search needed and could not read, with the reasons."""
+    """The gaps for files that the search needed and could not read. `unread` gives the reasons."""
     for path in sorted(filter(may_break, unread)):
         changers = [
             files

@@ -68,7 +68,7 @@ class Dependencies(NamedTuple):
 
 
 class Sought(NamedTuple):
-    """No breaks means that there are none only if there are no gaps either."""
+    """What a search found. With gaps, there may be breaks that it did not find."""
 
     breaks: Sequence[Break]
     gaps: Sequence[Gap]

@@ -30,7 +30,7 @@ class Pair:
         self._doubts: list[Gap] = []
 
     def search(self, work: Work, read: Sequence[Files]) -> tuple[list[Finding], list[Gap]]:
-        """`read` are the files that the work was read from, if they are not this pair's own."""
+        """Finds the work's breaks and gaps. `read` are any other files that it was read from."""
         base, worker, other = self._base, self._worker, self._other
         users = list(work.users_in(other, thorough=not self._quick))
         users, left = users[: limits.SOURCE_FILES], users[limits.SOURCE_FILES :]
@@ -56,7 +56,7 @@ class Pair:
         ]
 
     def _unread(self, more: Sequence[Files]) -> dict[str, str]:
-        """Lines in conflict seldom parse together, and they are warned of already."""
+        """The files that could not be read, and why. Those with a conflict have a warning."""
         merged = self._merged
         found = {path: why for path, why in merged.unread.items() if not merged.has_conflict(path)}
         for files in (self._base, self._worker, self._other, *more):
@@ -84,7 +84,7 @@ class Pair:
                 self._doubts.append(gap if user is self._worker else gap.mirrored())
 
     def _is_in_doubt(self, broken: uses.BrokenUse, user: SideFiles, changer: SideFiles) -> bool:
-        """A file that could not be read has a gap of its own, which says more."""
+        """Whether an uncertain use needs a gap. An unread file has one of its own."""
         path = broken.changed[-1].path
         is_explained = path in changer.unread or path in self._merged.unread
         return (
@@ -100,7 +100,7 @@ class Pair:
             yield from ((e, Step(path, ())) for e in found if self._git_sees(e, *sides[1:]))
 
     def _half_typed(self, work: Work, users: Sequence[str]) -> Iterator[Gap]:
-        """New lines that do not parse matter if their file names what the opposite side changed."""
+        """Gaps for new lines that do not parse, in files that name what the other side changed."""
         base, worker, other = self._base, self._worker, self._other
         for path in work.paths:
             if has_new_holes(base, worker, path) and self._changed(worker, path):
@@ -113,7 +113,7 @@ class Pair:
 
     @cached_property
     def _their_work(self) -> Work:
-        """Only files that were there before can have lost or changed a name."""
+        """The other side's work in files that were there before, as only those can lose a name."""
         kept = [path for path, change in self._other.touched.items() if change != "A"]
         return Work(self._base, self._other, list(filter(languages.name_of, kept)))
 
@@ -121,5 +121,5 @@ class Pair:
         return self._changed(mine, found.mine.path) and self._changed(theirs, found.theirs.path)
 
     def _changed(self, files: SideFiles, path: str) -> bool:
-        """Files are read from disk, where git may ignore them."""
+        """Whether git sees a change to this file. One that it ignores may differ on disk."""
         return files.side.has_changed(path, self._base.side.tip)

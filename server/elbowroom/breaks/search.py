@@ -39,7 +39,7 @@ def failing_plainly() -> Iterator[None]:
 
 
 class Search:
-    """Serves one check, on several threads. What it learns of my side serves for all the others."""
+    """Seeks the breaks of one check, on several threads. It reads my side once for all others."""
 
     def __init__(self, room: Room, me: Side, paths: Sequence[str] | None, quick: bool) -> None:
         """Without paths, it takes all the files that I have changed."""
@@ -65,7 +65,7 @@ class Search:
         return found
 
     def _against(self, other: Side, my_work: OwnWork, their_work: OwnWork) -> Sought:
-        """Where several bases could be the right one, a break must show from each."""
+        """Finds the breaks that show from every base that could be the right one."""
         git, me = self._room.git, self._me
         bases = git.merge_bases(me.tip, other.tip)
         if not bases or (other.files is None and other.tip in bases):
@@ -88,7 +88,7 @@ class Search:
         return Sought(own, list({(gap.path, gap.is_mine): gap for gap in blind[::-1]}.values()))
 
     def _of(self, side: Side | None, base: str) -> SideFiles:
-        """Without a side, the base's own files."""
+        """A side's files against a base, or without a side, the base's own."""
         if (side, base) not in self._files:
             room = self._room
             files = SideFiles(room, side, base) if side else SideFiles.of_commit(room, base)

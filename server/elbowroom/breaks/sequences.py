@@ -27,12 +27,12 @@ _STRING = re.compile(r"""["']([^"'\s]+)["']""")
 
 
 def may_belong(path: str) -> bool:
-    """By its name alone. Every hook asks this."""
+    """Whether a file may be numbered or a migration, by its name alone. Every hook asks this."""
     return _entry(_place_of(path)[1]) is not None
 
 
 def clashes(path: str, base: SideFiles, mine: SideFiles, theirs: SideFiles) -> list[Break]:
-    """Those of one file that I have added, changed or deleted."""
+    """The breaks of one file that I have added, changed or deleted."""
     forks: list[Break] = []
     lost: list[Break] = []
     is_merged = False
@@ -88,12 +88,14 @@ def _same_number(path: str, base: SideFiles, mine: SideFiles, theirs: SideFiles)
     if not (own := _entry(name)) or base.text(path) is not None or mine.text(path) is None:
         return []
 
+    ending = ".sql" if inner else ""  # a numbered folder counts like a numbered file
+
     def entries(files: SideFiles) -> list[_Entry]:
-        found = (_entry(each + ".sql" * bool(inner)) for each in files.names_in(folder))
+        found = (_entry(each + ending) for each in files.names_in(folder))
         return [each for each in found if each and each.prefix == own.prefix]
 
     def path_of(entry: _Entry) -> str:
-        return posixpath.join(folder, entry.name.removesuffix(".sql" * bool(inner))) + inner
+        return posixpath.join(folder, entry.name.removesuffix(ending)) + inner
 
     their_entries = entries(theirs)
     rivals = [each for each in their_entries if each.number == own.number]
@@ -132,7 +134,7 @@ def _is_next(own: _Entry, old: Sequence[_Entry], folder: str) -> bool:
 
 
 def _after(last: _Entry) -> str:
-    """Spelled like the last one."""
+    """The next number, spelled like the last one."""
     start = last.digits.rstrip("0123456789")
     end = last.digits[len(start) :]
     return start + str(int(end) + 1).zfill(len(end))
@@ -155,7 +157,7 @@ class _Migration(NamedTuple):
 
 
 def _migration(files: SideFiles, path: str) -> _Migration | None:
-    """Raises UnsureError for one that is half typed."""
+    """Reads a migration. Raises UnsureError for one that is half typed."""
     data = (files.text(path) or b"") if path.endswith(".py") else b""
     if b"down_revision" not in data and b"class Migration(" not in data:
         return None
@@ -204,7 +206,7 @@ def _migrations(files: SideFiles, paths: Iterable[str]) -> list[_Migration]:
 
 
 def _added(folder: str, base: SideFiles, side: SideFiles) -> dict[_Key, _Migration]:
-    """Without those that were only given another file name."""
+    """The migrations that a side added, without those that only got another file name."""
     old, now = set(base.names_in(folder)), set(side.names_in(folder))
     new, gone = (
         _migrations(files, (posixpath.join(folder, name) for name in sorted(names)))
@@ -242,7 +244,7 @@ def _same_parent(
 
 
 def _descendants(key: _Key, migrations: Sequence[_Migration]) -> set[_Key]:
-    """With itself."""
+    """A migration and all that follow it."""
     children: dict[_Key, list[_Key]] = {}
     for each in migrations:
         for parent in each.parents:

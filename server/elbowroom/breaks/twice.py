@@ -77,7 +77,7 @@ def _clashes(
 def _stand_together(
     merged: MergedFiles, mine: tuple[str, Definition], theirs: tuple[str, Definition]
 ) -> bool:
-    """Git makes one of two equal additions at one place."""
+    """Whether the merge has both definitions. Git makes one of two equal additions at one place."""
     (path, own), (other, rival) = mine, theirs
     resolver = merged.resolver(path)
     if own.kind is rival.kind is Kind.ALIAS and resolver.imports_may_repeat:

@@ -30,7 +30,7 @@ class BrokenUse(NamedTuple):
 
 
 def sound_uses(base: Files, side: Files, path: str) -> list[SoundUse]:
-    """The new ones of a file that resolve within the project."""
+    """A file's new uses that resolve within the project."""
     found = []
     with suppress(UnsureError):
         if text := side.text(path):
@@ -132,7 +132,7 @@ def _faults_after_merge(
 
 
 def _is_in_dispute(fault: FaultError, merged: MergedFiles) -> bool:
-    """With both sides' lines of a conflict in it, a definition may have a parameter twice."""
+    """Whether the definition holds lines of a conflict, and so may have a parameter twice."""
     if fault.found is None:
         return False
     path, lines = fault.found.path, (merged.text(fault.found.path) or b"").split(b"\n")
@@ -144,7 +144,7 @@ def _is_in_dispute(fault: FaultError, merged: MergedFiles) -> bool:
 
 
 def _is_broken_alone(changer: Files, path: str, fault: FaultError) -> bool:
-    """As halfway through a rename, when the file's older uses have yet to follow."""
+    """Whether the changer's own file has this fault too, as halfway through a rename."""
     text = changer.text(path) or b""
     word = fault.name.removeprefix(MODULE).encode(errors="replace")
     lines = [number for number, line in enumerate(text.split(b"\n"), 1) if word in line]

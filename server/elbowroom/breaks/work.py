@@ -22,7 +22,7 @@ def may_break(path: str) -> bool:
 
 class Work:
     def __init__(self, start: SideFiles, now: SideFiles, paths: Sequence[str]) -> None:
-        """In these files, each of which `may_break`, since the commit `start`."""
+        """Reads the changes since the commit `start` to these files, each of which `may_break`."""
         self._start, self._now = start, now
         paths, self.past_the_limit = paths[: limits.SOURCE_FILES], paths[limits.SOURCE_FILES :]
         start.prefetch(paths)
@@ -46,7 +46,7 @@ class Work:
         return [use for path in sources for use in uses.sound_uses(self._start, self._now, path)]
 
     def dependencies(self) -> dict[str, Dependencies]:
-        """Of each file that differs."""
+        """The dependencies of each file that differs."""
         start, now = self._start, self._now
         reached: dict[str, set[str]] = {path: set() for path in self.paths}
         for each in self.uses:
@@ -113,7 +113,7 @@ def _adds(start: Files, now: Files, path: str) -> bool:
 
 
 def words_changed(start: Files, now: Files, path: str) -> set[str]:
-    """A file that uses what was removed or changed here has one of these words in it."""
+    """The words of which a file has at least one, if it uses what was removed or changed here."""
     constructor = languages.of(path).constructor
     old, new = start.outline(path), now.outline(path)
     names = {each.name for each in old.definitions}
@@ -129,7 +129,7 @@ def words_changed(start: Files, now: Files, path: str) -> set[str]:
 
 
 def _has_new_parameters(start: Files, now: Files, path: str) -> bool:
-    """Of a function or a constructor. A method is called by its own name."""
+    """Whether a function or a constructor has. Unlike a method, it may be called by an alias."""
     old, new = start.outline(path), now.outline(path)
     constructor = languages.of(path).constructor
     return any(

@@ -70,7 +70,7 @@ def _uses(found: Break, are_several: bool) -> str:
     noun = "call" if found.is_call else "use"
     if found.change is Change.PARENT_GONE:
         noun = "reference"
-    return noun + "s" * are_several
+    return f"{noun}s" if are_several else noun
 
 
 def _fate(found: Break) -> str:

@@ -32,7 +32,7 @@ _ORDER = (*kinds.WARNINGS, kinds.BRANCH, kinds.SHARED_FILE)
 
 
 def _needed(paths: Sequence[str]) -> Sequence[str] | None:
-    """Whose claims a quick check reads. A break can come from any unsaved file."""
+    """The paths whose claims a quick check reads: all, if any unsaved file could make a break."""
     return None if any(map(may_break, paths)) else paths
 
 
@@ -118,7 +118,7 @@ class Check:
         )
 
     def merges(self, paths: Sequence[str]) -> Report:
-        """The other half, after `overwrites`."""
+        """The half of a quick check that finds conflicts and breaks. Call it after `overwrites`."""
 
         def compare(pair: Comparison) -> list[Overlap]:
             return pair.files(paths, False, True)
@@ -306,7 +306,7 @@ class Check:
         return found + breaks.as_collisions(self._participants, side, broken)
 
     def _breaks(self, pair: Comparison) -> Sought:
-        """A failure here must not cost the conflicts that have been found."""
+        """Seeks breaks. A failure is only noted, so that the conflicts found are still told."""
         try:
             if self._search:
                 return self._search.against(pair)

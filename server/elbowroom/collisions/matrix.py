@@ -72,7 +72,7 @@ def short_names(folders: Collection[str]) -> dict[str, str]:
 
 
 def _checked(room: Room, worktree: Worktree) -> Report:
-    """One broken worktree must not hide the others."""
+    """One worktree's report. A failure goes into it, so that it hides no other worktree."""
     try:
         return Check(room, worktree=worktree).everything()
     except ElbowroomError as error:

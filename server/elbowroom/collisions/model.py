@@ -119,10 +119,10 @@ class Collision(NamedTuple):
 
     @property
     def is_news(self) -> bool:
-        """Worth telling someone who did not ask about this file."""
+        """Whether it is worth telling someone who did not ask about this file."""
         return self.kind in (*kinds.WARNINGS, kinds.BRANCH) or self.undecided
 
 
 def their_hunks(overlap: Overlap) -> Sequence[Hunk]:
-    """The ones that clash, or all of them where none does."""
+    """Their hunks that clash, or all of them where none does."""
     return [hunk for clash in overlap.clashes for hunk in clash.theirs] or overlap.their_hunks

@@ -53,14 +53,14 @@ def of_gap(gap: Gap, side: Side) -> Omission:
 
 
 def without_commit(participants: Participants) -> Iterator[Omission]:
-    """A new repository's only worktree has nothing to be compared with, and is clear."""
+    """The omission for a worktree without a commit, if there is a side to compare it with."""
     if participants.here.git_dir and (len(participants.heads) > 1 or participants.others):
         message = "This worktree has no commit yet; conflicts are checked after the first."
         yield Omission(Why.NO_COMMIT, message)
 
 
 def of_other_sides(participants: Participants) -> Iterator[Omission]:
-    """After a comparison, so that git has nothing new to be asked."""
+    """The sides that were left out. Call it after a comparison, when git's answers are cached."""
     for worktree, head in sorted(participants.heads.items()):
         if worktree == participants.here:
             continue

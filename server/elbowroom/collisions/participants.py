@@ -33,7 +33,7 @@ class Participants:
         self._pending, self._refs = pending, refs
 
     def read_space(self, paths: Sequence[str] | None) -> None:
-        """Without the space, git can still say what conflicts on disk."""
+        """Reads peers, claims and mutes. Without them, git can still say what conflicts on disk."""
         try:
             self.live = peers.live(self.room.space)
             self.held = claims.held(self.room.space, self.live, paths)
@@ -117,7 +117,7 @@ class Participants:
         return None
 
     def comparison(self, other: Side) -> Comparison:
-        """On the default branch itself, all that is not on a remote yet is my own work."""
+        """Pairs my side with another. On the default branch, all that is unpushed is my work."""
         mine = theirs = [main.tip for main in self.mainlines]
         if other.is_default and not other.worktree:
             mine = theirs = []
@@ -133,6 +133,6 @@ class Participants:
         return [peer for peer in self.live if peer.worktree == worktree.root]
 
     def is_dormant(self, side: Side) -> bool:
-        """It may cost a `git status`, so ask only when the answer matters."""
+        """Whether a worktree has no peer and no recent change. It may cost a `git status`."""
         worktree = side.worktree
         return bool(worktree and not self.occupants(worktree) and is_dormant(side, worktree))

@@ -37,7 +37,7 @@ def of(overlap: Overlap, hunks: Sequence[Hunk]) -> str:
 
 
 def _outline(path: str, version: Version | None) -> Outline | None:
-    """The names in a window's unsaved text are not for every reader."""
+    """A version's definitions, unless they are unsaved text, which is not for every reader."""
     if version and version.data and not (version.unsaved_by or version.withheld):
         with suppress(Exception):  # a conflict is told all the same, without the name
             outline = languages.of(path).outline_of(path, as_plain_text(version.data))

@@ -35,7 +35,7 @@ def locate_all(
 
 
 def _start_for(room: Room, name: str) -> str:
-    """From the root, unless the path exists only below the folder that the agent started in."""
+    """Where a relative path starts: at the root, unless it exists only in the agent's folder."""
     below = os.path.lexists(os.path.join(room.folder, name))
     return room.folder if below and not os.path.lexists(room.here.file(name)) else room.here.root
 
@@ -117,7 +117,7 @@ def _texts_after(
 
 
 def _text_known_to(room: Room, asker: Peer | None, worktree: Worktree, path: str) -> bytes | None:
-    """A window's own agent sees its buffers. Any other sees the disk."""
+    """A file's text as the asker sees it: its own window's buffer, or else the disk."""
     if asker and asker.parent_id and worktree.root == asker.worktree:
         buffer = unsaved.read(room.space, asker.parent_id, path)
         if buffer is not None:

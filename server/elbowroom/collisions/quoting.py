@@ -28,7 +28,7 @@ def their_change(collision: Collision, viewer: Peer | None, most_lines: int = 12
 
 
 def of_hunks(overlap: Overlap, hunks: Sequence[Hunk], most_lines: int) -> list[str]:
-    """Where not all fit, the quote starts at the first line that is in dispute."""
+    """Quotes these hunks. Where not all lines fit, it starts at the first that is in dispute."""
     lines = []
     for hunk in hunks:
         lines += [_Line("-", number) for number in range(hunk.start, hunk.end)]
@@ -46,14 +46,14 @@ def of_hunks(overlap: Overlap, hunks: Sequence[Hunk], most_lines: int) -> list[s
 
 
 def of_diff(lines: Sequence[str], most_lines: int) -> list[str]:
-    """Of the lines of a diff that has been masked."""
+    """Quotes the lines of a diff that has been masked."""
     if len(lines) > most_lines:
         lines = [line for line in lines if not line.startswith("-")] or lines
     return _framed(lines[:most_lines], 0, len(lines))
 
 
 def _masked(sign: str, shown: Sequence[_Line], version: Version | None) -> dict[_Line, str]:
-    """What makes a line secret may stand near it in the file, as with a private key."""
+    """Masks each line together with those near it, which may show it to be a private key."""
     text, found = three_way.lines_of(version), dict[_Line, str]()
     for line in shown:
         if line.sign == sign and line not in found:
@@ -79,7 +79,7 @@ def may_quote(overlap: Overlap, viewer: Peer | None) -> bool:
 
 
 def may_see(version: Version | None, paths: Sequence[str], viewer: Peer | None) -> bool:
-    """Unsaved text is for editors, and for the agent of the window that holds it."""
+    """Whether a viewer may read a version. Unsaved text is for editors and its window's agent."""
     if any(map(redaction.is_secret_named, paths)) or (version and version.withheld):
         return False
     window = version.unsaved_by if version else None

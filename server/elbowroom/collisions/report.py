@@ -9,7 +9,7 @@ from elbowroom.collisions.model import Collision, Party
 
 
 class Outcome(StrEnum):
-    """The values are public."""
+    """How a check came out. The values are public."""
 
     CLEAR = "clear"
     COLLIDES = "collides"
@@ -77,7 +77,7 @@ class Report(NamedTuple):
 
     @property
     def outcome(self) -> Outcome:
-        """A report that collides may have `reasons` too."""
+        """Whether it collides, is clear, or neither. One that collides may have `reasons` too."""
         if self.warnings:
             return Outcome.COLLIDES
         return Outcome.NOT_FULLY_CHECKED if self.reasons else Outcome.CLEAR

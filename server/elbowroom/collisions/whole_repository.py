@@ -70,7 +70,7 @@ def _side(room: Room, row: Row, present: Sequence[Presence]) -> Party:
 
 
 def _dormancy(room: Room, row: Row) -> Omission | None:
-    """The others' checks leave a forgotten worktree out, so its own must not bring it back."""
+    """The omission for a dormant worktree, whose row is left out as it is from other checks."""
     if not (row.report.collisions or row.report.reasons):
         return None
     participants = Participants(room, None, row.worktree, {}, ())
@@ -83,7 +83,7 @@ def _dormancy(room: Room, row: Row) -> Omission | None:
 
 
 def _pair_and_subject(root: str, collision: Collision, default: str | None) -> object:
-    """The same from both sides. The default branch counts as the worktree that has it."""
+    """A collision's key, the same from both sides. The default branch counts as its worktree."""
     other = collision.peer.worktree or default or collision.peer.id
     pair = frozenset((root, other))
     if broken := collision.broken:
@@ -94,7 +94,7 @@ def _pair_and_subject(root: str, collision: Collision, default: str | None) -> o
 
 
 def _repeats(collision: Collision, earlier: Sequence[Collision]) -> bool:
-    """A warning is never dropped for something milder.
+    """Whether an earlier collision says the same. A milder one never stands for a warning.
 
     The default branch and its worktree's uncommitted work may each have their own conflict in a
     file, so there the lines must agree too.
@@ -117,7 +117,7 @@ def _subject(row: Row, omission: Omission) -> str | None:
 
 
 def _key(row: Row, omission: Omission) -> object:
-    """The same from every worktree that reports it."""
+    """An omission's key, the same from every worktree that reports it."""
     subject = _subject(row, omission)
     if omission.cause in _ABOUT_A_PAIR:
         return omission.cause, omission.path, frozenset((row.worktree.root, subject))
@@ -125,7 +125,7 @@ def _key(row: Row, omission: Omission) -> object:
 
 
 def _omissions(rows: Sequence[Row], dormant: Sequence[Omission]) -> Iterator[Omission]:
-    """This worktree's as they are, and of the others' those that add something."""
+    """All of this worktree's omissions, and those of the others that add something."""
     mine, *others = rows
     yield from mine.report.omissions
     said: set[object] = {each.message for each in mine.report.omissions}

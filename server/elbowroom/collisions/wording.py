@@ -48,7 +48,7 @@ def summary(report: Report) -> str:
 
 
 def reason_lines(report: Report, *, files: bool = False, errors: bool = True) -> list[str]:
-    """Those about `files` are needless where all collisions are listed, as they repeat some."""
+    """Why the check is not whole. Reasons about `files` repeat collisions that are listed."""
     return _first_few(
         [
             f"Could not check: {each.message}" if each.cause is Why.ERROR else each.message

@@ -64,12 +64,12 @@ def commit(room: Room, request: Request) -> Result:
 
 
 def _unwind(_signal: int) -> None:
-    """So that the lock is released, whichever signal it is."""
+    """Turns any signal into an interrupt, so that the lock is released."""
     raise KeyboardInterrupt
 
 
 def _attempt(room: Room, request: Request, lock: IndexLock | None) -> Result | None:
-    """None if HEAD or a file moved meanwhile. A dry run has no lock."""
+    """Tries the commit once. None if HEAD or a file moved meanwhile. A dry run has no lock."""
     if operation := room.head(room.here).operation:
         raise ElbowroomError(f"a {operation} is in progress; finish it with git first")
     now = selection.survey(room)
@@ -92,7 +92,7 @@ def _attempt(room: Room, request: Request, lock: IndexLock | None) -> Result | N
 
 
 class _Run:
-    """`chosen` is the index to commit, and `staged` the one that replaces the real one."""
+    """One run of git. `chosen` is the index to commit, and `staged` replaces the real one."""
 
     def __init__(self, room: Room, before: Survey, result: Result, lock: IndexLock) -> None:
         self._room, self._before, self._result = room, before, result
@@ -141,7 +141,7 @@ class _Run:
         self._staged.refresh()
 
     def _approves(self) -> bool:
-        """A hook may stage more, as a formatter does, but only where nobody else has work."""
+        """Whether to go on after git's hooks. They may stage more, but none of others' work."""
         room, result = self._room, self._result
         if room.checked_out(room.here) != self._before.tip:
             return False
@@ -165,7 +165,7 @@ class _Run:
         return any(c.author and not c.during and not caller.may_own(c) for c in credits)
 
     def _damaged(self) -> list[str]:
-        """A hook that stashes or checks out files may fail to put them back."""
+        """The files that lost others' lines, as when a hook stashed them and did not pop."""
         room, found = self._room, []
         after = last_seen.of(room.space.history, room.here.root, self._before.files)
         for path, seen in self._before.files.items():

@@ -60,9 +60,8 @@ class BackgroundCheck:
         try:
             check = Check(self._window.room, self._window.peer, against=self._window.against)
             report, uncommitted = check.everything(), check.changed_here()
-            self.depends_on = {
-                file for each in check.dependencies().values() for file in each.files
-            }
+            needs = check.dependencies().values()
+            self.depends_on = {path for each in needs for path in each.files}
         except Exception as error:
             log.exception("the background check failed")
             report, uncommitted = Report(problems=[f"internal error: {error!r}"]), {}

@@ -12,7 +12,7 @@ from elbowroom.text import Range, split_lines
 
 
 class Replacement(NamedTuple):
-    """Of the document's lines [start, end), counted from 0."""
+    """New text for the document's lines [start, end), counted from 0."""
 
     start: int
     end: int
@@ -27,14 +27,14 @@ class Offer(NamedTuple):
 
 
 def lines_in(data: bytes) -> list[bytes]:
-    """As an editor holds them."""
+    """A text's lines as an editor holds them: without a byte order mark."""
     return split_lines(data.removeprefix(codecs.BOM_UTF8))
 
 
 def offer(
     base: Sequence[bytes], mine: Sequence[bytes], theirs: Sequence[bytes], start: int = 0
 ) -> Offer | None:
-    """For my lines from `start` on. None if theirs are not UTF-8."""
+    """Offers their lines in place of mine from `start` on. None if theirs are not UTF-8."""
     combined = combining.combine(base, mine, theirs)
 
     def edits_for(lines: Sequence[bytes]) -> list[Replacement]:
@@ -51,7 +51,7 @@ def offer(
 
 
 def of_collision(collision: Collision, data: bytes, lines: Range) -> list[Offer]:
-    """For the regions that clash at these lines."""
+    """The offers for the regions that clash at these lines."""
     return [each for each in _of_clashes(collision, data, lines) if each]
 
 

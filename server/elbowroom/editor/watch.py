@@ -78,7 +78,7 @@ class Watch:
 
     @property
     def report(self) -> Report:
-        """Of the whole worktree. What is known of open documents is newer than the rest."""
+        """The whole worktree's report, with the newer findings of open documents."""
         closed = [c for c in self._background.report.collisions if c.path not in self.findings]
         found = [c for each in self.findings.values() for c in each]
         # A merge empties the documents' findings at once, before the background check sees it.
@@ -121,7 +121,7 @@ class Watch:
             return marks.elsewhere(self._room, [], self.findings[path])
 
     def take_notes(self) -> list[notes.Note]:
-        """Those for this window's person. Broadcasts from before it opened wait in the list."""
+        """The new notes for this window's person. Older broadcasts only wait in the list."""
         me = self.window.peer
         if me is None or not self.notes or self.notes[0].id == self._newest_note:
             return []
@@ -189,7 +189,7 @@ class Watch:
             self._closed_stamps = [stamps_of(path) for path in islice(closed, _CLOSED_FILES)]
 
     def _read_space(self, force: bool) -> bool:
-        """`force` reads it even if nobody wrote, as no write marks a lapsed turn or a death."""
+        """Reads the space if it changed, or with `force`: no write marks a lapsed turn or death."""
         try:
             version = self._room.space.version()
             if version == self._space_version and not force:
@@ -327,5 +327,5 @@ class Watch:
 
 
 def _of_moved_file(known: Sequence[Collision], found: Sequence[Collision]) -> list[Collision]:
-    """A check of a file under its new name does not see who uses the old one."""
+    """The known breaks by uses of a file's old name, which a check of its new one misses."""
     return [each for each in known if each.broken and not each.ranges and each not in found]

@@ -33,9 +33,7 @@ class Risk(NamedTuple):
     advice: str
     victim: str  # the same for all risks to one author
     file: str = ""  # for an edit, whose further edits pass once this one has
-    marks: tuple[
-        float, ...
-    ] = ()  # the victim's writes to it; a new one ends the permission
+    marks: tuple[float, ...] = ()  # the victim's writes to it; a new one ends the permission
     held: tuple[Worktree, str] | None = None  # a file that is unsaved or claimed
     obstacle: Obstacle | None = None  # None if it will not go away by itself
     is_final: bool = False  # nothing could bring it back, so only a person may allow it

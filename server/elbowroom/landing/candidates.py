@@ -32,7 +32,7 @@ class Candidates:
             self._note_detached_work()
 
     def named(self, name: str) -> Candidate:
-        """A branch outranks a tag of the same name."""
+        """The candidate of this name. A branch outranks a tag of the same name."""
         for ref in (HEADS + name, name, REMOTES + name, f"refs/{name}"):
             if ref in self._refs:
                 return self._of_ref(ref)
@@ -77,7 +77,7 @@ class Candidates:
         return self.named(into.ref)
 
     def _recent(self) -> list[Candidate]:
-        """The oldest first, so that what has waited longest wins a tie."""
+        """The recent branches, the oldest first, so that what has waited longest wins a tie."""
         since = time.time() - DORMANT_DAYS * 24 * 3600
         targets = {self.into.ref, *(copy.ref for copy in self._default.copies)}
         refs = [

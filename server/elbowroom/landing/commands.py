@@ -33,7 +33,7 @@ def of(room: Room, found: Candidates, order: Sequence[str], typed_in: str | None
         steps.append(["switch", "--detach", into.spelling])
     if local and local.tip != into.tip:
         steps.append(["merge", "--ff-only", into.spelling])
-    forced = ["--ff"] * (room.git.settings(room.here).get("merge.ff") == "only")
+    forced = ["--ff"] if room.git.settings(room.here).get("merge.ff") == "only" else []
     steps += [["merge", "--no-edit", *forced, found.branches[name].spelling] for name in order]
     shell_is_in = find_worktree(system.canonical(typed_in)) if typed_in else None
     git = ["git"] if shell_is_in and shell_is_in.root == root else ["git", "-C", root]

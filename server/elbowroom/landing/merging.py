@@ -23,7 +23,7 @@ _NOT_DOWNLOADED = "this clone lacks files that the merge needs, and Elbowroom ne
 
 
 class Landing:
-    """It makes each merge once."""
+    """Merges sequences of branches in private, and makes each merge only once."""
 
     def __init__(
         self,

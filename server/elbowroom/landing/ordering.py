@@ -63,7 +63,7 @@ class Ordering:
             return Obstacle(UNCHECKED, details=[_OUT_OF_RUNS])
 
     def _lands_whole(self, chosen: Names) -> bool:
-        """If not, it has learned a clash or a better order."""
+        """Whether the whole sequence lands. If not, it notes a clash or a better order."""
         wanted = [name for name in self._preferred if name in chosen]
         landed: list[str] = []
         stopped: dict[str, list[str]] = {}
@@ -172,7 +172,7 @@ class Ordering:
         return [name for name in sequence if name in taken]
 
     def _with_bases(self, names: Iterable[str]) -> list[str]:
-        """Each once, and after its bases."""
+        """These branches and their bases, each once and after its own bases."""
         found: dict[str, None] = {}
         for name in names:
             bases = sorted(self._bases[name], key=lambda base: (len(self._bases[base]), base))
@@ -181,14 +181,16 @@ class Ordering:
 
 
 def _inherited(base: str, obstacle: Obstacle, mends_it: bool) -> Obstacle:
-    details = [f"it is stacked on {base}, which was not checked"] * (obstacle.kind == UNCHECKED)
+    details = []
+    if obstacle.kind == UNCHECKED:
+        details.append(f"it is stacked on {base}, which was not checked")
     if mends_it:
         details.append(f"It merges all the same, and brings {base} along. Name it without {base}.")
     return Obstacle(obstacle.kind, obstacle.paths, details, [base], is_inherited=True)
 
 
 def _fewest(names: Sequence[str], fails: Callable[[Sequence[str]], bool]) -> list[str]:
-    """Those that it takes to fail, where all together do. Each is found by bisection."""
+    """The fewest of these that fail together, given that all do. It finds each by bisection."""
     needed: list[str] = []
     while names and not (needed and fails(needed)):
         passing, failing = 0, len(names)

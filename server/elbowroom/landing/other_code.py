@@ -27,7 +27,7 @@ _SCRIPT_BYTES = 100_000
 
 
 def doubt(command: str, variables: Mapping[str, str], redirection: Redirection) -> str | None:
-    """After the run, while its checkout is still there."""
+    """Why a pass may have run a worktree's code. Call it while the checkout is still there."""
     text = "\n".join([command, *_scripts(command, redirection.checkout)])
     text = re.sub(r"\$\{?(\w+)\}?", lambda found: variables.get(found[1], found[0]), text)
     words = sorted(set(map(os.path.expanduser, _WORD.findall(text) + _QUOTED.findall(text))))

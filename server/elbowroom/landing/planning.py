@@ -136,7 +136,7 @@ class _Verdicts:
                 self.notes.append("Submodules were empty folders in the test's checkout.")
 
     def _has_landed(self, name: str, landing: Landing) -> bool:
-        """As a squash or a rebase. Where the target has moved on since, git sees a conflict."""
+        """Whether the target has the branch squashed or rebased, which git may call a conflict."""
         merged, tip = landing.of([name], seek_breaks=False), self._open[name].tip
         if isinstance(merged, Merged):
             return merged.tree == landing.start.tree

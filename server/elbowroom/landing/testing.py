@@ -68,7 +68,7 @@ class Tester:
 
 
 def _run(command: str, folder: str, variables: Mapping[str, str]) -> Obstacle | None:
-    """Output goes to a file, since a process that stays behind would hold a pipe open."""
+    """Runs the test. Output goes to a file, as a process left behind would hold a pipe open."""
     with tempfile.TemporaryFile() as output:
         process = None
         try:
@@ -95,7 +95,7 @@ def _run(command: str, folder: str, variables: Mapping[str, str]) -> Obstacle | 
 
 
 def _end_all(shell: subprocess.Popen[bytes] | None, folder: str) -> None:
-    """Its process group, and the processes that have left that, as a daemon does."""
+    """Ends the test's process group, and the processes that have left it, as a daemon does."""
     try:
         psutil.wait_procs(_signal_all(shell, folder, signal.SIGTERM), _GRACE_SECONDS)
     finally:

@@ -46,7 +46,7 @@ class Comparison:
         return self._overlaps(self._narrowed(list(mine)), None)
 
     def files(self, paths: Sequence[str], theirs_only: bool, quick: bool) -> list[Overlap]:
-        """With `quick`, only my committed renames are followed, and no renamed folders."""
+        """Compares these files. A `quick` look follows only my committed renames of files."""
         if not self._bases:
             return []
         self._theirs_only, self._quick = theirs_only, quick
@@ -82,7 +82,7 @@ class Comparison:
         return mine and theirs and (mine, theirs, mainlines)
 
     def _remembered(self, state: object, paths: list[str]) -> list[Overlap]:
-        """Of many worktrees, few have changed a file since it was last asked about."""
+        """These files' overlaps, from the cache while neither side's `state` has changed."""
         key = repr((state, paths, self._theirs_only, self._quick))
         if known := self._git.merges.load([key]):
             overlaps, involved = known[key]
@@ -104,7 +104,7 @@ class Comparison:
         return [path for path in paths if path in theirs]
 
     def _overlaps(self, paths: list[str], asked: set[str] | None) -> list[Overlap]:
-        """Where a later base could be the right one, the mildest outcome stands."""
+        """These files' overlaps. Where a later base could be right, the mildest outcome stands."""
         found = self._from_bases(self._bases, paths)
         if asked is not None:
             found = [each for each in found if each.path in asked or each.origin in asked]
@@ -125,7 +125,7 @@ class Comparison:
         return found + settled
 
     def _needs_rebase(self, shared: Rewritten, overlap: Overlap, milder: Overlap | None) -> bool:
-        """A branch with no work beyond the copies is done with, and will never be merged."""
+        """Whether to advise a rebase. A branch with no work beyond the copies will never merge."""
         if milder and milder.outcome > MERGES:
             return False
         side, commit = shared.holder, shared.work.commit

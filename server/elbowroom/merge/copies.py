@@ -108,7 +108,7 @@ class _Search:
         return taken
 
     def _longest_run(self, start: int) -> int:
-        """Its end. All is added up once, and then the newest commit is taken off, one by one."""
+        """Where the longest copied run ends. It adds all up, and takes off the newest in turn."""
         net: Changes = {}
         for changes in self._own[start:]:
             _add(net, changes)

@@ -48,7 +48,7 @@ def may_have_removed(git: GitCache, base: str, side: Side, paths: Sequence[str])
 def suspects(
     git: GitCache, base: str, mine: Mapping[str, str], theirs: Mapping[str, str]
 ) -> Iterator[Suspect]:
-    """Each side is given by the paths that it has touched since base."""
+    """The paths that may clash over a folder, from those that each side touched since base."""
     their_files = {path for path, change in theirs.items() if change != "D"}
     their_folders = folders_of(their_files)
     for path in _with(mine, "AMT"):

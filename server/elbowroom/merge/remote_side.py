@@ -26,7 +26,7 @@ def line_hash(base: str, line: bytes) -> str:
 
 
 class RemoteSide(Side):
-    """Only its unpushed files count: pushed work is a branch, which `--against` compares."""
+    """Another machine's unpushed files. Pushed work is a branch, which `--against` compares."""
 
     def __init__(self, room: Room, work: Work, me: Side) -> None:
         super().__init__(room, Head(work.base, None))
@@ -34,11 +34,11 @@ class RemoteSide(Side):
         self._me = me
 
     def state(self, paths: Sequence[str]) -> object:
-        """Its outline is no part of its tip, and its text is rebuilt from mine."""
+        """None, so that nothing is cached: its text is rebuilt from its outline and mine."""
         return None
 
     def modes(self, paths: Sequence[str]) -> dict[str, bool]:
-        """An outline has none."""
+        """Calls no file executable, as sync sends no modes."""
         return {}
 
     def touched(self, base: str) -> dict[str, str]:
@@ -95,7 +95,7 @@ class RemoteSide(Side):
 def without_base(
     room: Room, work: Work, me: Side, mainline: str | None, paths: Sequence[str] | None
 ) -> list[Overlap]:
-    """With no commit to place their lines by, all that is known is that both changed a file."""
+    """The files that both changed, where no commit is here to place their lines by."""
     start = next(iter(room.git.merge_bases(me.tip, mainline) if mainline else ()), me.tip)
     shared = [
         path for path in (me.touched(start) if paths is None else paths) if path in work.files

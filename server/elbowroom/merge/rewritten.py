@@ -16,7 +16,7 @@ class Rewritten(NamedTuple):
 
     @property
     def to_rebase(self) -> Side:
-        """Nobody is told to rebase the default branch."""
+        """The side that should rebase, which is never the default branch."""
         return self.copier if self.holder.is_default else self.holder
 
     @property

@@ -21,7 +21,7 @@ DORMANT_DAYS = 7
 
 
 class Side:
-    """Lives for one check, and asks git each thing at most once."""
+    """One side, for the length of one check. It asks git each thing at most once."""
 
     def __init__(
         self,
@@ -115,11 +115,11 @@ class Side:
         return self.files is None or os.path.exists(f"{self.files.git_dir}/info/sparse-checkout")
 
     def draft(self, path: str) -> Version | None:
-        """As it lies in a buffer or on disk, whatever git would make of it."""
+        """A file as it lies in a buffer or on disk, whatever git would make of it."""
         return self._read(self.files, path) if self.files else None
 
     def current(self, path: str) -> Version | None:
-        """As a commit of all this side's work would have it."""
+        """A file as a commit of all this side's work would have it."""
         committed = self.committed(self.tip, [path])
         return (committed | self.changes(committed, ()))[path]
 
@@ -186,7 +186,7 @@ class Side:
     def _drafts(
         self, worktree: Worktree, originals: Mapping[str, Version | None], moved: set[str]
     ) -> dict[str, Version | None]:
-        """A file that its commits `moved` may lie on disk as it was, and be hidden from git."""
+        """The files that differ from `originals`. One that commits `moved` may look unchanged."""
         found = {}
         for path, original in originals.items():
             draft = self._read(worktree, path)
@@ -268,7 +268,7 @@ class Side:
         edited: Mapping[str, Version | None],
         tips: Mapping[str, Version | None],
     ) -> set[str]:
-        """A file may differ from its commit and be no change: ignored, sparse or filtered."""
+        """The edited files that git counts: not those that are ignored, sparse or filtered."""
         typed, saved = set(), {}
         for path, draft in edited.items():
             tip = tips[path]
@@ -297,7 +297,7 @@ def is_dormant(side: Side, worktree: Worktree) -> bool:
 
 
 def _last_change(file: str) -> float:
-    """For a deleted file, that of the nearest folder that is left."""
+    """When a file last changed, or if it is deleted, the nearest folder that is left."""
     while not os.path.lexists(file):
         file = os.path.dirname(file)
     return os.lstat(file).st_mtime

@@ -143,7 +143,7 @@ def _identity(version: Version | None) -> tuple[str, str] | None:
 def _originals(
     room: Room, me: Side, bases: list[str], paths: Sequence[str]
 ) -> dict[str, Version | None]:
-    """After criss-cross merges there are several bases, and git starts from their merge."""
+    """The files in the base. After criss-cross merges, that is a merge of several bases."""
     found = me.committed(bases[0], paths) if bases else dict.fromkeys(paths)
     for base in bases[1:]:
         others = me.committed(base, paths)
@@ -230,7 +230,7 @@ def has_lines(version: Version | None) -> bool:
 
 
 def _compare_lines(room: Room, me: Side, overlaps: list[Overlap]) -> list[Overlap]:
-    """Starts git once for all the files."""
+    """Compares the lines of all these files, with one git process."""
     readable = [o for o in overlaps if all(map(has_lines, (o.base, o.mine, o.theirs)))]
     if not readable:
         return overlaps

@@ -38,7 +38,7 @@ class Trial:
         self._trees = TrialTrees(room, bases, me, other)
 
     def corrected(self, overlaps: list[Overlap]) -> list[Overlap]:
-        """With git's outcome for each, and with the conflicts that they lack."""
+        """These overlaps with git's outcome for each, and the conflicts that they lack."""
         try:
             conflicts = self._trees.conflicts()
         except GitError as error:

@@ -51,7 +51,7 @@ class TrialTrees:
                 self.paths.add(path)
 
     def conflicts(self) -> list[Conflict] | None:
-        """None if there is nothing to ask."""
+        """Git's conflicts in the trial merge. None if there is nothing to ask."""
         ancestors = self._ancestors()
         has_targets = self._add_rename_candidates(ancestors)
         if not self.paths or not (has_targets or self.suspects or len(self._bases) > 1):
@@ -120,7 +120,7 @@ class TrialTrees:
         return sorted(found, key=lambda commit: (depth[commit], -found.index(commit)))
 
     def _add_rename_candidates(self, ancestors: Sequence[str]) -> bool:
-        """Says whether there are any."""
+        """Adds the files that may be renames, and returns whether there are any."""
         if len(self._bases) > 1 and self.paths:
             for commit in ancestors:
                 changed = self._git.changed_paths(commit, self._bases[0])
@@ -148,7 +148,7 @@ class TrialTrees:
         }
 
     def _texts(self, trees: Sequence[Tree]) -> Mapping[str, bytes | None]:
-        """Without those that cannot be read, or only moved."""
+        """The texts for the trial, without those that cannot be read or have only moved."""
         placed = {(path, v.id): v for tree in trees for path, v in tree.items() if v}
         places = Counter(object_id for _, object_id in placed)
         moved = {v.id for v in trees[0].values() if v and places[v.id] > 1 and not _is_empty(v)}

@@ -19,7 +19,7 @@ def clashes(
     my_lines: Sequence[bytes],
     their_lines: Sequence[bytes],
 ) -> list[Clash]:
-    """Changes clash where they touch, unless both sides end up with the same lines there."""
+    """The regions where both sides' changes touch, and end up with different lines."""
     return [
         region
         for region in _touching(mine, theirs)

@@ -137,7 +137,7 @@ class Uses:
             is_local_class = self._depth_of(text_of(node) + TYPE_MARK, node, above) is not None
             return None if is_local_class else (text_of(node),)
         if node.type in ("this", "super"):
-            return self._this(above, *[SUPER] * (node.type == "super"))
+            return self._this(above, SUPER) if node.type == "super" else self._this(above)
         if node.type in ("field_access", "method_invocation"):
             return self._access(node, above)
         if node.type == "parenthesized_expression":
