@@ -34,7 +34,7 @@ OWNERS = {
     "remote_files": ["repo/other_machines.py"],
     "remote_peers": ["repo/other_machines.py"],
     "remote_work": ["repo/other_machines.py"],
-    "rescues": ["checkpoints/rescues.py"],
+    "rescues": ["checkpoints/permanent.py"],
     "search_backlog": ["memory/search/index.py"],
     "search_index": ["memory/search/index.py"],
     "sessions": ["memory/timeline/sessions.py"],

@@ -1,4 +1,4 @@
-"""All that can be rescued: losses, versions, and the texts that release 0.1.0 kept in the space."""
+"""Finds and reads what can be rescued: losses and versions."""
 
 import os
 from collections.abc import Sequence
@@ -14,17 +14,18 @@ from elbowroom.checkpoints import (
     losses,
     nested,
     on_disk,
+    permanent,
     pruning,
     versions,
 )
 from elbowroom.checkpoints.losses import Loss
+from elbowroom.checkpoints.permanent import is_permanent
 from elbowroom.checkpoints.versions import Version
 from elbowroom.errors import ElbowroomError
 from elbowroom.git.repository import Worktree
 from elbowroom.repo import spellings
 from elbowroom.repo.room import Room
 from elbowroom.store.space import Space
-from elbowroom.system.git_paths import is_unicode
 from elbowroom.text import one_line, redaction
 
 RESTORER = "rescue"
@@ -41,7 +42,7 @@ class Kept(NamedTuple):
     act: str | None  # None for a version
     room: Room  # whose checkpoints hold it
     loss: Loss | None = None
-    content: str | None = None  # None for a text in the space, or one that was not kept
+    content: str | None = None  # None if it was not kept
     mode: int = 0
 
     @property
@@ -58,8 +59,8 @@ class Kept(NamedTuple):
         credits = loss.authors if loss else []
         return dict(zip(self._fields[:7], self, strict=False)) | {
             "authors": list(dict.fromkeys(each.author.name for each in credits if each.author)),
-            "lines": loss.lines if loss else None,
-            "kept": not (loss and loss.content is None),
+            "lines": loss.lines if loss and not is_permanent(loss) else None,
+            "kept": self.content is not None,
         }
 
 
@@ -67,25 +68,38 @@ def _of_loss(room: Room, loss: Loss) -> Kept:
     whose = (
         f"{loss_news.kind([loss])} {loss_news.whose([loss])}" if loss.authors else "what was there"
     )
-    reason = f"{loss.cause} destroyed {whose}."
-    heading = (loss.id, loss.worktree, loss.path, loss.actor or "unknown", reason, loss.at)
-    return Kept(*heading, loss.act, room, loss, loss.content, loss.mode)
-
-
-def _of_version(room: Room, version: Version) -> Kept:
-    heading = (version.id, version.worktree, version.path, version.author or "unknown")
     return Kept(
-        *heading, "A checkpoint.", version.at, None, room, None, version.content, version.mode
+        id=loss.id,
+        worktree=loss.worktree,
+        path=loss.path,
+        written_by=loss.actor or "unknown",
+        reason=loss.cause if is_permanent(loss) else f"{loss.cause} destroyed {whose}.",
+        created_at=loss.at,
+        act=loss.act,
+        room=room,
+        loss=loss,
+        content=loss.content,
+        mode=loss.mode,
     )
 
 
-def _from_space(room: Room) -> list[Kept]:
-    sql = "SELECT id, worktree, path, written_by, reason, created_at, id FROM rescues"
-    return [Kept._make((*row, room, None, None, 0)) for row in room.space.query(sql)]
+def _of_version(room: Room, version: Version) -> Kept:
+    return Kept(
+        id=version.id,
+        worktree=version.worktree,
+        path=version.path,
+        written_by=version.author or "unknown",
+        reason="A checkpoint.",
+        created_at=version.at,
+        act=None,
+        room=room,
+        content=version.content,
+        mode=version.mode,
+    )
 
 
 def rooms_of(room: Room) -> list[Room]:
-    """This one, and those of the repositories inside it that have checkpoints."""
+    """This room, and those of the repositories inside it that have checkpoints."""
     inner = (*nested.rooms(room), *nested.removed_submodules(room))
     by_space = {
         e.space.directory: e for e in (*inner, room) if os.path.exists(e.space.history.path)
@@ -94,13 +108,15 @@ def rooms_of(room: Room) -> list[Room]:
 
 
 def lost(room: Room) -> list[Kept]:
-    """The newest first."""
-    found = [_of_loss(e, loss) for e in rooms_of(room) for loss in losses.listed(e.space.history)]
+    """All losses, the newest first."""
+    rooms, damage = rooms_of(room), None
     try:
-        found += _from_space(room)
-    except ElbowroomError:  # a damaged space must not hide the checkpoints
-        if not found:
-            raise
+        rooms += permanent.take_in(room)
+    except ElbowroomError as error:  # a damaged space must not hide the checkpoints
+        damage = error
+    found = [_of_loss(e, loss) for e in rooms for loss in losses.listed(e.space.history)]
+    if damage and not found:
+        raise damage
     return sorted(found, key=lambda kept: -kept.created_at)
 
 
@@ -109,7 +125,7 @@ def _versions(room: Room) -> list[Kept]:
 
 
 def all_versions(room: Room) -> list[Kept]:
-    """The newest first, with the losses whose text is no version any more."""
+    """All versions, and the losses whose text is no version any more. The newest first."""
     found = _versions(room)
     known = {(kept.file, kept.content) for kept in found}
     with suppress(ElbowroomError):
@@ -118,7 +134,7 @@ def all_versions(room: Room) -> list[Kept]:
 
 
 def by_id(room: Room, start: str) -> list[Kept]:
-    """One text, or all of one act. Empty if no id starts so."""
+    """The text whose id starts so, or all texts of such an act. Empty if there is none."""
     if len(start) < _SHORTEST_ID:
         return []
     everything = [*lost(room), *_versions(room)]
@@ -131,7 +147,7 @@ def by_id(room: Room, start: str) -> list[Kept]:
 
 
 def at_path(room: Room, name: str, among: Sequence[Kept]) -> list[Kept]:
-    """Of a file or below a folder. A worktree that is gone is also found by a relative path."""
+    """Those of a file, or below a folder. A relative path also finds them in a gone worktree."""
     return _at(room, name, among) or _at(
         room, spellings.local(room.meant(name, room.folder)), among
     )
@@ -180,10 +196,7 @@ def _damaged(kept: Kept) -> ElbowroomError:
 
 
 def bytes_of(kept: Kept) -> bytes:
-    """For restoring. What is shown comes from `text_of`."""
-    if kept.content is None and kept.loss is None:
-        [(text,)] = kept.room.space.query("SELECT content FROM rescues WHERE id = ?", (kept.id,))
-        return bytes(text)
+    """The copy's bytes, for restoring. To show them, use `text_of`, which withholds secrets."""
     if kept.content and contents.unread_size(kept.content) is None:
         text = effects.text_of(kept.room, kept.content)
     else:
@@ -216,16 +229,15 @@ def forget(room: Room, name: str) -> list[tuple[Room, str, str]]:
         versions.take_in_spool_now(home.space.history)
         _keep_no_more(home.space.history, Worktree(root, None), paths)
         pruning.forget(home.space.history, root, paths)
-        for path in filter(is_unicode, paths):
-            home.space.erase("DELETE FROM rescues WHERE (worktree, path) = (?, ?)", (root, path))
     return [(home, root, path) for root, (home, paths) in places.items() for path in paths]
 
 
 def _keep_no_more(history: Space, worktree: Worktree, paths: set[str]) -> None:
-    """Until they change. A file that was just written has no stamp yet, and would be read again."""
+    """Keeps checkpoints from copying these files again until they change."""
     with history.transaction():
         for path, seen in last_seen.of(history, worktree.root, paths).items():
             if not on_disk.has_changed(worktree, seen):
+                # A file that was just written has no stamp yet, and would be read again.
                 stamp = on_disk.stamp_of(worktree, path)
                 last_seen.put(history, worktree.root, seen._replace(stamp=stamp), None)
         last_seen.set_unkept(history, worktree.root, paths, on_disk.FORGOTTEN)

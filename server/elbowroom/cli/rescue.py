@@ -11,6 +11,7 @@ from datetime import datetime
 from elbowroom import system
 from elbowroom.checkpoints import effects, loss_news, rescues, restoring
 from elbowroom.checkpoints.loss_news import SHORT_ID
+from elbowroom.checkpoints.permanent import is_permanent
 from elbowroom.checkpoints.rescues import Kept
 from elbowroom.cli import moments
 from elbowroom.cli.parser import ERROR
@@ -38,7 +39,7 @@ def run(arguments: Namespace) -> int:
     if arguments.forget and (restores or is_filtered or arguments.which or arguments.all):
         raise ElbowroomError("--forget deletes every copy; it and other choices do not go together")
     since = moments.since(arguments.since) if arguments.since else 0.0
-    room = _opened(arguments.folder, writes=restores or arguments.forget is not None)
+    room = _opened(arguments.folder)
     if arguments.forget is not None:
         return _forget(room, arguments)
 
@@ -75,16 +76,19 @@ def run(arguments: Namespace) -> int:
     return 0
 
 
-def _opened(folder: str, writes: bool) -> Room:
-    """Takes a checkpoint first, which finds what has been destroyed since the last hook."""
+def _opened(folder: str) -> Room:
+    """The room, after a checkpoint that finds what has been destroyed since the last hook."""
     room = Room(folder, patience=2.0)
-    if os.access(room.space.history.path, os.W_OK):
+    history = room.space.history
+    # Where there are no checkpoints yet, what counts is whether they can be made.
+    nearest = next(filter(os.path.exists, (history.path, history.directory, room.space.path)), "")
+    if not os.access(nearest, os.W_OK):
+        return Room(folder, read_only=True)
+    if nearest == history.path:
         effects.of_worktree(room, room.here, is_thorough=True)
         for each in rescues.rooms_of(room):
             effects.of_all_that_moved(each)
-        return room
-    can_write = os.access(room.space.path, os.W_OK)  # a space of release 0.1.0 has no checkpoints
-    return room if writes and can_write else Room(folder, read_only=True)
+    return room
 
 
 def _forget(room: Room, arguments: Namespace) -> int:
@@ -159,7 +163,8 @@ def _list_losses(room: Room, lost: Sequence[Kept], as_json: bool, *, is_whole: b
         acts.setdefault(kept.act or kept.id, []).append(kept)
     for act, files in acts.items():
         first = files[0]
-        cause = first.loss.cause if first.loss else f"a write by {first.written_by}"
+        loss = first.loss
+        cause = loss.cause if loss and not is_permanent(loss) else f"a write by {first.written_by}"
         print(f"{act[:SHORT_ID]}  {one_line(cause)}, {age(time.time() - first.created_at)} ago")
         shown = sorted(files, key=lambda kept: kept.file)[: _FILES_OF_AN_ACT if is_whole else None]
         for kept in shown:
@@ -183,7 +188,7 @@ def _place(room: Room, kept: Kept) -> str:
 
 
 def _about(kept: Kept) -> str:
-    if (loss := kept.loss) is None:
+    if (loss := kept.loss) is None or is_permanent(loss):
         return kept.reason
     if not loss.authors:
         return "the text that it replaced"

@@ -2,6 +2,7 @@
 
 from importlib import import_module
 
+from elbowroom.checkpoints import permanent
 from elbowroom.errors import ElbowroomError, SpaceError
 from elbowroom.memory.search import index
 from elbowroom.repo.room import Room
@@ -17,7 +18,7 @@ TOOL_SETS = {
 
 
 def run_import(room: Room, program: str, path: str, tally: Tally, **options: str) -> None:
-    """All or nothing."""
+    """Imports all of the store at `path`, or else nothing."""
     name = "whole_space" if program == "elbowroom" else program.replace("-", "_")
     try:
         with room.space.transaction():
@@ -37,4 +38,5 @@ def run_import(room: Room, program: str, path: str, tally: Tally, **options: str
             cause = f"it cannot be stored: {error.__cause__}"
         where = f"{tally.place}: " if tally.place else ""
         raise ElbowroomError(f"{where}{one_line(cause, 500)}. Nothing was imported") from None
+    permanent.take_in(room)
     index.catch_up(room.space)

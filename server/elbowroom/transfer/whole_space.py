@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterator, Mapping
 from typing import Any, TextIO
 
+from elbowroom.checkpoints import permanent
 from elbowroom.errors import ElbowroomError
 from elbowroom.memory import row_masking, row_validation, screening
 from elbowroom.repo.room import Room
@@ -63,19 +64,21 @@ def pieces(room: Room) -> Iterator[str]:
     with screening.screened(room) as safe, safe.space.snapshot():
         yield json.dumps(heading)[:-1] + ', "tables": {'
         for number, (table, columns) in enumerate(_tables(safe.space).items()):
-            yield f'{"," * bool(number)}\n"{table}": ['
-            rows = (row for row in _rows(safe.space, table, list(columns)) if _may_leave(safe, row))
+            yield f'{"," if number else ""}\n"{table}": ['
+            is_rescues = table == permanent.TABLE
+            rows = _rescues(room) if is_rescues else _rows(safe.space, table, list(columns))
             for position, row in enumerate(rows):
                 line = json.dumps(row_masking.masked(table, row), default=_as_text)
-                yield f"{',' * bool(position)}\n{line}"
+                yield f"{',' if position else ''}\n{line}"
             yield "]"
     yield "}}\n"
 
 
-def _may_leave(room: Room, row: Mapping[str, Any]) -> bool:
-    """The texts that release 0.1.0 rescued are whole files."""
-    is_a_file = isinstance(row.get("content"), bytes)
-    return not (is_a_file and screening.private_among(room, row["worktree"], [row["path"]]))
+def _rescues(room: Room) -> Iterator[dict[str, Any]]:
+    """The rescued texts that never expire, without those of private files."""
+    for row in permanent.exported(room.space):
+        if not screening.private_among(room, row.worktree, [row.path]):
+            yield row._asdict()
 
 
 def _rows(space: Space, table: str, columns: list[str]) -> Iterator[dict[str, Any]]:
@@ -126,6 +129,7 @@ def run(room: Room, path: str, tally: Tally, maker: str | None = None) -> None:
         not_null = inspection.not_null(room.space, table)
         # Into an empty table rows keep their numbers, so that cursors stay good.
         renumber = room.space.one(f"SELECT 1 FROM {table} LIMIT 1") is not None
+        taken = permanent.taken_ids(room.space) if table == permanent.TABLE else set()
         for number, row in enumerate(rows, 1):
             tally.place = f"{path}, row {number} of `{table}`"
             given = dict.fromkeys(tables[table]) | fields.as_row(row)
@@ -140,7 +144,8 @@ def run(room: Room, path: str, tally: Tally, maker: str | None = None) -> None:
                 values["project"] = room.project
             if "imported_at" in tables[table]:
                 values["imported_at"] = time.time()
-            tally.took(table.replace("_", " "), _insert(room.space, table, values))
+            if values.get("id") not in taken:
+                tally.took(table.replace("_", " "), _insert(room.space, table, values))
             if number % 500 == 0 or number == len(rows):
                 tally.progress(table, number, len(rows))
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 from elbowroom.checkpoints import contents, effects, rescues, restoring
+from elbowroom.checkpoints.permanent import is_permanent
 from elbowroom.checkpoints.rescues import Kept
 from elbowroom.errors import ElbowroomError
 from elbowroom.lsp.commands.request import Request
@@ -17,7 +18,11 @@ def listed(request: Request) -> list[dict[str, Any]]:
         for each in rescues.rooms_of(room):
             effects.of_all_that_moved(each)
         # What a restore or a repeated write replaced is a version: nobody's lines went with it.
-        found = [kept for kept in rescues.lost(room) if kept.loss is None or kept.loss.authors]
+        found = [
+            kept
+            for kept in rescues.lost(room)
+            if kept.loss and (kept.loss.authors or is_permanent(kept.loss))
+        ]
     else:
         file = room.here.file(request.path)
         effects.of_files(room, room.here, [request.path])
