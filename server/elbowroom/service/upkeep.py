@@ -4,13 +4,16 @@ import contextvars
 import os
 import threading
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 
+from elbowroom.client import native
 from elbowroom.errors import ElbowroomError
 from elbowroom.git import index_lock, private_folder
 from elbowroom.memory import upkeep
+from elbowroom.peers import peers
 from elbowroom.repo.room import Room
 from elbowroom.setup import repositories
+from elbowroom.store.space import Space
 from elbowroom.sync import leader
 
 _FIRST_SECONDS, _EVERY_SECONDS = 5.0, 30.0
@@ -46,11 +49,21 @@ def _keep_up(rooms: list[tuple[Room, contextvars.Context]]) -> None:
     for room, context in rooms:
         context.copy().run(_release_indexes, room)
         if os.path.exists(room.space.path):  # a server that nobody has called creates no space
+            context.copy().run(_renew_leases, room.space.directory)
             context.copy().run(upkeep.upkeep_at, room.here.root)
 
 
+def _renew_leases(directory: str) -> None:
+    """Shows the peers whose processes we can see to a container that cannot, or to its host."""
+    with suppress(ElbowroomError), closing(Space(directory)) as space:
+        for peer in peers.live(space):
+            is_due = peer.lease_until < time.time() + 2 * peers.HEARTBEAT_SECONDS
+            if is_due and peer.pid_start and peer.pid_namespace == native.pid_namespace():
+                peers.heartbeat(space, peer.id)
+
+
 def _release_indexes(room: Room) -> None:
-    """After a commit that was killed with all its processes, as by a loss of power."""
+    """Unlocks the index of a commit that was killed with all its processes, as by a power cut."""
     with suppress(ElbowroomError):
         for worktree in room.worktrees():
             index_lock.recover(worktree)
