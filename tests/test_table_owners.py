@@ -14,7 +14,6 @@ SOURCE = Path(elbowroom.__file__).parent
 
 OWNERS = {
     "artifacts": ["memory/team/artifacts.py"],
-    "authorship": ["peers/authorship.py"],
     "claims": ["peers/claim_table.py"],
     "conflicts": ["memory/keyvalue/concurrent_writes.py"],
     "entries": ["memory/keyvalue/entries.py"],
@@ -38,12 +37,10 @@ OWNERS = {
     "search_backlog": ["memory/search/index.py"],
     "search_index": ["memory/search/index.py"],
     "sessions": ["memory/timeline/sessions.py"],
-    "sightings": ["peers/authorship.py"],
     "sync_state": ["repo/other_machines.py"],
     "tasks": ["memory/team/tasks.py"],
     "unscreened": ["memory/screening.py"],
     # The checkpoints' database.
-    "call_effects": ["checkpoints/calls.py"],
     "commit_authors": ["authorship/commit_authors.py"],
     "contents": ["checkpoints/contents.py"],
     "contents_total": ["checkpoints/contents.py"],
@@ -54,11 +51,13 @@ OWNERS = {
     "news": ["news/items.py"],
     "open_calls": ["checkpoints/calls.py"],
     "refused_calls": ["checkpoints/refused_calls.py"],
+    "changes": ["authorship/record.py"],
+    "ledgers": ["authorship/ledgers.py"],
     "turns": ["authorship/turns.py"],
     "versions": ["checkpoints/versions.py"],
 }
 # A released migration is never edited, so these tables are still made.
-RETIRED = {"facts", "turn_ends", "untold"}
+RETIRED = {"facts", "turn_ends", "untold", "call_effects", "authorship", "sightings"}
 
 # These work on all tables by design. postgres.py has the server's tables, not the space's.
 EXCEPTIONS = (

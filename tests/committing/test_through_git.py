@@ -21,7 +21,7 @@ def start(repo, name, **options):
 
 
 def test_what_others_have_staged_stays_staged(repo, claude, gemini, shared):
-    gemini.run("echo more >> b.txt && git add a.txt b.txt")
+    gemini.insist("echo more >> b.txt && git add a.txt b.txt")
     gemini.edit("a.txt", "5", "later")
     claude.edit("a.txt", "claude", "better")
     assert by_agent(claude).status == 0

@@ -15,7 +15,7 @@ from elbowroom.agents import events
 from elbowroom.agents.on_event import Door, EventHandler
 from elbowroom.collisions.check import Check
 from elbowroom.edits.edit import Edit, Replacement
-from elbowroom.peers import agents, authorship, claims, peers
+from elbowroom.peers import agents, claims, peers
 from elbowroom.repo.room import Room
 from support.editor import lines_of
 from support.hooked import Hooked
@@ -36,8 +36,7 @@ def test_a_reused_pid_is_not_the_peer(app):
 def test_a_clock_jump_ends_turns_and_claims_and_never_blocks_for_good(app, monkeypatch, hours):
     rival, room = Hooked(app), Room(str(app.root))
     identity = agents.Identity("gemini", "session", None, os.getpid())
-    me = agents.arrive(room, identity, working=True)
-    authorship.saw(room.space, me.id, room.here.root, "a.txt")
+    agents.arrive(room, identity, working=True)
     rival.edit("a.txt", "line 5", "theirs")
     claims.announce(room.space, app.peers()[-1]["id"], room.here.root, ["b.txt"], "", 30)
     real = time.time

@@ -5,6 +5,7 @@ import re
 import shutil
 import sqlite3
 from contextlib import closing, contextmanager
+from itertools import product
 
 import pytest
 
@@ -77,8 +78,11 @@ def done_by(who, repo, command):
     return agent, "claude-"
 
 
-@pytest.mark.parametrize("who", ["live", "ended", "subagent", "person"])
-@pytest.mark.parametrize("row", ROWS)
+@pytest.mark.parametrize(
+    ("row", "who"),
+    # The next session may commit what it has inherited.
+    sorted({*product(ROWS, ["live", "ended", "subagent", "person"])} - {("staged", "ended")}),
+)
 def test_it_is_refused_once_with_advice_that_passes(app, row, who):
     first, command, advice, safe = ROWS[row]
     author, name = done_by(who, app, first)

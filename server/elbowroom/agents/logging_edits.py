@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any
 from zlib import crc32
 
-from elbowroom.checkpoints import reported
+from elbowroom.checkpoints import last_seen, on_disk, reported
 from elbowroom.collisions import overwrites
 from elbowroom.edits import unified
 from elbowroom.edits.edit import Written
@@ -19,7 +19,7 @@ from elbowroom.guard.shell.script import Script
 from elbowroom.memory import screening
 from elbowroom.memory.timeline import events
 from elbowroom.memory.timeline.events import FILE_EDIT, Event
-from elbowroom.peers import authorship, claims, peers, state
+from elbowroom.peers import claims, peers, state
 from elbowroom.peers.peers import Peer
 from elbowroom.repo.files import saved_text
 from elbowroom.repo.room import Room, spelled
@@ -52,7 +52,7 @@ def record_edit(room: Room, peer: Peer, written: Written) -> None:
         if _is_repeat(room, peer, written):
             return
         peers.resume(room.space, peer, worktree.root, peer.pid)
-        _credit(room, peer, written)
+        claims.write(room.space, peer, worktree.root, path)
         for (place, name, _, _), content in zip(entries, contents, strict=True):
             events.append(room, peer, peer.name, FILE_EDIT, content, (), [name], place.root)
 
@@ -66,14 +66,6 @@ def record_many(room: Room, peer: Peer, worktree: Worktree, paths: list[str], co
         for path in named:
             claims.write(room.space, peer, worktree.root, path)
         events.append(room, peer, peer.name, FILE_EDIT, content, (), named, worktree.root)
-
-
-def _credit(room: Room, peer: Peer, written: Written) -> None:
-    """Gives the peer its claim on the file and, where they are known, its lines."""
-    place = (written.worktree.root, written.path)
-    claims.write(room.space, peer, *place)
-    if written.is_sure and (written.before is not None or written.is_whole):
-        authorship.record(room.space, peer.id, *place, written.before or b"", written.after or b"")
 
 
 def _content(
@@ -116,7 +108,7 @@ def log(
         if replaced := _replaced_by(room, peer, written):
             notice = {"file_path": path, "agents": [*replaced, agent]}
             events.append(room, peer, agent, events.OVERWROTE, notice, (), [path], worktree.root)
-        _credit(room, peer, written)
+        claims.write(room.space, peer, worktree.root, path)
     if written.before is not None:
         edit = reported.edit_by(reported.author_of(peer), worktree)._replace(quotes=True)
         with suppress(ElbowroomError):  # the entry stands
@@ -163,8 +155,13 @@ def _as_logged(room: Room, peer: Peer, worktree: Worktree, path: str, diff: obje
         now = saved_text(worktree, path)
         found = unified.parse(diff, path) if isinstance(diff, str) else []
         mine = [p for p in found if len(found) == 1 or spelled(room, p.new_path or "") == path]
-        seen = peer.session and authorship.is_current(room.space, worktree.root, path, now or b"")
-        if mine and not seen:
+        known = last_seen.of(room.space.history, worktree.root, [path]).get(path)
+        is_own = known and any(
+            c.is_certain and c.is_own(reported.author_of(peer)) for c in known.credits
+        )
+        if mine and not (
+            peer.session and known and is_own and not on_disk.has_changed(worktree, known)
+        ):
             return Written(worktree, path, apply_patch(mine[0].reversed(), now) or b"", now)
     return Written(worktree, path, None, None)
 
@@ -177,4 +174,4 @@ def _replaced_by(room: Room, peer: Peer, written: Written) -> list[str]:
     rivals = overwrites.rivals(held, peer, worktree.root, path)
     at_work = [claim for claim in rivals if claim.peer.kind == peers.AGENT and not claim.announced]
     write = overwrites.Write(room, peer, worktree, path, written.after or b"", written.before)
-    return [loss.peer.name for loss in write.overwrites(at_work, None, quotes=True)]
+    return [loss.peer.name for loss in write.collisions(at_work, None, quotes=True)]

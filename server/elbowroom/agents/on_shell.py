@@ -7,8 +7,10 @@ from collections.abc import Iterator, Sequence
 from elbowroom import system
 from elbowroom.agents import logging_edits, shell_caller
 from elbowroom.agents.visits import Visits
+from elbowroom.authorship import record
+from elbowroom.authorship.record import Change
 from elbowroom.checkpoints import calls, effects, last_seen, nested
-from elbowroom.checkpoints.calls import Effect, OpenCall
+from elbowroom.checkpoints.calls import OpenCall
 from elbowroom.checkpoints.effects import Look
 from elbowroom.checkpoints.unfinished import Unfinished
 from elbowroom.edits.edit import Written
@@ -140,16 +142,16 @@ def close(call: ToolCall, open_calls: Sequence[OpenCall]) -> bool:
             continue
         if opened.runs_unknown and worktree == call.room.here:
             effects.of_removed_worktrees(call.room, opened)
-        done = calls.effects(call.room.space.history, opened)
+        done = record.of_call(call.room.space.history, opened.worktree, opened.id)
         try:
-            _record(call, opened, worktree, [e for e in done if e.is_work and is_unicode(e.path)])
+            _record(call, opened, worktree, [e for e in done if is_unicode(e.path)])
         except ElbowroomError as error:  # the checkpoints have its authors all the same
             call.problems.append(str(error))
         calls.end(call.room.space.history, opened)
     return is_whole
 
 
-def _record(call: ToolCall, opened: OpenCall, worktree: Worktree, done: Sequence[Effect]) -> None:
+def _record(call: ToolCall, opened: OpenCall, worktree: Worktree, done: Sequence[Change]) -> None:
     """Claims, timeline entries and conflicts, as for an edit tool."""
     if not done or not os.path.isdir(worktree.root):
         return
@@ -159,7 +161,7 @@ def _record(call: ToolCall, opened: OpenCall, worktree: Worktree, done: Sequence
         recorded += 1
     if rest := [effect.path for effect in done[recorded:]]:
         logging_edits.record_many(call.room, call.peer, worktree, rest, opened.cause)
-    if any(effect.is_sure for effect in done):
+    if any(effect.credit.is_certain for effect in done):
         wandering.mention_worktree(call, worktree)
     paths = [effect.path for effect in done[:_CHECKED_FOR_CONFLICTS]]
     claims_elsewhere.tell(call, worktree, paths)
@@ -167,16 +169,16 @@ def _record(call: ToolCall, opened: OpenCall, worktree: Worktree, done: Sequence
 
 
 def _written(
-    call: ToolCall, opened: OpenCall, worktree: Worktree, done: Sequence[Effect]
+    call: ToolCall, opened: OpenCall, worktree: Worktree, done: Sequence[Change]
 ) -> Iterator[Written]:
     for effect in done[:_LOGGED_IN_FULL]:
         if deadline.seconds_left() < _SPARED_SECONDS:
             return
         before, after = (effects.text_of(call.room, each) for each in (effect.before, effect.after))
-        is_known = "" not in (effect.before, effect.after)
+        is_known = effect.has_lines and (before is None) == (effect.before is None)
         yield Written(
             *(worktree, effect.path, (before or b"") if is_known else None),
             after if is_known or effect.after is None else b"",
             command=opened.cause,
-            is_sure=bool(effect.is_sure),
+            is_sure=effect.credit.is_certain,
         )

@@ -7,6 +7,8 @@ from collections.abc import Iterable, Sequence
 from itertools import accumulate
 from zlib import crc32
 
+from elbowroom.edits import linediff
+from elbowroom.git.diff import Hunk
 from elbowroom.text import as_plain_text, is_binary
 
 Lines = Counter[bytes]
@@ -19,6 +21,8 @@ _LAYOUT = b" \t\r'\"`,;()\\"  # what formatters add, drop or swap
 _LITERAL = re.compile(rb"(?<![\w.])(?:\.?\d[\w.]*|[uUrRbBfF]{1,2}(?=['\"]))")
 _MOST_RESPELLED = 1_000_000  # bytes
 _MOST_SEARCHED = 300_000_000  # lines times the bytes that each is sought in
+_MOST_PAIRS = 40_000
+_WORD = re.compile(rb"[\w\x80-\xff]+")
 
 key = crc32
 
@@ -30,6 +34,19 @@ def of(text: bytes | None) -> Lines:
 
 def _in_order(text: bytes | None) -> list[bytes]:
     return list(filter(bytes.strip, as_plain_text(text or b"").split(b"\n")))
+
+
+def split(text: bytes | None) -> list[bytes]:
+    """Every line, in the form in which it is counted."""
+    return as_plain_text(text).removesuffix(b"\n").split(b"\n") if text else []
+
+
+def hunks(old: Sequence[bytes], new: Sequence[bytes]) -> list[Hunk]:
+    return linediff.between(list(map(key, old)), list(map(key, new)))
+
+
+def plain(given: Iterable[bytes]) -> list[bytes]:
+    return [as_plain_text(line).removesuffix(b"\n") for line in given]
 
 
 def of_file(content: str | None, text: bytes | None) -> Lines:
@@ -54,6 +71,10 @@ def work(lines: Lines, committed: Lines) -> Lines:
 
 def deletion_of(line: bytes) -> bytes:
     return _DELETED + line
+
+
+def of_deletion(mark: bytes) -> bytes:
+    return mark.removeprefix(_DELETED)
 
 
 def is_deletion(line: bytes) -> bool:
@@ -135,6 +156,23 @@ def reformatted(gone: Sequence[bytes], new: Sequence[bytes]) -> dict[bytes, list
         if line not in found and (start := new_text.find(squeezed[line])) >= 0:
             found[line] = list(dict.fromkeys(owners[start : start + len(squeezed[line])]))
     return found
+
+
+def edited(gone: Sequence[bytes], new: Sequence[bytes]) -> dict[bytes, bytes]:
+    """For each line that was changed and not replaced, the new line: it has half of its words."""
+    if not (gone and new) or len(gone) * len(new) > _MOST_PAIRS:
+        return {}
+    successors, found = {line: words_of(line) for line in new}, {}
+    for line in gone:
+        words = words_of(line)
+        best = max(successors, key=lambda each: len(words & successors[each]))
+        if words and 2 * len(words & successors[best]) >= len(words):
+            found[line] = best
+    return found
+
+
+def words_of(line: bytes) -> set[bytes]:
+    return set(_WORD.findall(line))
 
 
 def keys_of(lines: Iterable[bytes]) -> set[int]:

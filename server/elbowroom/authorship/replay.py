@@ -1,11 +1,13 @@
-"""Goes through a file's revisions, to learn who added and removed each of its lines."""
+"""Goes through a file's changes, to learn who added and removed each of its lines."""
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import NamedTuple
 
 from elbowroom.authorship import lines, weave
-from elbowroom.authorship.credits import BROUGHT, UNKNOWN, WRITTEN, Credit, Ledger, Revision
+from elbowroom.authorship.credits import UNKNOWN, Credit
+from elbowroom.authorship.ledgers import Ledger
+from elbowroom.authorship.record import BROUGHT, WRITTEN, Change
 from elbowroom.authorship.weave import NOBODY, Line, Owners
 from elbowroom.text import as_plain_text, split_lines
 
@@ -47,45 +49,45 @@ def owners_of(credits: Iterable[Credit]) -> Owners:
 
 
 def replay(
-    revisions: Sequence[Revision],
+    changes: Sequence[Change],
     ledger: Ledger,
-    read: Callable[[Revision], tuple[Text, Text] | None],
+    read: Callable[[Change], tuple[Text, Text] | None],
 ) -> Woven | None:
-    """`read` gives a revision's committed text and its own, if they are still to be had."""
+    """`read` gives a change's committed text and its own, if they are still to be had."""
     woven, missed = None, False
     earlier: dict[tuple[str | None, str | None], Woven] = {}
-    for listed in revisions:
-        revision = listed._replace(how=BROUGHT, credit=UNKNOWN) if missed else listed
-        key, both = (revision.base, revision.content), read(revision)
+    for listed in changes:
+        change = listed._replace(how=BROUGHT, credit=UNKNOWN) if missed else listed
+        key, both = (change.base, change.after), read(change)
         if missed := both is None:
             continue
         assert both
         committed, on_disk = both
         if committed == on_disk:
             woven = Woven.clean(committed)
-        elif revision.how == BROUGHT and key in earlier:  # as after `git stash pop` or `git reset`
+        elif change.how == BROUGHT and key in earlier:  # as after `git stash pop` or `git reset`
             woven = earlier[key]
         else:
             if woven is None or woven.committed == woven.on_disk:
                 woven = Woven.clean(committed)
-            woven = _written(woven, on_disk, revision, ledger)
+            woven = _written(woven, on_disk, change, ledger)
             woven = _on_commit(woven, committed, ledger)
         earlier[key] = woven
     return None if missed else woven
 
 
-def _written(woven: Woven, new: Text, revision: Revision, ledger: Ledger) -> Woven:
+def _written(woven: Woven, new: Text, change: Change, ledger: Ledger) -> Woven:
     old = woven.on_disk
     if old == new:
         return woven
-    writer = owners_of([revision.credit])
-    if revision.how == BROUGHT:
+    writer = owners_of([change.credit])
+    if change.how == BROUGHT:
         had = set(old.lines)
         arrived = (line for line in new.lines if line not in had)
         writer = owners_of(c for line in arrived for c in _credits(ledger, line)) or writer
-    blame = partial(_blame, revision, ledger, writer)
+    blame = partial(_blame, change, ledger, writer)
     return Woven(
-        weave.after_write(woven.weave, new.lines, writer, blame, pairs=revision.how != WRITTEN),
+        weave.after_write(woven.weave, new.lines, writer, blame, pairs=change.how != WRITTEN),
         woven.committed,
         new,
         woven.existence_by if old.exists == new.exists else writer,
@@ -100,19 +102,19 @@ def _credits(ledger: Ledger, line: bytes, *, deleted: bool = False) -> list[Cred
 
 
 def _blame(
-    revision: Revision,
+    change: Change,
     ledger: Ledger,
     writer: Owners,
     removed: Sequence[bytes],
     added: Sequence[bytes],
 ) -> tuple[Owners, list[Owners]]:
     """What the ledger does not list, such as a blank line, goes with the rest of its hunk."""
-    is_written = revision.how == WRITTEN
+    is_written = change.how == WRITTEN
 
     def listed(line: bytes, deleted: bool = False) -> Owners:
         credits = _credits(ledger, line, deleted=deleted)
         # An edit that is reported after its checkpoint is credited with that checkpoint's time.
-        return owners_of(c for c in credits if not is_written or c.at == revision.credit.at)
+        return owners_of(c for c in credits if not is_written or c.at == change.credit.at)
 
     adders = [listed(line) for line in added]
     removers = NOBODY.union(*(listed(line, deleted=True) for line in removed))

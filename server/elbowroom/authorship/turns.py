@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from elbowroom.store.space import Space, new_id
 
+_AT_ONCE_SECONDS = 2.0
+
 
 class Turn(NamedTuple):
     id: str
@@ -20,6 +22,16 @@ def latest(history: Space, peer_id: str, before: float = float("inf")) -> Turn |
         (peer_id, before),
     )
     return Turn(*row) if row else None
+
+
+def running_at(history: Space, peer_id: str, moment: float) -> Turn | None:
+    """A turn that only the next prompt has ended was interrupted, and nobody knows when."""
+    turn = latest(history, peer_id, moment)
+    if turn is None or turn.ended_at is None:
+        return turn
+    following = latest(history, peer_id, turn.ended_at + _AT_ONCE_SECONDS)
+    was_interrupted = following != turn or time.time() - turn.ended_at < _AT_ONCE_SECONDS
+    return turn if moment < turn.ended_at and not was_interrupted else None
 
 
 def current(history: Space, peer_id: str) -> Turn:

@@ -1,4 +1,4 @@
-"""Agents' calls between their two hooks, and what has changed meanwhile."""
+"""Agents' calls between their two hooks."""
 
 import json
 from typing import NamedTuple
@@ -32,15 +32,6 @@ class OpenCall(NamedTuple):
     may_be_idle: bool = False  # it may have waited for its user, or have been interrupted
 
 
-class Effect(NamedTuple):
-    worktree: str
-    path: str
-    before: str | None  # contents; None for no file, and "" for one without lines
-    after: str | None
-    is_sure: bool
-    is_work: bool  # as opposed to a revert, or what a merge brought
-
-
 _SELECT = "SELECT id, fingerprint, worktree, at, details FROM open_calls"
 
 
@@ -68,30 +59,9 @@ def of_peer(history: Space, peer_id: str, fingerprint: str | None = None) -> lis
     return [_call(row) for row in history.query(sql, (peer_id, fingerprint))]
 
 
-def add_effect(history: Space, call_id: str, effect: Effect) -> None:
-    history.query(
-        "INSERT INTO call_effects VALUES (?, ?, ?, ?, ?, ?, ?) "
-        "ON CONFLICT DO UPDATE SET after = excluded.after, is_work = excluded.is_work",
-        (call_id, *effect),
-    )
-
-
-def effects(history: Space, call: OpenCall) -> list[Effect]:
-    rows = history.query(
-        "SELECT worktree, path, before, after, is_sure, is_work FROM call_effects "
-        "WHERE (call_id, worktree) = (?, ?) AND before IS NOT after ORDER BY is_sure DESC, path",
-        (call.id, call.worktree),
-    )
-    return [Effect(*row) for row in rows]
-
-
 def end(history: Space, call: OpenCall) -> None:
-    place = (call.id, call.worktree)
-    with history.transaction():
-        history.query("DELETE FROM open_calls WHERE (id, worktree) = (?, ?)", place)
-        history.query("DELETE FROM call_effects WHERE (call_id, worktree) = (?, ?)", place)
+    history.query("DELETE FROM open_calls WHERE (id, worktree) = (?, ?)", (call.id, call.worktree))
 
 
 def remove_old(history: Space, before: float) -> None:
     history.query("DELETE FROM open_calls WHERE at < ?", (before,))
-    history.query("DELETE FROM call_effects WHERE call_id NOT IN (SELECT id FROM open_calls)")

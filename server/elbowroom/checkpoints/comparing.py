@@ -5,20 +5,22 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from elbowroom import limits
-from elbowroom.authorship import lines
-from elbowroom.authorship.credits import NO_WORK, Credit, Ledger
+from elbowroom.authorship import ledgers, lines, record, turns
+from elbowroom.authorship.credits import NO_WORK, Credit
+from elbowroom.authorship.ledgers import Ledger
+from elbowroom.authorship.record import WRITTEN, Change
 from elbowroom.checkpoints import (
     calls,
-    changes,
     contents,
+    differences,
     git_effects,
     last_seen,
     loss_check,
     on_disk,
     versions,
 )
-from elbowroom.checkpoints.calls import Effect, OpenCall
-from elbowroom.checkpoints.changes import Change
+from elbowroom.checkpoints.calls import OpenCall
+from elbowroom.checkpoints.differences import Difference
 from elbowroom.checkpoints.last_seen import Seen
 from elbowroom.errors import GitError
 from elbowroom.git import deadline, working_tree
@@ -43,7 +45,7 @@ class Comparison:
         self._history, self._root = room.space.history, worktree.root
         self._began, self._open_calls = began, open_calls
 
-    def judge(self, kept: list[Change]) -> bool:
+    def judge(self, kept: list[Difference]) -> bool:
         """False if time ran out. The next checkpoint then goes on from there."""
         moved_on = []
         for change in kept:
@@ -51,19 +53,19 @@ class Comparison:
                 moved_on.append(change)
         spared = deadline.seconds_left() * _SHARE_SPARED
         committed = self._committed_texts(moved_on)
-        compared: list[Change] = []
+        compared: list[Difference] = []
         for change in sorted(moved_on, key=_text_moved):
             is_late = deadline.seconds_left() < max(spared, -on_disk.GRACE_SECONDS)
             if compared and is_late and _text_moved(change) != _text_moved(compared[-1]):
                 break
-            changes.attribute(change, self._able(change))
+            differences.attribute(change, self._able(change))
             self._load_lines(change, committed)
-            changes.take_out_gone(change)
-            changes.carry_over(change)
+            differences.take_out_gone(change)
+            differences.carry_over(change)
             if self._only_seems_changed(change):
                 change.carried = dict.fromkeys(change.new_lines, NO_WORK)
             compared.append(change)
-        moved = changes.moved_between(compared)
+        moved = differences.moved_between(compared)
         sources = {
             call.id: git_effects.source_of(self._room, self._worktree, call)
             for call in self._open_calls
@@ -71,12 +73,8 @@ class Comparison:
         }
         for change in compared:
             popped = change.call is not None and "stash" in change.call.git_verbs
-            elsewhere = (
-                last_seen.ledgers_elsewhere(self._history, self._root, change.path)
-                if popped
-                else []
-            )
-            changes.credit_added(
+            elsewhere = ledgers.elsewhere(self._history, self._root, change.path) if popped else []
+            differences.credit_added(
                 change, moved, elsewhere, sources.get(change.call.id) if change.call else None
             )
             self._record(change)
@@ -85,7 +83,7 @@ class Comparison:
         loss_check.record(self._room, self._worktree, compared)
         return len(compared) == len(moved_on)
 
-    def _note_if_unchanged(self, change: Change) -> bool:
+    def _note_if_unchanged(self, change: Difference) -> bool:
         """A file that has got its first copy may have a new id, and lines, yet be as it was."""
         seen, found = change.seen, change.found
         if not (seen and change.is_dirty and seen.base == change.base):
@@ -102,13 +100,15 @@ class Comparison:
             is_opaque=found.is_opaque,
             is_ignored=change.is_ignored,
         )
-        is_recast = (now.content, now.is_opaque) != (seen.content, seen.is_opaque)
-        ledger = Ledger.all_by([NO_WORK, *seen.credits][-1]) if is_recast else None
+        if (now.content, now.is_opaque) != (seen.content, seen.is_opaque):
+            ledgers.put(
+                self._history, self._root, now.path, Ledger.all_by([NO_WORK, *seen.credits][-1])
+            )
         if now != seen:
-            last_seen.put(self._history, self._root, now, ledger)
+            last_seen.put(self._history, self._root, now)
         return True
 
-    def _able(self, change: Change) -> list[OpenCall]:
+    def _able(self, change: Difference) -> list[OpenCall]:
         """After a checkpoint that was not whole, a change may be older than the call."""
         return [
             call
@@ -117,7 +117,7 @@ class Comparison:
             or on_disk.changed_at(self._worktree, change.path) > call.at - calls.CLOCK_SLACK
         ]
 
-    def _committed_texts(self, moved_on: Sequence[Change]) -> dict[str, bytes]:
+    def _committed_texts(self, moved_on: Sequence[Difference]) -> dict[str, bytes]:
         wanted = {
             base
             for change in moved_on
@@ -138,14 +138,14 @@ class Comparison:
                 found |= self._room.git.blobs([base])
         return found
 
-    def _is_too_big(self, change: Change) -> bool:
+    def _is_too_big(self, change: Difference) -> bool:
         entry = change.base and self._room.git.entries(self._tip or "", [change.path])[change.path]
         return bool(entry and entry[2] > limits.FILE_BYTES)
 
-    def _load_lines(self, change: Change, committed: Mapping[str, bytes]) -> None:
+    def _load_lines(self, change: Difference, committed: Mapping[str, bytes]) -> None:
         seen, found = change.seen, change.found
         base = lines.of(committed.get(change.base or ""))
-        change.ledger = last_seen.ledger(self._history, self._root, change.path)
+        change.ledger = ledgers.of(self._history, self._root, change.path)
         change.new_lines = lines.of_file(found.content, None if found.is_opaque else found.text)
         if change.is_dirty:
             change.new_work = (
@@ -162,7 +162,7 @@ class Comparison:
         is_unread = seen.content is not None and text is None
         change.old_work = change.old_lines if is_unread else lines.work(change.old_lines, old_base)
 
-    def _record(self, change: Change) -> None:
+    def _record(self, change: Difference) -> None:
         history, root, seen, found = self._history, self._root, change.seen, change.found
         now = Seen(
             *(change.path, found.stamp, found.content, found.unkept, found.mode),
@@ -171,8 +171,9 @@ class Comparison:
             seen.staged_by if seen and change.is_dirty else None,
             *(found.is_opaque, change.is_ignored),
         )
-        change.ledger.add_revision(changes.revision_of(change, now.at))
-        last_seen.put(history, root, now, change.ledger)
+        last_seen.put(history, root, now)
+        ledgers.put(history, root, change.path, change.ledger)
+        record.add(history, self._as_recorded(change, now))
         if seen and seen.content and (change.is_written or not change.is_dirty):
             versions.set_superseded(
                 history, root, change.path, seen.content, self._began, not change.is_written
@@ -182,14 +183,36 @@ class Comparison:
         if change.is_dirty and found.content:
             label = change.call.author.name if change.is_sure else f"{change.call.author.name}?"
             versions.set_author(history, root, change.path, found.content, label)
-        if change.call.cause and not (change.is_ignored or change.path.endswith("/")):
-            before = ("" if seen.is_opaque else seen.content) if seen else change.base
-            after = "" if found.is_opaque else found.content
-            is_work = any(credit.is_own(change.actor) for credit in now.credits)
-            effect = Effect(root, change.path, before, after, change.is_sure, is_work)
-            calls.add_effect(history, change.call.id, effect)
 
-    def _only_seems_changed(self, change: Change) -> bool:
+    def _as_recorded(self, change: Difference, now: Seen) -> Change:
+        seen, call, how = change.seen, change.call, change.how
+        credit = change.credit._replace(at=now.at)
+        if now.content is None and change.is_sure and change.is_written:  # deleted by its name
+            how, credit = WRITTEN, Credit(change.actor, now.at)
+        turn = turns.latest(self._history, call.author.id) if call else None
+        is_commands_work = (
+            call
+            and call.cause
+            and change.is_written
+            and not (change.is_ignored or change.path.endswith("/"))
+            and any(each.is_own(change.actor) for each in now.credits)
+        )
+        return Change(
+            worktree=self._root,
+            path=change.path,
+            before=seen.content if seen else change.base,
+            after=now.content if now.is_dirty else change.base,
+            base=change.base,
+            how=how,
+            credit=credit,
+            at=now.at,
+            was_clean=seen is None,
+            has_lines=not now.is_opaque,
+            turn=turn.id if turn else None,
+            call_id=call.id if call and is_commands_work else None,
+        )
+
+    def _only_seems_changed(self, change: Difference) -> bool:
         """Git distrusts a stamp from the same second as its index, and compares the file's text.
 
         We run no filter, so a file of LFS then differs, though nobody has written to it.
@@ -203,12 +226,12 @@ class Comparison:
 
     def note_staging(self, status: Mapping[str, str]) -> None:
         commands = [call for call in self._open_calls if call.cause]
-        call = changes.sole([call for call in commands if call.git_verbs] or commands)
+        call = differences.sole([call for call in commands if call.git_verbs] or commands)
         stager = Credit(call.author if call else None, time.time())
         staged = {path for path, code in status.items() if code[0] not in " ?!"}
         last_seen.set_staged(self._history, self._root, staged, stager)
 
 
-def _text_moved(change: Change) -> str:
+def _text_moved(change: Difference) -> str:
     """The same for both ends of a rename, which must be compared together."""
     return change.found.content or (change.seen.content if change.seen else change.base) or ""

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from elbowroom import limits
 from elbowroom.authorship import commit_authors
 from elbowroom.authorship.credits import Credit
-from elbowroom.checkpoints import contents, landmarks, loss_check, unreachable
+from elbowroom.checkpoints import announcing, contents, landmarks, unreachable
 from elbowroom.checkpoints.calls import OpenCall
 from elbowroom.checkpoints.losses import BRANCH_MODE, Loss
 from elbowroom.git import history as git_history
@@ -47,7 +47,7 @@ def note_branch(room: Room, worktree: Worktree, name: str, tip: str, call: OpenC
     makers = list(unreachable.without(room, tip, (), staying).values())
     place = (worktree.root, name, tip, None, BRANCH_MODE, None)
     loss = Loss(new_id(), "", None, "", *place, list(dict.fromkeys(makers)), len(makers), 0)
-    loss_check.release(room, loss, call, call.id, is_sure=bool(call.git_verbs))
+    announcing.release(room, loss, call, call.id, is_sure=bool(call.git_verbs))
 
 
 def files_of_stash(room: Room, worktree: Worktree, stash: str) -> Iterator[Loss]:

@@ -6,14 +6,15 @@ from collections.abc import Collection, Sequence
 from elbowroom.authorship import commit_authors, lines
 from elbowroom.authorship.credits import Credit
 from elbowroom.checkpoints import (
+    announcing,
     calls,
-    changes,
     contents,
+    differences,
     dropped,
     landmarks,
-    loss_check,
     losses,
     on_disk,
+    removals,
 )
 from elbowroom.checkpoints.calls import OpenCall
 from elbowroom.checkpoints.losses import Loss
@@ -69,7 +70,7 @@ def _runner_of(verb: str | None, open_calls: Sequence[OpenCall]) -> OpenCall | N
     running = [
         call for call in open_calls if verb in call.git_verbs or (call.git_verbs and not verb)
     ]
-    return changes.sole(running or [call for call in open_calls if call.runs_unknown])
+    return differences.sole(running or [call for call in open_calls if call.runs_unknown])
 
 
 def _note_commits(room: Room, worktree: Worktree, tip: str, open_calls: Sequence[OpenCall]) -> None:
@@ -105,14 +106,14 @@ def _note_stashes(room: Room, worktree: Worktree) -> None:
 def _open_anywhere(room: Room) -> list[OpenCall]:
     history = room.space.history
     found = [call for each in room.worktrees() for call in calls.in_worktree(history, each.root)]
-    return [call for call in found if loss_check.is_active(room, call.author)]
+    return [call for call in found if removals.is_active(room, call.author)]
 
 
 def _settle(room: Room, worktree: Worktree, held: Loss, call: OpenCall | None, act: str) -> None:
     losses.remove(room.space.history, [held.id])
     places = {held.worktree, worktree.root, *([call.worktree] if call else [])}
     if not any(_is_back(room, root, held) for root in places):
-        loss_check.release(room, held, call, act, is_sure=bool(call and "stash" in call.git_verbs))
+        announcing.release(room, held, call, act, is_sure=bool(call and "stash" in call.git_verbs))
 
 
 def _is_back(room: Room, root: str, held: Loss) -> bool:

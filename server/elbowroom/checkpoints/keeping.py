@@ -14,15 +14,15 @@ from elbowroom.checkpoints import (
     ignoring,
     last_seen,
     listing,
-    loss_check,
     on_disk,
     rebuilt,
+    removals,
     staged,
     versions,
 )
 from elbowroom.checkpoints.calls import OpenCall
-from elbowroom.checkpoints.changes import Change
 from elbowroom.checkpoints.comparing import Comparison
+from elbowroom.checkpoints.differences import Difference
 from elbowroom.checkpoints.last_seen import Seen
 from elbowroom.checkpoints.on_disk import Found
 from elbowroom.errors import GitError, SpaceError
@@ -161,7 +161,7 @@ class Checkpoint:
         """A call whose agent has died or gone quiet can no longer be at work."""
         found = calls.in_worktree(self._history, self._root)
         authors = {call.author.id: call.author for call in found}
-        active = {key for key, each in authors.items() if loss_check.is_active(self.room, each)}
+        active = {key for key, each in authors.items() if removals.is_active(self.room, each)}
         return [call for call in found if call.author.id in active]
 
     def _output_among(
@@ -182,7 +182,7 @@ class Checkpoint:
 
     def _read_and_keep(
         self, due: list[str], known: Mapping[str, Seen], open_calls: list[OpenCall]
-    ) -> list[Change]:
+    ) -> list[Difference]:
         like, output = self._tip or "", self._output_among(due, known, open_calls)
         try:
             bases = self._bases(due)
@@ -198,7 +198,7 @@ class Checkpoint:
             if is_dirty:
                 now = self._copied(keeper, path, seen, now)
             if bases is not None and (seen or is_dirty):
-                kept.append(Change(path, seen, now, base, is_dirty, is_ignored))
+                kept.append(Difference(path, seen, now, base, is_dirty, is_ignored))
         if count < len(due):
             self._problem = NO_TIME
         return kept

@@ -4,7 +4,7 @@ import json
 from collections.abc import Collection
 from typing import NamedTuple
 
-from elbowroom.authorship.credits import Credit, Ledger
+from elbowroom.authorship.credits import Credit
 from elbowroom.checkpoints import rebuilt
 from elbowroom.store.space import Row, Space, json_list
 
@@ -68,26 +68,19 @@ def of(history: Space, worktree: str, paths: Collection[str]) -> dict[str, Seen]
     return {row[0]: _seen(row) for row in rows}
 
 
-def ledger(history: Space, worktree: str, path: str) -> Ledger:
-    sql = "SELECT ledger FROM last_seen WHERE (worktree, path) = (?, ?)"
-    row = history.one(sql, (worktree, path))
-    return Ledger(row[0] if row else "")
-
-
-def ledgers_elsewhere(history: Space, worktree: str, path: str) -> list[Ledger]:
-    sql = "SELECT ledger FROM last_seen WHERE worktree != ? AND path = ? ORDER BY at DESC LIMIT 8"
-    return [Ledger(stored) for (stored,) in history.query(sql, (worktree, path))]
-
-
-def put(history: Space, worktree: str, seen: Seen, ledger: Ledger | None) -> None:
-    """Without a ledger, the stored one stays."""
+def put(history: Space, worktree: str, seen: Seen) -> None:
     credits, staged_by = json.dumps(seen.credits), seen.staged_by and json.dumps(seen.staged_by)
+    values = (worktree, *seen[:9], credits, staged_by, *seen[11:])
+    marks = ", ".join("?" * len(values))
     history.query(
-        f"INSERT OR REPLACE INTO last_seen (worktree, {_COLUMNS}, ledger) "
-        "VALUES (?1, ?2, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
-        "coalesce(?, (SELECT ledger FROM last_seen WHERE (worktree, path) = (?1, ?2)), ''))",
-        (worktree, *seen[:9], credits, staged_by, *seen[11:], ledger and ledger.stored()),
+        f"INSERT OR REPLACE INTO last_seen (worktree, {_COLUMNS}) VALUES ({marks})", values
     )
+
+
+def places_of_work(history: Space) -> list[tuple[str, str]]:
+    """The worktree and path of each file with uncommitted work."""
+    rows = history.query("SELECT worktree, path FROM last_seen WHERE is_dirty")
+    return [(worktree, path) for worktree, path in rows]
 
 
 def worktrees(history: Space) -> list[str]:

@@ -1,104 +1,35 @@
-"""Which of the lines that left a file are a loss, and who is to hear of it.
+"""Which of the lines that left a file are a loss.
 
 A loss is uncommitted lines, not the actor's own, that are now in no file, commit or stash.
 """
 
 import os
 import time
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from functools import cache, partial
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from itertools import chain
 
 from elbowroom import limits
 from elbowroom.authorship import lines, readings, turns
 from elbowroom.authorship.credits import Author, Credit, newest_of
 from elbowroom.authorship.lines import Lines
-from elbowroom.checkpoints import contents, losses, on_disk, rebuilt
-from elbowroom.checkpoints.calls import OpenCall
-from elbowroom.checkpoints.changes import Change
-from elbowroom.checkpoints.last_seen import Seen
+from elbowroom.checkpoints import announcing, contents, losses, on_disk, removals
+from elbowroom.checkpoints.differences import Difference
 from elbowroom.checkpoints.losses import Loss
-from elbowroom.errors import SpaceError
+from elbowroom.checkpoints.removals import AllowedRemovals
 from elbowroom.git.objects import FILE
 from elbowroom.git.repository import Worktree
 from elbowroom.peers import peers
 from elbowroom.repo.room import Room
 from elbowroom.store.space import new_id
 
+Gone = dict[bytes, list[Credit]]
+"""Lines of work that have left a file, with a credit for each copy."""
+
 _COMMITS_SEARCHED, _STASHES_SEARCHED, _RENAMES_SEARCHED = 8, 4, 200
 
 
-def is_active(room: Room, author: Author) -> bool:
-    """Whether an agent is in a turn. In doubt, as with a damaged space, it is."""
-    try:
-        peer = peers.get(room.space, author.id)
-    except SpaceError:
-        return True
-    return peer is None or (peer.active and peers.is_alive(peer))
-
-
-class Excuses:
-    """Whether an actor may take a line out of one file without anybody hearing of it."""
-
-    def __init__(
-        self,
-        room: Room,
-        actor: Author | None,
-        worktree: Worktree,
-        seen: Seen,
-        command_id: str | None = None,
-    ) -> None:
-        self._room, self._actor, self._seen, self._command_id = room, actor, seen, command_id
-        history = room.space.history
-        self._read = readings.of(history, actor.id, worktree.root, seen.path) if actor else set()
-        self._is_fresh = cache(self._is_of_a_running_turn)
-        self.cover_all_of = cache(self._cover_all_of)
-
-    def _is_of_a_running_turn(self, credit: Credit) -> bool:
-        author = credit.author
-        if author is None or author.kind != peers.AGENT:  # a person's lines are free once read
-            return False
-        turn = turns.latest(self._room.space.history, author.id, credit.at)
-        return turn is not None and turn.ended_at is None and is_active(self._room, author)
-
-    def _cover_all_of(self, credit: Credit) -> bool:
-        """Lines that are only probably the actor's are not covered, as a person may have saved."""
-        is_same_generator = credit.during and credit.command_id == self._command_id
-        if is_same_generator or self._seen.is_made_by_a_tool(credit) or not credit.is_work:
-            return True
-        if self._actor is None and self._may_be_a_tools(credit):
-            return True
-        return credit.is_own(self._actor) and not credit.during
-
-    def _may_be_a_tools(self, credit: Credit) -> bool:
-        """A person's own builds write ignored files too, and no hook sees that."""
-        seen = self._seen
-        return seen.is_ignored and not (credit.author or rebuilt.is_irreplaceable(seen.path))
-
-    def cover(
-        self,
-        line: bytes,
-        credit: Credit,
-        *,
-        wipes: bool,
-        quotes: bool = False,
-        by_name: bool = True,
-    ) -> bool:
-        """`by_name` says that the file is replaced on purpose, and not by some program's run."""
-        if self.cover_all_of(credit):
-            return True
-        if wipes:
-            return False
-        is_made_anew = self._may_be_a_tools(credit) or (credit.during and self._seen.is_opaque)
-        if lines.is_deletion(line) or (is_made_anew and not by_name):
-            return True
-        if self._actor is None:  # a person has changed it in an editor, most likely
-            return credit.author is None or credit.author.kind == peers.WINDOW
-        has_read = quotes or lines.key(line) in self._read
-        return has_read and (credit.is_own(self._actor) or not self._is_fresh(credit))
-
-
-def record(room: Room, worktree: Worktree, changes: Sequence[Change]) -> None:
+def record(room: Room, worktree: Worktree, changes: Sequence[Difference]) -> None:
     emptied = [c for c in changes if c.gone and c.seen and not (c.call and c.call.restores)]
     tip = room.checked_out(worktree) or room.checked_out(room.here)
     by_shell = [change for change in emptied if not change.call or change.call.cause]
@@ -110,38 +41,79 @@ def record(room: Room, worktree: Worktree, changes: Sequence[Change]) -> None:
         _find_in_commits(room, tip, suspects)
     if not os.path.isdir(worktree.root):
         _find_in_moved_worktree(room, suspects)
-    between_calls = new_id()
+    accidental, deliberate = new_id(), new_id()
     for change in emptied:
-        lost = {line: each for line, each in unexcused[change.path].items() if line in change.gone}
-        if lost and (loss := _loss(room, worktree, change, lost, between_calls)):
-            losses.add(room.space.history, loss)
-            announce(room, loss, change.call, wiped=change.is_wiped)
+        taken = {line: each for line, each in unexcused[change.path].items() if line in change.gone}
+        lost = _select(taken, _accidents(room, worktree, change)) if taken else {}
+        if lost and (loss := _loss(room, worktree, change, lost, accidental)):
+            announcing.accident(room, loss, change.call)
+            continue
+        # A person who has only added to a line has overruled nobody.
+        written = b"\n".join(change.written) if taken else b""
+        changed = {line: each for line, each in taken.items() if line.strip() not in written}
+        if changed and (loss := _loss(room, worktree, change, changed, deliberate)):
+            announcing.decision(room, loss)
 
 
-def _unexcused(room: Room, worktree: Worktree, change: Change) -> dict[bytes, list[Credit]]:
-    call, found = change.call, change.found
-    assert change.seen
-    if change.seen.unkept == on_disk.REPOSITORY and change.is_replaced_by_name:
+def _select(gone: Gone, is_chosen: Callable[[bytes, Credit], bool]) -> Gone:
+    """For each copy of a line, the last of its authors who is chosen, with the earlier ones."""
+    found: Gone = {}
+    for line, credits in gone.items():
+        for credit in credits:
+            if parts := [part for part in credit.parts() if is_chosen(line, part)]:
+                found.setdefault(line, []).append(parts[-1]._replace(earlier=tuple(parts[:-1])))
+    return found
+
+
+def _unexcused(room: Room, worktree: Worktree, change: Difference) -> Gone:
+    call, seen = change.call, change.seen
+    assert seen
+    if seen.unkept == on_disk.REPOSITORY and change.is_replaced_by_name:
         return {}  # the guard has judged what it held
-    excuses = Excuses(room, change.actor, worktree, change.seen, call.fingerprint if call else None)
-    cover = partial(
-        excuses.cover,
-        wipes=change.is_wiped,
-        quotes=bool(call and call.quotes),
-        by_name=change.is_replaced_by_name or found.text == b"",
+    allowed = AllowedRemovals(
+        room, change.actor, worktree, seen, call.fingerprint if call else None
     )
-    everyone = {credit for credits in change.gone.values() for credit in credits}
-    if all(map(excuses.cover_all_of, everyone)):
+    everyone = {part for each in set(chain(*change.gone.values())) for part in each.parts()}
+    if all(map(allowed.allows_all_of, everyone)):
         return {}
-    left = {
-        line: [each for each in credits if not cover(line, each)]
-        for line, credits in change.gone.items()
-    }
-    return {line: credits for line, credits in left.items() if credits}
+    wipes, quotes = change.is_wiped, bool(call and call.quotes)
+    by_name = change.is_replaced_by_name or change.found.text == b""
+    is_persons = call is None or call.author.kind == peers.WINDOW
+
+    def is_taken(line: bytes, credit: Credit) -> bool:
+        is_agents = credit.author is not None and credit.author.kind == peers.AGENT
+        if not wipes and (lines.is_deletion(line) or (call is None and not is_agents)):
+            return False
+        if call and is_persons and is_agents and allowed.has_seen(line, credit):
+            return not credit.is_own(change.actor)  # no loss, but the agent should know
+        return not allowed.allows(line, credit, wipes=wipes, quotes=quotes, by_name=by_name)
+
+    return _select(change.gone, is_taken)
+
+
+def _accidents(
+    room: Room, worktree: Worktree, change: Difference
+) -> Callable[[bytes, Credit], bool]:
+    """Tells the lines that went by accident from those that a person took out on purpose."""
+    call, history = change.call, room.space.history
+    if call and call.author.kind == peers.WINDOW:  # a stale save: the buffer never held them
+        held = readings.of(history, call.author.id, worktree.root, change.path).keys
+        return lambda line, _: lines.key(line) not in held
+    if call or not change.is_between_calls:
+        return lambda line, _: True
+    moment = on_disk.changed_at(worktree, change.path)
+
+    @cache
+    def was_at_work(author: Author | None) -> bool:
+        if author is None or (turn := turns.running_at(history, author.id, moment)) is None:
+            return False
+        return turn.ended_at is not None or removals.is_active(room, author)
+
+    return lambda line, credit: line not in change.edited and was_at_work(credit.author)
 
 
 def _loss(
-    room: Room, worktree: Worktree, change: Change, lost: Mapping[bytes, list[Credit]], act: str
+    room: Room, worktree: Worktree, change: Difference, lost: Mapping[bytes, list[Credit]], act: str
 ) -> Loss | None:
     seen, call = change.seen, change.call
     if seen is None or seen.content is None:  # a deleted file that came back is no text to keep
@@ -151,7 +123,7 @@ def _loss(
     has_copy = not seen.unkept and contents.find(room.space.history, seen.content)
     return Loss(
         *(new_id(), call.id if call else act, call.author.name if call else None),
-        *(cause_of(call, change.is_sure), worktree.root, change.path),
+        *(announcing.cause_of(call, change.is_sure), worktree.root, change.path),
         seen.content if has_copy else None,
         None if has_copy else seen.unkept or on_disk.OUTDATED,
         seen.mode,
@@ -160,49 +132,6 @@ def _loss(
         sum(len(credits) for line, credits in lost.items() if lines.is_text(line)),
         time.time(),
     )
-
-
-def cause_of(call: OpenCall | None, is_sure: bool) -> str:
-    if call is None:
-        return "a change that no hook could tie to one agent"
-    if not call.cause:
-        return f"{call.author.name}'s {'save' if call.author.kind == peers.WINDOW else 'edit'}"
-    return f"{'' if is_sure else 'a change during '}{call.author.name}'s `{call.cause}`"
-
-
-def release(room: Room, held: Loss, call: OpenCall | None, act: str, *, is_sure: bool) -> None:
-    """Makes a loss of one in waiting, whose stash or index no longer holds it."""
-    actor = call.author if call else None
-    if authors := [each for each in held.authors if each.during or not each.is_own(actor)]:
-        loss = held._replace(
-            act=act,
-            actor=actor and actor.name,
-            cause=cause_of(call, is_sure),
-            authors=authors,
-            at=time.time(),
-            stash=None,
-        )
-        losses.add(room.space.history, loss)
-        announce(room, loss, call, wiped=True)
-
-
-def announce(room: Room, loss: Loss, call: OpenCall | None, *, wiped: bool) -> None:
-    """Nobody is warned of lines that are probably their own, or of a person's edit after a turn."""
-    history, actor = room.space.history, call.author if call else None
-    foreign = [credit for credit in loss.authors if not credit.is_own(actor)]
-    if not foreign:
-        return
-    if call and not (call.quotes and call.was_refused):  # that one has just insisted on these lines
-        losses.tell(history, loss.act, losses.ACTOR, [call.author.id])
-    for author in (credit.author for credit in foreign if credit.author):
-        if actor or wiped or is_active(room, author):
-            # A subagent that has finished hears nothing more, so its parent must.
-            family = [author.id, *([] if is_active(room, author) else [author.parent_id])]
-            losses.tell(history, loss.act, losses.AUTHOR, filter(None, family))
-    if actor:
-        with suppress(SpaceError):
-            windows = peers.windows_in(room.space, loss.worktree)
-            losses.tell(history, loss.act, losses.ONLOOKER, windows)
 
 
 def _texts_at(room: Room, commit: str, paths: Sequence[str]) -> dict[str, Lines]:
@@ -214,7 +143,7 @@ def _texts_at(room: Room, commit: str, paths: Sequence[str]) -> dict[str, Lines]
     return {path: lines.of_file(blob, texts.get(blob)) for path, (blob, _, _) in files.items()}
 
 
-def _may_be_in(room: Room, commit: str, changes: Sequence[Change]) -> list[Change]:
+def _may_be_in(room: Room, commit: str, changes: Sequence[Difference]) -> list[Difference]:
     """Leaves out the files that the commit has as they were before the work."""
     entries = room.git.entries(commit, [change.path for change in changes])
     return [
@@ -225,7 +154,7 @@ def _may_be_in(room: Room, commit: str, changes: Sequence[Change]) -> list[Chang
     ]
 
 
-def _take_out_held(change: Change, held: Lines) -> dict[bytes, list[Credit]]:
+def _take_out_held(change: Difference, held: Lines) -> dict[bytes, list[Credit]]:
     """Takes the lines that this other text holds out of those that are gone, and returns them."""
     return {
         line: change.gone.pop(line)
@@ -234,7 +163,7 @@ def _take_out_held(change: Change, held: Lines) -> dict[bytes, list[Credit]]:
     }
 
 
-def _find_in_stashes(room: Room, worktree: Worktree, changes: Sequence[Change]) -> None:
+def _find_in_stashes(room: Room, worktree: Worktree, changes: Sequence[Difference]) -> None:
     """What a stash holds is noted as a loss in waiting, for the day that it is dropped."""
     for stash in room.git.stashes()[:_STASHES_SEARCHED]:
         waiting = [change for change in changes if change.gone]
@@ -248,7 +177,7 @@ def _find_in_stashes(room: Room, worktree: Worktree, changes: Sequence[Change]) 
                     losses.add(room.space.history, loss._replace(stash=stash.id))
 
 
-def _find_in_commits(room: Room, tip: str, changes: Sequence[Change]) -> None:
+def _find_in_commits(room: Room, tip: str, changes: Sequence[Difference]) -> None:
     """One command may commit lines and then leave their branch, or rename their file."""
     seen = [change.seen for change in changes if change.seen]
     since = min(each.at for each in seen)
@@ -268,7 +197,7 @@ def _find_in_commits(room: Room, tip: str, changes: Sequence[Change]) -> None:
                     _take_out_held(change, held_lines)
 
 
-def _find_in_moved_worktree(room: Room, changes: Sequence[Change]) -> None:
+def _find_in_moved_worktree(room: Room, changes: Sequence[Difference]) -> None:
     for worktree in room.worktrees():
         for change in (each for each in changes if each.gone):
             seen = change.seen
@@ -276,11 +205,11 @@ def _find_in_moved_worktree(room: Room, changes: Sequence[Change]) -> None:
                 change.gone.clear()
 
 
-def _count_held(change: Change, held: Lines) -> int:
+def _count_held(change: Difference, held: Lines) -> int:
     return sum(line in held for line in change.gone)
 
 
-def _forgive_if_committed(room: Room, change: Change, commit: str) -> None:
+def _forgive_if_committed(room: Room, change: Difference, commit: str) -> None:
     """Of a large or filtered file, all that can be known is that a commit has another version."""
     entry = room.git.entries(commit, [change.path])[change.path]
     if change.seen and entry and entry[0] != change.seen.base:

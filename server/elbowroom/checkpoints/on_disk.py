@@ -13,6 +13,7 @@ from elbowroom.checkpoints.last_seen import Seen
 from elbowroom.git import deadline, objects
 from elbowroom.git.repository import Worktree
 from elbowroom.repo.files import is_behind_link
+from elbowroom.system import git_paths
 from elbowroom.text import is_binary
 
 # Why a file has no copy. Each completes "no copy is kept, as it".
@@ -70,8 +71,10 @@ def has_changed(worktree: Worktree, seen: Seen) -> bool:
 
 
 def changed_at(worktree: Worktree, path: str) -> float:
-    info = _info(worktree.file(path))
-    return info.st_ctime if info else time.time()
+    """Of a file that is gone, when the nearest folder above it last changed."""
+    folders = (f"{each}/" for each in git_paths.upwards(path.rpartition("/")[0]))
+    infos = filter(None, (_info(worktree.file(each)) for each in (path, *folders)))
+    return next((info.st_ctime for info in infos), time.time())
 
 
 def written_at(worktree: Worktree, path: str) -> float:

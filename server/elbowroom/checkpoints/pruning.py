@@ -10,7 +10,7 @@ from collections.abc import Collection
 from itertools import filterfalse
 
 from elbowroom import config, limits
-from elbowroom.authorship import commit_authors, readings, turns
+from elbowroom.authorship import commit_authors, ledgers, readings, record, turns
 from elbowroom.checkpoints import (
     calls,
     contents,
@@ -58,6 +58,8 @@ def _forget_old(history: Space, cutoff: float) -> None:
         table.remove_old(history, cutoff)
     commit_authors.remove_old(history, time.time() - _AUTHORS_SECONDS)
     last_seen.remove_clean(history, cutoff)
+    for view in (record, ledgers):
+        view.remove_old(history, cutoff, last_seen.places_of_work(history))
     for root in last_seen.worktrees(history):
         if not os.path.isdir(root):
             seen = last_seen.dirty(history, root).values()

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 
-from elbowroom.authorship import lines, readings, turns
+from elbowroom.authorship import ledgers, lines, readings, turns
 from elbowroom.authorship.credits import Author, Credit
 from elbowroom.checkpoints import effects, last_seen, on_disk
 from elbowroom.checkpoints.calls import OpenCall
@@ -62,23 +62,29 @@ def _take_over(room: Room, author: Author, written: Written) -> None:
             return
         after = lines.of(written.after)
         work = lines.work(after, lines.of(effects.text_of(room, seen.base)))
-        ledger = last_seen.ledger(history, root, written.path)
+        ledger = ledgers.of(history, root, written.path)
         for line, count in ((after - lines.of(written.before)) & work).items():
             kept = work[line] - count
             if any(
                 each.author is None or each.during for each in ledger.of(line, work[line])[kept:]
             ):
                 ledger.add(line, kept, [Credit(author, seen.at)] * count)
-        last_seen.put(history, root, seen._replace(credits=ledger.credits_in(work)), ledger)
+        last_seen.put(history, root, seen._replace(credits=ledger.credits_in(work)))
+        ledgers.put(history, root, written.path, ledger)
 
 
 def mark_read(
-    room: Room, reader: Author, worktree: Worktree, path: str, text: Callable[[], bytes | None]
+    room: Room,
+    reader: Author,
+    worktree: Worktree,
+    path: str,
+    text: Callable[[], bytes | None],
+    *,
+    is_whole: bool = True,
 ) -> None:
-    """Only others' uncommitted lines are worth remembering."""
-    history = room.space.history
-    seen = last_seen.of(history, worktree.root, [path]).get(path)
-    if seen and any(not c.is_own(reader) or c.during for c in seen.credits):
-        ledger = last_seen.ledger(history, worktree.root, path)
-        shown = lines.of_file(seen.content, None) if seen.is_opaque else lines.of(text())
-        readings.add(history, reader.id, worktree.root, path, ledger.known_among(shown))
+    """Only others' lines are worth remembering."""
+    history, root = room.space.history, worktree.root
+    if (ledger := ledgers.of(history, root, path)).has_others_than(reader):
+        seen = last_seen.of(history, root, [path]).get(path)
+        shown = lines.of_file(seen.content, None) if seen and seen.is_opaque else lines.of(text())
+        readings.add(history, reader.id, root, path, ledger.known_among(shown), is_whole=is_whole)

@@ -239,5 +239,5 @@ def _keep_no_more(history: Space, worktree: Worktree, paths: set[str]) -> None:
             if not on_disk.has_changed(worktree, seen):
                 # A file that was just written has no stamp yet, and would be read again.
                 stamp = on_disk.stamp_of(worktree, path)
-                last_seen.put(history, worktree.root, seen._replace(stamp=stamp), None)
+                last_seen.put(history, worktree.root, seen._replace(stamp=stamp))
         last_seen.set_unkept(history, worktree.root, paths, on_disk.FORGOTTEN)

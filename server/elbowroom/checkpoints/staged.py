@@ -4,10 +4,10 @@ import time
 from collections.abc import Mapping, Sequence
 
 from elbowroom import limits
-from elbowroom.authorship import lines
+from elbowroom.authorship import ledgers, lines
 from elbowroom.authorship.credits import Credit, newest_of
 from elbowroom.authorship.lines import Lines
-from elbowroom.checkpoints import changes, contents, last_seen, loss_check, losses, on_disk
+from elbowroom.checkpoints import announcing, contents, differences, losses, on_disk
 from elbowroom.checkpoints.calls import OpenCall
 from elbowroom.checkpoints.losses import Loss
 from elbowroom.git.repository import Worktree
@@ -35,7 +35,9 @@ def note(
         room.git.staged_blobs(worktree, changed_since),
         waiting(room.space.history, worktree.root),
     )
-    index = _Index(room, worktree, tip, changes.sole([call for call in open_calls if call.cause]))
+    index = _Index(
+        room, worktree, tip, differences.sole([call for call in open_calls if call.cause])
+    )
     for path, held in noted.items():
         if blobs.get(path) != held.content:
             index.settle(held, blobs.get(path), is_in_file=status.get(path, "  ")[1] == " ")
@@ -78,7 +80,7 @@ class _Index:
             contents.register(
                 history, blob, contents.write(history, blob, text, is_private=is_private)
             )
-        call, ledger = self._call, last_seen.ledger(history, root, path)
+        call, ledger = self._call, ledgers.of(history, root, path)
         unseen = Credit(call.author, time.time(), call.cause) if call else Credit(None, time.time())
         authors = newest_of(credit for line in only for credit in ledger.all_of(line) or [unseen])
         place = (root, path, blob, None, 0, base)
@@ -112,4 +114,4 @@ class _Index:
             if self._blob_in(f"{stash.id}^2", path) == blob:
                 losses.add(self._history, held._replace(stash=stash.id))
                 return
-        loss_check.release(self._room, held, call, call.id, is_sure=bool(call.git_verbs))
+        announcing.release(self._room, held, call, call.id, is_sure=bool(call.git_verbs))

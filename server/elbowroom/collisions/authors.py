@@ -1,31 +1,84 @@
 """Whose change an overlap is, or one hunk of it, or a break."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 
-from elbowroom.collisions.model import Collision, Party, their_hunks
+from elbowroom.authorship import ledgers, lines
+from elbowroom.authorship.ledgers import Ledger
+from elbowroom.collisions.model import Collision, Party
 from elbowroom.collisions.overlaps import as_collision
 from elbowroom.collisions.participants import Participants
+from elbowroom.errors import SpaceError
 from elbowroom.git.diff import Hunk
-from elbowroom.git.repository import Worktree
 from elbowroom.merge.sides import Side
 from elbowroom.merge.three_way import THEIRS_ONLY, Overlap
+from elbowroom.merge.verdict import Clash
 from elbowroom.merge.versions import Version
-from elbowroom.peers import authorship
-from elbowroom.peers.authorship import Mark
+from elbowroom.peers import peers
 from elbowroom.peers.peers import Peer
-from elbowroom.store.space import Space
+from elbowroom.repo.room import Room
 
 Span = tuple[int, int]  # lines [start, end) of their text, counted from 0
 
 
+class Writers:
+    """Who surely wrote each part of a file in another worktree."""
+
+    def __init__(
+        self,
+        room: Room,
+        live: Mapping[str, Peer],
+        place: Party,
+        path: str,
+        theirs: Version | None,
+        base: Version | None = None,
+    ) -> None:
+        """`place` gives the worktree and its branch."""
+        self._live, self._root, self._branch = live, place.worktree or "", place.branch
+        self._ledger = Ledger()
+        if place.worktree and not (theirs and theirs.unsaved_by):
+            with suppress(SpaceError):  # the collision still stands
+                self._ledger = ledgers.of(room.space.history, place.worktree, path)
+        self.are_known = self._ledger.has_others_than(None)
+        self._old, self._new = (
+            lines.split(each.data) if each and self.are_known else [] for each in (base, theirs)
+        )
+
+    def of_hunks(self, hunks: Sequence[Hunk]) -> tuple[Party, float] | None:
+        """The last to write in them, or in the file if there are none, and when."""
+        added = (line for hunk in hunks for line in self._new[hunk.new_start : hunk.new_end])
+        removed = (line for hunk in hunks for line in self._old[hunk.start : hunk.end])
+        known = self._ledger.who_wrote(added, removed) if hunks else self._ledger.everybody()
+        credit = known[-1] if known else None
+        if not (credit and credit.author and credit.is_certain):
+            return None
+        if peer := self._live.get(credit.author.id):
+            return _party(peer, self._branch, self._root), credit.at
+        if credit.author.kind != peers.AGENT:
+            return None
+        return Party.of_author(credit.author, self._branch, self._root, "ended"), credit.at
+
+
 def named(participants: Participants, side: Side, overlaps: list[Overlap]) -> list[Collision]:
-    """Each overlap as a collision with its author. The asker's own changes are dropped."""
+    """One collision for each author of each overlap. The asker's own changes are dropped."""
     found = []
-    for overlap in overlaps:
-        if side.worktree or overlap.outcome != THEIRS_ONLY:
-            spans = [(hunk.new_start, hunk.new_end) for hunk in their_hunks(overlap)]
-            if party := of_lines(participants, side, overlap.their_path, overlap.theirs, spans):
-                found.append(as_collision(overlap, party))
+    for overlap in (each for each in overlaps if side.worktree or each.outcome != THEIRS_ONLY):
+        whose = _Whose(participants, side, overlap.their_path, overlap.theirs, overlap.base)
+        clashes: dict[Party | None, list[Clash]] = {}
+        hunks: dict[Party | None, list[Hunk]] = {}
+        for clash in overlap.clashes:
+            clashes.setdefault(whose.party(clash.theirs), []).append(clash)
+        for hunk in () if clashes else overlap.their_hunks:
+            hunks.setdefault(whose.party([hunk]), []).append(hunk)
+        found += [
+            as_collision(overlap._replace(clashes=own), party)
+            for party, own in clashes.items()
+            if party
+        ]
+        for party, own in (hunks if clashes or hunks else {whose.party([]): []}).items():
+            if party:
+                collision = as_collision(overlap._replace(their_hunks=own), party)
+                found.append(collision._replace(overlap=overlap))
     return found
 
 
@@ -33,65 +86,57 @@ def of_lines(
     participants: Participants, side: Side, path: str, theirs: Version | None, spans: Sequence[Span]
 ) -> Party | None:
     """Who changed these lines of a side's file. None if the asker did."""
-    worktree, branch = side.worktree, side.head.branch
-    if worktree is None:
-        return Party.of_branch(branch or side.tip)
-    author = _author(participants, worktree, path, theirs, spans) if participants.live else None
-    if author is None:
-        return Party.of_worktree(worktree.root, branch, participants.occupants(worktree))
-    if participants.asker and author.id == participants.asker.id:
-        return None
-    return _party(author, branch, worktree.root)
+    return _Whose(participants, side, path, theirs, None).party(
+        [Hunk(0, 0, *each) for each in spans]
+    )
 
 
-def by_hunk(space: Space, live: Sequence[Peer], collision: Collision) -> Callable[[Hunk], Party]:
-    """A collision names one author, but several may have changed the file."""
-    party, overlap, root = collision.peer, collision.overlap, collision.peer.worktree
-    peers = {peer.id: peer for peer in live}
-    theirs = overlap.theirs if overlap else None
-    if party.id not in peers or not (root and overlap and theirs) or theirs.unsaved_by:
-        return lambda _: party
-    marks = authorship.marks_in(space, root, overlap.their_path, theirs.data or b"")
-    nobody = Party.of_worktree(root, party.branch, ()) if marks else party
+class _Whose:
+    """One file of one side."""
 
-    def author_of(hunk: Hunk) -> Party:
-        author = peers.get(_last_writer(marks, [(hunk.new_start, hunk.new_end)]) or "")
-        return _party(author, party.branch, root) if author else nobody
+    def __init__(
+        self,
+        participants: Participants,
+        side: Side,
+        path: str,
+        theirs: Version | None,
+        base: Version | None,
+    ) -> None:
+        self._asker, live = participants.asker, {peer.id: peer for peer in participants.live}
+        worktree, branch = side.worktree, side.head.branch
+        self._otherwise = Party.of_branch(branch or side.tip)
+        if worktree:
+            self._otherwise = Party.of_worktree(
+                worktree.root, branch, participants.occupants(worktree)
+            )
+            if holder := _holder(participants, live, worktree.root, path, theirs):
+                self._otherwise = _party(holder, branch, worktree.root)
+        self._writers = Writers(participants.room, live, self._otherwise, path, theirs, base)
 
-    return author_of
+    def party(self, hunks: Sequence[Hunk]) -> Party | None:
+        """None for the asker."""
+        party, _ = self._writers.of_hunks(hunks) or (self._otherwise, 0.0)
+        return None if self._asker and party.id == self._asker.id else party
 
 
-def _author(
+def _holder(
     participants: Participants,
-    worktree: Worktree,
+    live: Mapping[str, Peer],
+    root: str,
     path: str,
     theirs: Version | None,
-    spans: Sequence[Span],
 ) -> Peer | None:
-    """Only a peer that reported the change, or announced it."""
-    live = {peer.id: peer for peer in participants.live}
+    """The peer whose unsaved text it is, or else the only one that has claimed the file."""
     if theirs and theirs.unsaved_by:
         held = (c for c in participants.held if (c.peer.id, c.path) == (theirs.unsaved_by, path))
         typist = next((claim.typist for claim in held if claim.typist in live), None)
         return live.get(typist or theirs.unsaved_by)
-    text = (theirs.data if theirs else None) or b""
-    marks = authorship.marks_in(participants.room.space, worktree.root, path, text)
-    if writer := _last_writer(marks, spans):
-        return live.get(writer)
     announcers = {
         claim.peer
         for claim in participants.held
-        if claim.announced and claim.worktree == worktree.root and claim.covers(path)
+        if claim.announced and claim.worktree == root and claim.covers(path)
     }
     return announcers.pop() if len(announcers) == 1 else None
-
-
-def _last_writer(marks: Sequence[Mark], spans: Sequence[Span]) -> str | None:
-    """The id of the peer that wrote in these lines last."""
-    for mark in sorted(marks, key=lambda mark: -mark.revision):
-        if any(mark.meets(start, end) for start, end in spans):
-            return mark.peer_id
-    return None
 
 
 def _party(author: Peer, branch: str | None, root: str) -> Party:

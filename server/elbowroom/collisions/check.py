@@ -318,7 +318,8 @@ class Check:
         """With `begun`, the write is the writer's unsaved buffer, or else is on disk already."""
         rivals = overwrites.rivals(self._participants.held, writer, self._here.root, path)
         blind = self._blind is not None and path in self._blind
-        if not rivals and not blind:
+        guarded = blind or (self._blind is not None and path in self._pending)
+        if not (rivals or guarded):
             return []
         text = (self._pending[path] or b"") if path in self._pending else None
         if begun and writer:
@@ -327,10 +328,8 @@ class Check:
                 rivals = [claim for claim in rivals if claim.unsaved and writer.kind == peers.AGENT]
         try:
             write = overwrites.Write(self._room, writer, self._here, path, text)
-            quotes = self._blind is not None and path in self._pending and not blind
-            found = write.overwrites(rivals, self._participants.me.head.branch, quotes)
-            stale = write.stale_reads(self._participants.me.head.branch) if blind else []
-            return found + [each for each in stale if each.peer not in [c.peer for c in found]]
+            branch, quotes = self._participants.me.head.branch, guarded and not blind
+            return write.collisions(rivals, branch, quotes=quotes, guarded=guarded)
         except ElbowroomError as error:
             self._participants.problems.append(str(error))
             return []

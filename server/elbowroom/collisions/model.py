@@ -5,6 +5,7 @@ import zlib
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from elbowroom.authorship.credits import Author
 from elbowroom.breaks.model import Break
 from elbowroom.collisions import kinds
 from elbowroom.git.diff import Hunk
@@ -27,6 +28,17 @@ class Party(NamedTuple):
     def of_peer(cls, peer: Peer, branch: str | None) -> "Party":
         label = f"{peer.name} ({one_line(branch)})" if branch else peer.name
         return cls(peer.id, peer.name, branch, peer.worktree, label, peer.doing)
+
+    @classmethod
+    def of_author(cls, author: Author, branch: str | None, root: str, *notes: str) -> "Party":
+        about = ", ".join(map(one_line, filter(None, (branch, *notes))))
+        return cls(
+            author.id,
+            author.name,
+            branch,
+            root,
+            f"{author.name} ({about})" if about else author.name,
+        )
 
     @classmethod
     def of_worktree(cls, root: str, branch: str | None, occupants: Sequence[Peer]) -> "Party":

@@ -5,12 +5,14 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from elbowroom.agents import shell_caller
+from elbowroom.authorship import heirs
 from elbowroom.authorship.credits import Author, Credit
 from elbowroom.checkpoints import reported
 from elbowroom.errors import ElbowroomError
 from elbowroom.hosts import recognition
 from elbowroom.peers import notes, peers
 from elbowroom.repo.room import Room
+from elbowroom.store.space import Space
 from elbowroom.text import listing, one_line
 
 _NAMES_LISTED = 20
@@ -29,6 +31,12 @@ class Caller(NamedTuple):
             return self.is_person
         is_persons = self.is_person and author.kind == peers.WINDOW
         return is_persons or author.id in self.ids or author.parent_id in self.ids
+
+    def as_heir(self, space: Space, credits: Sequence[Credit]) -> "Caller":
+        """An agent that commits as itself also takes what it has inherited in this file."""
+        is_itself = self.runner is not None and self.runner.id in self.ids
+        left = heirs.inherited(space, self.runner, credits) if is_itself else ()
+        return self._replace(ids=self.ids.union(left))
 
     def owns(self, credit: Credit, *, path_is_given: bool) -> bool:
         is_sure = credit.author is not None and not credit.during

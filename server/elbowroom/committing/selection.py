@@ -5,8 +5,10 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from elbowroom import system
-from elbowroom.authorship import replay
-from elbowroom.authorship.credits import UNKNOWN, Credit, Ledger
+from elbowroom.authorship import ledgers, record, replay
+from elbowroom.authorship.credits import UNKNOWN, Credit
+from elbowroom.authorship.ledgers import Ledger
+from elbowroom.authorship.record import Change
 from elbowroom.checkpoints import effects, last_seen, on_disk
 from elbowroom.checkpoints.last_seen import Seen
 from elbowroom.committing.callers import Caller
@@ -26,10 +28,11 @@ class Survey(NamedTuple):
     status: dict[str, str]
     files: dict[str, Seen]
     ledgers: dict[str, Ledger]
+    changes: dict[str, list[Change]]
 
     def credits(self, path: str) -> list[Credit]:
         """Of all who may have a change in the file."""
-        written = [each.credit for each in self.ledgers[path].revisions()]
+        written = [each.credit for each in self.changes[path]]
         return [*self.files[path].credits, *written]
 
 
@@ -42,8 +45,9 @@ def survey(room: Room) -> Survey:
     with history.transaction():
         known = last_seen.dirty(history, root)
         files = {path: seen for path, seen in known.items() if path in status}
-        ledgers = {path: last_seen.ledger(history, root, path) for path in files}
-    return Survey(room.checked_out(room.here), status, files, ledgers)
+        by_line = {path: ledgers.of(history, root, path) for path in files}
+        changes = {path: record.of_file(history, root, path) for path in files}
+    return Survey(room.checked_out(room.here), status, files, by_line, changes)
 
 
 def located(room: Room, names: Sequence[str], status: Collection[str]) -> set[str]:
@@ -71,7 +75,8 @@ def _is_among(path: str, given: set[str]) -> bool:
 def shares(room: Room, caller: Caller, given: set[str], now: Survey) -> list[Share] | None:
     """None if a file has changed since the survey, so that its authors are not known."""
     paths = sorted(p for p in {*now.files, *now.status} if not given or _is_among(p, given))
-    own = [p for p in paths if p in now.files and any(map(caller.may_own, now.credits(p)))]
+    callers = {p: caller.as_heir(room.space, now.files[p].credits) for p in paths if p in now.files}
+    own = [p for p, each in callers.items() if any(map(each.may_own, now.credits(p)))]
     unnamed_secrets = {p for p in own if redaction.is_secret_named(p) and p not in given}
     own = [path for path in own if path not in unnamed_secrets]
     # No checkpoint sees a new mode alone, so it goes to whoever names the file.
@@ -89,7 +94,15 @@ def shares(room: Room, caller: Caller, given: set[str], now: Survey) -> list[Sha
     found = {}
     for path in own:
         entries = (committed.get(path), staged.get(path), saved.get(path))
-        file = File(room, caller, bool(given), now.files[path], now.ledgers[path], *entries)
+        file = File(
+            room,
+            callers[path],
+            bool(given),
+            now.files[path],
+            now.ledgers[path],
+            now.changes[path],
+            *entries,
+        )
         found[path] = share = file.share()
         if share.taken and staged.get(path) == UNMERGED:
             share.unclear.append("it has a conflict that is not resolved")

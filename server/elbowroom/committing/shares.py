@@ -6,7 +6,9 @@ from functools import cached_property
 
 from elbowroom import limits
 from elbowroom.authorship import replay, weave
-from elbowroom.authorship.credits import BROUGHT, UNKNOWN, WRITTEN, Credit, Ledger, Revision
+from elbowroom.authorship.credits import UNKNOWN, Credit
+from elbowroom.authorship.ledgers import Ledger
+from elbowroom.authorship.record import BROUGHT, WRITTEN, Change
 from elbowroom.authorship.replay import Text, Woven
 from elbowroom.authorship.weave import NOBODY, Line, Owners
 from elbowroom.checkpoints import effects
@@ -36,6 +38,7 @@ class File:
     is_given: bool  # the command names it, or a folder above it
     seen: Seen
     ledger: Ledger
+    changes: list[Change]
     committed: Entry | None
     staged: Entry | None
     on_disk: Entry | None  # as `git add` would store it
@@ -62,11 +65,13 @@ class File:
         return Share(self.seen.path, self.committed, self.staged, "", left, list(unclear))
 
     @cached_property
-    def _revisions(self) -> list[Revision]:
-        """They end with the file as it is, also where no checkpoint has listed that."""
-        listed, seen = self.ledger.revisions(), self.seen
-        now = Revision("" if seen.is_opaque else seen.content, seen.base, BROUGHT, UNKNOWN)
-        return listed if listed and listed[-1][:2] == now[:2] else [*listed, now]
+    def _revisions(self) -> list[Change]:
+        """They end with the file as it is, also where the record does not."""
+        listed, seen = self.changes, self.seen
+        if listed and (listed[-1].after, listed[-1].base) == (seen.content, seen.base):
+            return listed
+        now = Change("", seen.path, None, seen.content, seen.base, BROUGHT, UNKNOWN, 0.0, False)
+        return [*listed, now._replace(has_lines=not seen.is_opaque)]
 
     def _blob(self, entry: Entry | None) -> bytes | None:
         return self.room.git.blobs([entry.id])[entry.id] if entry else None
@@ -81,11 +86,12 @@ class File:
             return None
         raw = effects.text_of(self.room, self.seen.content)
 
-        def read(revision: Revision) -> tuple[Text, Text] | None:
-            base, data = (
-                effects.text_of(self.room, id) for id in (revision.base, revision.content)
-            )
-            if (base is None, data is None) != (revision.base is None, revision.content is None):
+        def read(revision: Change) -> tuple[Text, Text] | None:
+            base, data = (effects.text_of(self.room, id) for id in (revision.base, revision.after))
+            if not revision.has_lines or (base is None, data is None) != (
+                revision.base is None,
+                revision.after is None,
+            ):
                 return None
             if data is not None and not revision.is_clean:
                 data = self._as_stored(data, raw or b"", both[1] or b"")

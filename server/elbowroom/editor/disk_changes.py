@@ -10,15 +10,16 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from elbowroom import system
+from elbowroom.authorship import ledgers, lines
+from elbowroom.authorship.credits import Author
 from elbowroom.checkpoints import contents, losses, versions
 from elbowroom.collisions import kinds
 from elbowroom.collisions.model import Collision, Party
 from elbowroom.editor import taking
 from elbowroom.editor.window import Document, Window, same_text
-from elbowroom.edits import combining, linediff
+from elbowroom.edits import combining
 from elbowroom.edits.ranges import as_ranges
 from elbowroom.errors import ElbowroomError
-from elbowroom.peers import authorship, peers
 from elbowroom.peers.claims import Claim
 from elbowroom.repo.files import saved_text
 from elbowroom.text import as_plain_text, line_numbers
@@ -119,26 +120,26 @@ class DiskChanges:
         self, path: str, document: Document, disk: bytes, base: bytes, offer: taking.Offer
     ) -> DiskChange:
         total = len(taking.lines_in(document.data))
-        lines = as_ranges(((edit.start, edit.end) for edit in offer.taken), total)
+        ranges = as_ranges(((edit.start, edit.end) for edit in offer.taken), total)
         author = self._author(path, base, disk)
         who = f"{author.label} changed this file" if author else "This file changed"
         message = f"{who} on disk, under your unsaved text; "
-        message += f"your save would undo that at {line_numbers(lines)}."
+        message += f"your save would undo that at {line_numbers(ranges)}."
         party = author or Party("disk", "the disk", None, self._room.here.root, "The disk")
-        return DiskChange(Collision(kinds.OVERWRITE, path, lines, party, message), author, [offer])
+        return DiskChange(Collision(kinds.OVERWRITE, path, ranges, party, message), author, [offer])
 
     def _author(self, path: str, base: bytes, disk: bytes) -> Party | None:
-        space, names = self._room.space, set[str | None]()
+        room, authors = self._room, set[Author | None]()
+        old, new = lines.split(base), lines.split(disk)
         with suppress(ElbowroomError):
-            marks = authorship.marks_in(space, self._room.here.root, path, disk)
-            for hunk in linediff.between(*map(linediff.fingerprints, (base, disk))):
-                start, end = hunk.new_start, hunk.new_end
-                inside = [mark for mark in marks if start <= mark.start and mark.end <= end]
-                is_covered = sum(mark.end - mark.start for mark in inside) == end - start
-                names |= {mark.peer_id for mark in inside} if inside and is_covered else {None}
-            if len(names) == 1 and (author := peers.get(space, names.pop() or "")):
-                return Party.of_peer(author, None)
-        return None
+            ledger = ledgers.of(room.space.history, room.here.root, path)
+            for hunk in lines.hunks(old, new):
+                found = ledger.who_wrote(
+                    new[hunk.new_start : hunk.new_end], old[hunk.start : hunk.end]
+                )
+                authors |= {each.author if each.is_certain else None for each in found} or {None}
+        author = authors.pop() if len(authors) == 1 else None
+        return author and Party.of_author(author, None, room.here.root)
 
 
 def _add_base(followed: _Followed, text: bytes) -> None:

@@ -4,12 +4,12 @@ import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from elbowroom.authorship import ledgers, spans
 from elbowroom.collisions import authors, kinds
 from elbowroom.collisions.model import Collision, Party, their_hunks
 from elbowroom.edits.ranges import as_ranges, project
 from elbowroom.git.diff import Hunk
 from elbowroom.merge import three_way
-from elbowroom.peers import authorship
 from elbowroom.peers.presence import Presence
 from elbowroom.repo.room import Room
 from elbowroom.store import unsaved
@@ -36,16 +36,24 @@ class Change(NamedTuple):
 
 
 def elsewhere(room: Room, others: Sequence[Presence], found: Sequence[Collision]) -> list[Change]:
-    live, changes = [each.peer for each in others], []
+    live, changes = {each.peer.id: each.peer for each in others}, {}
     for collision in found:
         if (overlap := collision.overlap) and overlap.mine and overlap.theirs:
             total = three_way.line_count(overlap.mine)
-            author_of = authors.by_hunk(room.space, live, collision)
+            theirs = collision.peer
+            writers = authors.Writers(
+                room, live, theirs, overlap.their_path, overlap.theirs, overlap.base
+            )
+            if writers.are_known:  # what the collision's author did not write is not theirs
+                theirs = Party.of_worktree(theirs.worktree or "", theirs.branch, ())
             for hunk in overlap.their_hunks[:_MOST]:
-                span = project(overlap.my_hunks, hunk.start, hunk.end)
-                [lines] = as_ranges([span], total)
-                changes.append(Change(lines, author_of(hunk), collision, hunk))
-    return changes
+                [lines] = as_ranges([project(overlap.my_hunks, hunk.start, hunk.end)], total)
+                party, at = writers.of_hunks([hunk]) or (theirs, None)
+                change = Change(lines, party, collision, hunk, at)
+                # Each author has a collision, and each of those has all of the file's hunks.
+                if (collision.rival, hunk) not in changes or change.clashes:
+                    changes[collision.rival, hunk] = change
+    return list(changes.values())
 
 
 def written_here(room: Room, others: Sequence[Presence], path: str, text: bytes) -> list[Change]:
@@ -54,19 +62,21 @@ def written_here(room: Room, others: Sequence[Presence], path: str, text: bytes)
     parties = {
         p.peer.id: Party.of_peer(p.peer, p.branch) for p in others if p.peer.worktree == root
     }
-    marks = authorship.marks_in(room.space, root, path, text) if parties else []
-    total = len(split_lines(text)) if marks else 0
+    if not parties:
+        return []
+    ledger, total = ledgers.of(room.space.history, root, path), len(split_lines(text))
+    written = spans.of(room, room.here, path, text, ledger) if ledger.has_others_than(None) else []
     return [
-        Change(as_ranges([mark[:2]], total)[0], parties[mark.peer_id], at=mark.at)
-        for mark in marks[:_MOST]
-        if mark.peer_id in parties
+        Change(as_ranges([(start, end)], total)[0], parties[credit.author.id], at=credit.at)
+        for start, end, credit in written[:_MOST]
+        if credit.author and credit.is_certain and credit.author.id in parties
     ]
 
 
 def when(room: Room, change: Change) -> float | None:
-    """When they last changed the file. Of a branch, nothing on disk says."""
+    """When they wrote those lines, or else last changed the file. None for a branch."""
     overlap = change.collision.overlap if change.collision else None
-    if overlap is None or overlap.theirs is None:
+    if change.at or overlap is None or overlap.theirs is None:
         return change.at
     if overlap.theirs.unsaved_by:
         return unsaved.written_at(room.space, overlap.theirs.unsaved_by, overlap.their_path)

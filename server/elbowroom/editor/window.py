@@ -6,6 +6,7 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from elbowroom import limits, system
 from elbowroom.breaks.model import Dependencies
@@ -14,7 +15,7 @@ from elbowroom.collisions.check import Check
 from elbowroom.collisions.report import Report
 from elbowroom.edits.edit import Written
 from elbowroom.errors import ElbowroomError
-from elbowroom.peers import authorship, claims, peers
+from elbowroom.peers import claims, peers
 from elbowroom.peers.peers import Peer
 from elbowroom.repo.files import TOO_BIG, saved_text
 from elbowroom.repo.room import Room
@@ -31,6 +32,15 @@ class Document:
     unreadable: str | None = None  # why the buffer cannot be compared with files
     typist: str | None = None  # the agent that typed all of the unsaved text
     gaps: Sequence[str] = ()  # why a break in it may be missed
+    held: bytes = b""  # the buffer's first text since it was last in step with the disk
+
+
+class _Save(NamedTuple):
+    path: str
+    before: bytes
+    after: bytes
+    held: bytes
+    typist: str | None
 
 
 class Window:
@@ -45,7 +55,7 @@ class Window:
         self.problem: str | None = None
         self._host = host
         self._unshared: set[str] = set()
-        self._saves: list[tuple[str, bytes, bytes, str | None]] = []
+        self._saves: list[_Save] = []
         self._last_heartbeat = 0.0
 
     def update(self, path: str, text: str, *, saved: bool = False) -> None:
@@ -67,11 +77,15 @@ class Window:
         before = (disk or b"") if typed else data
         if previous and (previous.unsaved or saved):
             before = previous.before_typing
+        # A document that opens unsaved, as after a reload, has never held what is on the disk.
+        held = previous.data if previous and typed else data
+        held = previous.held if previous and (previous.unsaved or saved) else held
         typist = self._typist(path, previous, data) if typed or saved else None
         if saved and before != data and not unreadable:
-            self._saves.append((path, before, data, typist))
+            self._saves.append(_Save(path, before, data, held, typist))
         before, typist = (data, None) if saved else (before, typist)
-        self.documents[path] = Document(data, before, stamp, typed, unreadable, typist)
+        held = data if saved else held
+        self.documents[path] = Document(data, before, stamp, typed, unreadable, typist, held=held)
         self._unshared.add(path)
 
     def _typist(self, path: str, previous: Document | None, data: bytes) -> str | None:
@@ -103,7 +117,7 @@ class Window:
             # Not only on joining: after a reload, the old server may end later than this one began.
             claims.take_up(self.room.space, peer)
             while self._saves:
-                self._share_save(peer, *self._saves[0])
+                self._share_save(peer, self._saves[0])
                 del self._saves[0]
             for path in sorted(self._unshared):
                 self._share_document(peer, path)
@@ -134,26 +148,17 @@ class Window:
             self._unshared.update(self.documents)
         return self.peer
 
-    def _share_save(
-        self, peer: Peer, path: str, before: bytes, after: bytes, typist: str | None
-    ) -> None:
-        space = self.room.space
-        self._keep_save(peer, path, before, after, typist)
-        if typist is None:
-            peers.act(space, peer)
-            claims.write(space, peer, peer.worktree, path)
-        authorship.record(space, typist or peer.id, peer.worktree, path, before, after)
-
-    def _keep_save(
-        self, peer: Peer, path: str, before: bytes, after: bytes, typist: str | None
-    ) -> None:
+    def _share_save(self, peer: Peer, save: _Save) -> None:
         """Whoever saves has seen what the buffer held, but not what came to the disk behind it."""
-        room = self.room
+        room, typist = self.room, save.typist
         with suppress(ElbowroomError):  # a hook's next checkpoint finds the text, with no author
             author = reported.author_of((typist and peers.get(room.space, typist)) or peer)
-            reported.mark_read(room, author, room.here, path, lambda: before)
-            written = Written(room.here, path, before, after)
+            reported.mark_read(room, author, room.here, save.path, lambda: save.held)
+            written = Written(room.here, save.path, save.before, save.after)
             reported.record(room, reported.edit_by(author, room.here), written, was_on_disk=False)
+        if typist is None:
+            peers.act(room.space, peer)
+            claims.write(room.space, peer, peer.worktree, save.path)
 
     def _share_document(self, peer: Peer, path: str) -> None:
         space, document = self.room.space, self.documents.get(path)

@@ -1,13 +1,10 @@
 """Whose uncommitted work a file holds, as far as a coming write or command would lose it."""
 
-from collections.abc import Iterator
-
-from elbowroom.authorship import lines
+from elbowroom.authorship import heirs, ledgers, lines
 from elbowroom.authorship.credits import Credit, newest_of
-from elbowroom.authorship.lines import Lines
-from elbowroom.checkpoints import effects, last_seen
+from elbowroom.checkpoints import effects
 from elbowroom.checkpoints.last_seen import Seen
-from elbowroom.checkpoints.loss_check import Excuses
+from elbowroom.checkpoints.removals import AllowedRemovals
 from elbowroom.git.repository import Worktree
 from elbowroom.guard.tool_call import ToolCall
 
@@ -17,37 +14,28 @@ def foreign(call: ToolCall, seen: Seen) -> list[Credit]:
     return [c for c in seen.credits if not (c.is_own(call.author) or seen.is_made_by_a_tool(c))]
 
 
-def if_rewritten(
-    call: ToolCall, worktree: Worktree, seen: Seen, text: bytes | None, *, quotes: bool = False
-) -> list[Credit]:
-    """Those that would lose lines if the file came to hold `text`; None if that is not known."""
-    candidates = foreign(call, seen)
-    if not candidates or seen.content is None:
-        return []
-    excuses = Excuses(call.room, call.author, worktree, seen)
-    if seen.is_opaque:
-        [whole] = lines.of_file(seen.content, None)
-        return [c for c in candidates if not (quotes or excuses.cover(whole, c, wipes=False))]
-    return newest_of(
-        credit
-        for line, credit in _leaving(call, worktree, seen, lines.of(text))
-        if not credit.is_own(call.author)
-        if not excuses.cover(line, credit, wipes=False, quotes=quotes)
+def not_inherited(call: ToolCall, seen: Seen) -> list[Credit]:
+    """The same, without the work that ended agents have left to the caller."""
+    credits = foreign(call, seen)
+    left = heirs.inherited(call.room.space, call.author, seen.credits) if credits else set()
+    return [each for each in credits if not (each.author and each.author.id in left)]
+
+
+def if_deleted(call: ToolCall, worktree: Worktree, seen: Seen) -> list[Credit]:
+    """Those that would lose work if the caller deleted or reverted this one file by its name."""
+    credits, guarded = foreign(call, seen), not_inherited(call, seen)
+    if credits == guarded:
+        return credits
+    allowed = AllowedRemovals(call.room, call.author, worktree, seen)
+    ledger = ledgers.of(call.room.space.history, worktree.root, seen.path)
+    work = lines.of_file(
+        seen.content, None if seen.is_opaque else effects.text_of(call.room, seen.content)
     )
-
-
-def _leaving(
-    call: ToolCall, worktree: Worktree, seen: Seen, new: Lines
-) -> Iterator[tuple[bytes, Credit]]:
-    old = lines.of(effects.text_of(call.room, seen.content))
-    work = old - lines.of(effects.text_of(call.room, seen.base))
-    removed = old - new
-    reformatted = lines.reformatted(list(removed), list(new - old)) if new else {}
-    ledger = last_seen.ledger(call.room.space.history, worktree.root, seen.path)
-    for line, count in (removed & work).items():
-        if line not in reformatted:
-            for credit in ledger.remove(line, work[line], count, call.author):
-                yield line, credit
+    if not seen.is_opaque:
+        work = lines.work(work, lines.of(effects.text_of(call.room, seen.base)))
+    written = ((line, c) for line, count in work.items() for c in newest_of(ledger.of(line, count)))
+    unread = {credit.author for line, credit in written if not allowed.has_seen(line, credit)}
+    return [each for each in credits if each in guarded or each.author in unread]
 
 
 def victim(credit: Credit) -> str:

@@ -3,18 +3,17 @@
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
-from elbowroom.authorship import commit_authors, lines
+from elbowroom.authorship import commit_authors, ledgers, lines
 from elbowroom.authorship.credits import Author, Credit
-from elbowroom.checkpoints import last_seen, reported
+from elbowroom.checkpoints import last_seen
 from elbowroom.collisions.model import Collision
 from elbowroom.errors import ElbowroomError
 from elbowroom.git import history as git_history
 from elbowroom.git.repository import Worktree
 from elbowroom.guard.tool_call import ToolCall
-from elbowroom.peers import authorship, peers
+from elbowroom.peers import peers
 from elbowroom.repo import default_branch
 from elbowroom.repo.files import saved_text
-from elbowroom.text import split_lines
 
 _COMMITS_READ = 30
 
@@ -39,32 +38,25 @@ def callers_own(call: ToolCall, worktree: Worktree, found: Sequence[Collision]) 
 def _writers(call: ToolCall, worktree: Worktree, collision: Collision) -> list[Author]:
     """The certain authors of its lines, or else the probable ones."""
     space, place = call.room.space, (worktree.root, collision.path or "")
-    text, spans = _my_lines(worktree, collision)
-    marks = authorship.marks_in(space, *place, text)
-    writers = {mark.peer_id for mark in marks if any(mark.meets(*span) for span in spans)}
-    if known := [peer for each in writers if (peer := peers.get(space, each))]:
-        return list(map(reported.author_of, known))
-    whole = split_lines(text)
-    written = lines.of(b"".join(line for start, end in spans for line in whole[start:end]))
-    ledger = last_seen.ledger(space.history, *place)
-    if ledger.known_among(written):
-        return _authors(ledger.credits_in(written))
+    if credits := ledgers.of(space.history, *place).who_wrote(*_my_lines(worktree, collision)):
+        return _authors([each for each in credits if each.is_certain] or credits)
     # What was deleted or moved has no lines to ask about.
     paths = {place[1], collision.overlap.origin} if collision.overlap else {place[1]}
     files = last_seen.of(space.history, worktree.root, paths).values()
     return _authors(credit for seen in files if seen.is_dirty for credit in seen.credits)
 
 
-def _my_lines(worktree: Worktree, collision: Collision) -> tuple[bytes, list[tuple[int, int]]]:
-    """My text, and the lines [start, end) in it that collide, counted from 0."""
+def _my_lines(worktree: Worktree, collision: Collision) -> tuple[list[bytes], list[bytes]]:
+    """My lines that collide, and those that they have replaced."""
     if overlap := collision.overlap:
         hunks = [hunk for clash in overlap.clashes for hunk in clash.mine] or overlap.my_hunks
-        text = (overlap.mine.data if overlap.mine else None) or b""
-        return text, [(hunk.new_start, hunk.new_end) for hunk in hunks]
+        old, new = (lines.split(each and each.data) for each in (overlap.base, overlap.mine))
+        added = [line for hunk in hunks for line in new[hunk.new_start : hunk.new_end]]
+        return added, [line for hunk in hunks for line in old[hunk.start : hunk.end]]
     with suppress(ElbowroomError):
-        text = saved_text(worktree, collision.path or "") or b""
-        return text, [(first - 1, last) for first, last in collision.ranges]
-    return b"", []
+        text = lines.split(saved_text(worktree, collision.path or ""))
+        return [line for first, last in collision.ranges for line in text[first - 1 : last]], []
+    return [], []
 
 
 def _authors(credits: Iterable[Credit]) -> list[Author]:

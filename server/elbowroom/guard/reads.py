@@ -8,7 +8,7 @@ from elbowroom.errors import ElbowroomError
 from elbowroom.git.repository import Worktree
 from elbowroom.guard.tool_call import ToolCall
 from elbowroom.guard.warnings import mentions
-from elbowroom.peers import authorship, claims
+from elbowroom.peers import claims
 from elbowroom.repo.files import saved_text
 from elbowroom.text import split_lines
 
@@ -21,13 +21,9 @@ def read(call: ToolCall, name: str, first: int, last: int | None) -> str | None:
     (worktree, path), space, me = place, call.room.space, call.peer
     call.note(effects.of_files(call.room, worktree, [path]))
     with call.tolerating():
-        reported.mark_read(
-            call.room, call.author, worktree, path, partial(_part, worktree, path, first, last)
-        )
-    with space.transaction():
-        claims.read(space, me.id, worktree.root, path)
-        if (first, last) == (1, None) or _holds_all_news(call, worktree, path, first, last):
-            authorship.saw(space, me.id, worktree.root, path)
+        part, is_whole = partial(_part, worktree, path, first, last), (first, last) == (1, None)
+        reported.mark_read(call.room, call.author, worktree, path, part, is_whole=is_whole)
+    claims.read(space, me.id, worktree.root, path)
     mentions.tell(call, worktree, path)
     return path
 
@@ -37,22 +33,3 @@ def _part(worktree: Worktree, path: str, first: int, last: int | None) -> bytes:
         return b"".join(split_lines(saved_text(worktree, path) or b"")[first - 1 : last])
     except ElbowroomError:
         return b""
-
-
-def _holds_all_news(
-    call: ToolCall, worktree: Worktree, path: str, first: int, last: int | None
-) -> bool:
-    """Reading a part of a file tells nothing of what others wrote in the rest."""
-    space = call.room.space
-    seen = authorship.revision_seen(space, call.peer.id, worktree.root, path)
-    if seen is None:
-        return True
-    try:
-        text = saved_text(worktree, path) or b""
-    except ElbowroomError:
-        return True
-    return all(
-        mark.start + 1 >= first and (last is None or mark.end <= last)
-        for mark in authorship.marks_in(space, worktree.root, path, text)
-        if mark.revision > seen
-    )

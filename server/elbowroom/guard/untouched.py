@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from elbowroom import system
 from elbowroom.git.repository import Worktree
-from elbowroom.peers import authorship, claims, mutes, peers
+from elbowroom.peers import claims, mutes, peers
 from elbowroom.peers.peers import Peer
 from elbowroom.repo import default_branch, other_machines
 from elbowroom.repo.room import Room
@@ -38,11 +38,7 @@ class Untouched:
             return False
         held = claims.held(space, peers.live(space), self._paths)
         others = [c for c in held if c.mode == claims.WRITING and c.peer.id != me.id]
-        return not any(
-            any(claim.covers(path) for claim in others)
-            or authorship.has_news(space, me.id, self._here.root, path)
-            for path in self._paths
-        )
+        return not any(claim.covers(path) for claim in others for path in self._paths)
 
     def remember(self) -> None:
         self._room.git.answers.save({self._key: True})

@@ -15,7 +15,7 @@ from elbowroom.memory.keyvalue import eviction
 from elbowroom.memory.search import index
 from elbowroom.memory.timeline import events, sessions, statistics
 from elbowroom.news import items
-from elbowroom.peers import authorship, peers, state
+from elbowroom.peers import peers, state
 from elbowroom.repo.room import Room
 from elbowroom.store import unsaved
 from elbowroom.store.space import Space
@@ -86,5 +86,4 @@ def _forget_bookkeeping(space: Space) -> None:
     with space.transaction():
         gone = peers.ended_before(space, cutoff)
         state.forget(space, gone)
-        authorship.forget(space, gone, written_before=cutoff)
     items.forget_peers(space.history, gone)

@@ -137,4 +137,54 @@ NEWS = (
     "DELETE FROM refused_calls",
 )
 
-MIGRATIONS: tuple[tuple[str, ...], ...] = (CHECKPOINTS, EVERY_KIND_OF_FILE, TURNS, NEWS)
+RECORD_OF_WORK = (
+    """CREATE TABLE changes (
+        seq INTEGER PRIMARY KEY AUTOINCREMENT,
+        worktree TEXT NOT NULL,
+        path TEXT NOT NULL,
+        before TEXT,
+        after TEXT,
+        base TEXT,
+        how TEXT NOT NULL,
+        credit TEXT NOT NULL,
+        at REAL NOT NULL,
+        was_clean INTEGER NOT NULL,
+        has_lines INTEGER NOT NULL,
+        turn TEXT,
+        call_id TEXT
+    )""",
+    "CREATE INDEX changes_by_file ON changes (worktree, path)",
+    "CREATE INDEX changes_by_time ON changes (at)",
+    "CREATE INDEX changes_by_call ON changes (call_id) WHERE call_id IS NOT NULL",
+    # A ledger listed its file's revisions from its fourth item on.
+    """INSERT INTO changes
+            (worktree, path, before, after, base, how, credit, at, was_clean, has_lines)
+        SELECT worktree, file,
+            lag(after, 1, base) OVER (PARTITION BY worktree, file ORDER BY number),
+            after, base, how, credit, json_extract(credit, '$[1]'), number = 3, after IS NOT ''
+        FROM (SELECT worktree, last_seen.path AS file, key AS number,
+            json_extract(value, '$[0]') AS after, json_extract(value, '$[1]') AS base,
+            json_extract(value, '$[2]') AS how, json_extract(value, '$[3]') AS credit
+            FROM last_seen, json_each(coalesce(nullif(ledger, ''), '[]')) WHERE key >= 3)
+        ORDER BY worktree, file, number""",
+    """CREATE TABLE ledgers (
+        worktree TEXT NOT NULL,
+        path TEXT NOT NULL,
+        at REAL NOT NULL,
+        ledger TEXT NOT NULL,
+        PRIMARY KEY (worktree, path)
+    )""",
+    """INSERT INTO ledgers SELECT worktree, path, at, json_extract(ledger, '$[0]', '$[1]', '$[2]')
+        FROM last_seen WHERE length(ledger)""",
+    "ALTER TABLE last_seen DROP COLUMN ledger",
+    "ALTER TABLE lines_read ADD COLUMN whole_at REAL NOT NULL DEFAULT 0",
+    "DROP TABLE call_effects",
+)
+
+MIGRATIONS: tuple[tuple[str, ...], ...] = (
+    CHECKPOINTS,
+    EVERY_KIND_OF_FILE,
+    TURNS,
+    NEWS,
+    RECORD_OF_WORK,
+)

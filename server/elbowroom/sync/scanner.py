@@ -7,10 +7,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from elbowroom import limits, system
+from elbowroom.authorship import record
 from elbowroom.git import history, repository
 from elbowroom.git.repository import Head, Worktree
 from elbowroom.merge.sides import Side, is_dormant
-from elbowroom.peers import authorship, peers
+from elbowroom.peers import peers
 from elbowroom.repo import default_branch
 from elbowroom.repo.room import Room
 from elbowroom.sync import outline
@@ -40,7 +41,7 @@ class Scanner:
         """By worktree; None for one with nothing to tell."""
         room, started = self._room, time.monotonic()
         survey = started >= self._next_survey
-        written = authorship.written_since(room.space, self._written_since - 1)
+        written = record.written_since(room.space.history, self._written_since - 1)
         self._written_since = time.time()
         worktrees = [worktree for worktree in room.worktrees() if os.path.isdir(worktree.root)]
         self._known = {w.root: self._known.get(w.root) or _Known() for w in worktrees}
@@ -74,7 +75,7 @@ class Scanner:
             if known.base
             else {}
         )
-        for path, name in self._authors(worktree).items():
+        for path, name in self._authors(worktree, paths).items():
             if path in files:
                 files[path]["by"] = name
         about = {
@@ -91,13 +92,10 @@ class Scanner:
         local = default_branch.find(self._room).local
         return next(iter(self._room.git.merge_bases(tip, local.tip)), None) if local else tip
 
-    def _authors(self, worktree: Worktree) -> dict[str, str]:
+    def _authors(self, worktree: Worktree, paths: list[str]) -> dict[str, str]:
         """Only where a single live peer is known to have written in the file."""
-        space = self._room.space
-        wrote = [
-            (path, peer.name)
-            for peer in peers.live(space)
-            for path in authorship.files_by(space, worktree.root, [peer.id])
-        ]
+        names = {peer.id: peer.name for peer in peers.live(self._room.space)}
+        known = record.writers(self._room.space.history, worktree.root, paths)
+        wrote = [(path, names[peer_id]) for path, peer_id in known if peer_id in names]
         writers = Counter(path for path, _ in wrote)
         return {path: name for path, name in wrote if writers[path] == 1}

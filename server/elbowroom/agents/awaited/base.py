@@ -3,8 +3,9 @@
 import os
 from collections.abc import Iterable, Sequence
 
+from elbowroom.authorship import readings, record
 from elbowroom.git.repository import Worktree
-from elbowroom.peers import authorship, peers
+from elbowroom.peers import peers
 from elbowroom.peers.peers import Peer
 from elbowroom.peers.presence import Presence
 from elbowroom.peers.waits import Wait
@@ -43,8 +44,11 @@ class Awaited:
         def is_news(path: str) -> bool:
             if path in written or _was_changed(worktree.file(path), self.wait.since):
                 return True
-            place = (room.space, self._waiter.id, root, path)
-            return worktree == room.here and authorship.has_news(*place)
+            history, me = room.space.history, self._waiter.id
+            read_at = readings.of(history, me, root, path).whole_at
+            return (
+                worktree == room.here and record.last_by_others(history, root, path, me) > read_at
+            )
 
         return sorted(
             path

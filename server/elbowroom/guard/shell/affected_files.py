@@ -21,7 +21,7 @@ class How(Enum):
     DISCARD = auto()  # deletes them, or takes them back to what git has
     REPLACE = auto()  # writes them whole
     CHANGE = auto()  # writes them in place, so that only the effect can tell what is lost
-    SWEEP = auto()  # stages or commits them, without naming them
+    SWEEP = auto()  # stages or commits all that they hold
     UNSTAGE = auto()  # drops what is staged of them
     STAGE = auto()  # stages them, so that what was staged before no longer counts
     COMMIT = auto()  # commits what is staged of them
@@ -73,6 +73,12 @@ class AffectedFiles(NamedTuple):
     def covered(self, worktree: Worktree, status: Mapping[str, str]) -> list[str]:
         """Those of a worktree's uncommitted files that it would touch."""
         return [path for path in self.among(worktree, status) if self._takes(status[path])]
+
+    def names_file(self, worktree: Worktree, path: str) -> bool:
+        """Whether one of its patterns is this very file, and no folder or glob."""
+        file = worktree.file(path)
+        suspects = (each for each in self.patterns or () if each.endswith(os.path.basename(path)))
+        return any(self._file_named(each) == file for each in suspects)
 
     def _takes(self, code: str) -> bool:
         if code in (UNTRACKED, IGNORED):

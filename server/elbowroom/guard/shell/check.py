@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from elbowroom import system
 from elbowroom.authorship.credits import UNKNOWN, Credit
-from elbowroom.checkpoints import last_seen, on_disk, rebuilt, staged
+from elbowroom.checkpoints import last_seen, on_disk, rebuilt, removals, staged
 from elbowroom.checkpoints.effects import Look
 from elbowroom.checkpoints.last_seen import Seen
 from elbowroom.checkpoints.listing import Threat
@@ -215,14 +215,30 @@ class _Files:
             return [UNKNOWN] if how.writes and is_work else []
         if seen.unkept == on_disk.REPOSITORY:  # `repository_check` judges what it holds
             return []
-        credits = at_risk.foreign(call, seen)
         if how is How.SWEEP:  # committing a person's saved work is what they usually ask for
-            return [each for each in credits if each.author and each.author.kind == peers.AGENT]
+            authors = ((each, each.author) for each in at_risk.not_inherited(call, seen))
+            agents = [(each, who) for each, who in authors if who and who.kind == peers.AGENT]
+            is_meant = affected.names_file(self._worktree, path)
+            return [
+                each for each, who in agents if not is_meant or removals.is_active(call.room, who)
+            ]
         if how is How.COMMIT:
-            return credits if seen.staged_by and not seen.staged_by.is_own(call.author) else []
+            stager = seen.staged_by
+            return (
+                at_risk.not_inherited(call, seen)
+                if stager and not stager.is_own(call.author)
+                else []
+            )
         if how is How.REPLACE and is_read:
-            return at_risk.if_rewritten(call, self._worktree, seen, affected.content)
-        return credits if seen.content or affected.by_git else []
+            text = affected.content or b""
+            return overwrites.Write(
+                call.room, call.peer, self._worktree, path, text
+            ).authors_harmed()
+        if not (seen.content or affected.by_git):
+            return []
+        if is_read and (not affected.by_git or affected.names_file(self._worktree, path)):
+            return at_risk.if_deleted(call, self._worktree, seen)
+        return at_risk.foreign(call, seen)
 
     def _to_claims(self, affected: AffectedFiles, dirty: Sequence[str]) -> Iterator[Risk]:
         """Any write to a file that is unsaved or claimed. Git leaves a clean file alone."""
@@ -237,7 +253,7 @@ class _Files:
         for path in list(dict.fromkeys(paths))[:_REWRITES_READ]:
             if rivals := overwrites.rivals(held, call.peer, worktree.root, path):
                 write = overwrites.Write(call.room, call.peer, worktree, path, None)
-                for collision in write.overwrites(rivals, self._branch, quotes=False):
+                for collision in write.with_claims(rivals, self._branch):
                     advice = wording.ADVICE[collision.kind]
                     line, rival = wording.headline(collision), collision.peer.id
                     obstacle = Obstacle(Until.RELEASED, rival, worktree.root, path)

@@ -34,7 +34,7 @@ _WRITING_WORDS = {
 }
 _FILES_READ = 5
 _ENTRIES_WALKED = 5000
-_ONLY_YOURS = "Name only your own files, or ask their author with leave_note."
+_ONLY_YOURS = "Name only your own files."
 _EDIT_INSTEAD = "Read the file and change only your part of it, or write to a new file."
 
 

@@ -310,14 +310,12 @@ class GitCommand(GitCall):
             yield self._files(How.DISCARD, given.paths or None)._replace(keeps_staged=True)
 
     def add(self) -> Iterator[AffectedFiles]:
-        """A file that is added by its name is meant, not swept in."""
         given = self._given
         if given.has("-n", "-p", "-i"):
             return
-        wide = [path for path in given.paths if self._is_wide(path)]
         untracked = not given.has("-u", "--update")
-        if wide or (given.has("-A", "--all", "-u", "--update") and not given.paths):
-            yield self._files(How.SWEEP, wide or None)._replace(untracked=untracked)
+        if given.paths or given.has("-A", "--all", "-u", "--update"):
+            yield self._files(How.SWEEP, given.paths or None)._replace(untracked=untracked)
         yield self._files(How.STAGE, given.paths or None)._replace(untracked=untracked)
 
     def _is_wide(self, path: str) -> bool:
@@ -328,8 +326,8 @@ class GitCommand(GitCall):
         given = self._given
         if given.has("-a", "--all"):
             yield self._files(How.SWEEP)
-        elif wide := [path for path in given.paths if self._is_wide(path)]:
-            yield self._files(How.SWEEP, wide)
+        elif given.paths:
+            yield self._files(How.SWEEP, given.paths)
         if given.has("-i", "--include") or not (given.paths or given.has("-o", "--only")):
             yield self._files(How.COMMIT)
         yield self._step(Step.AMEND if given.has("--amend") else Step.COMMIT)
@@ -350,7 +348,7 @@ class GitCommand(GitCall):
             if self._head().operation or set(self._verbs_before) & {*_BRINGING}:
                 yield self._files(How.DISCARD)._replace(
                     name=f"git {self.verb} {'--abort' if given.has('--abort') else '--skip'}",
-                    safe_way="Finish it with `--continue`, or ask its author with leave_note.",
+                    safe_way="Finish it with `--continue`.",
                 )
             return
         if given.has("--continue", "--quit", "--edit-todo", "--show-current-patch"):

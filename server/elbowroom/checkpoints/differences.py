@@ -1,4 +1,4 @@
-"""One file's change between two checkpoints: whose call made it, and whose its lines are now."""
+"""How one file differs between two checkpoints: whose call made it, and whose its lines are now."""
 
 import time
 from collections import Counter
@@ -7,17 +7,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from elbowroom.authorship import lines
-from elbowroom.authorship.credits import (
-    BROUGHT,
-    NO_WORK,
-    REWORKED,
-    WRITTEN,
-    Author,
-    Credit,
-    Ledger,
-    Revision,
-)
+from elbowroom.authorship.credits import NO_WORK, Author, Credit, newest_of
+from elbowroom.authorship.ledgers import Ledger
 from elbowroom.authorship.lines import Lines
+from elbowroom.authorship.record import BROUGHT, REWORKED, WRITTEN
 from elbowroom.checkpoints import contents, rebuilt
 from elbowroom.checkpoints.calls import CHANGES, DISCARDS, OpenCall
 from elbowroom.checkpoints.last_seen import Seen
@@ -25,7 +18,7 @@ from elbowroom.checkpoints.on_disk import Found
 
 
 @dataclass
-class Change:
+class Difference:
     path: str
     seen: Seen | None  # None if it had no uncommitted work
     found: Found
@@ -34,6 +27,7 @@ class Change:
     is_ignored: bool
     call: OpenCall | None = None
     is_sure: bool = False
+    is_between_calls: bool = False  # no agent's command was open, so it is a person's
     old_text: bytes | None = None
     old_lines: Lines = field(default_factory=Counter)
     new_lines: Lines = field(default_factory=Counter)
@@ -42,6 +36,9 @@ class Change:
     ledger: Ledger = field(default_factory=Ledger)
     gone: dict[bytes, list[Credit]] = field(default_factory=dict)  # work that left the file
     carried: dict[bytes, Credit] = field(default_factory=dict)  # of a file without lines
+    edited: dict[bytes, bytes] = field(
+        default_factory=dict
+    )  # lines that are gone, to their successors
     how: str = WRITTEN
     credit: Credit = NO_WORK  # of the lines that have no earlier author
 
@@ -80,7 +77,7 @@ def sole(calls: Sequence[OpenCall]) -> OpenCall | None:
     return latest if latest and all(c.author.is_with(latest.author) for c in calls) else None
 
 
-def attribute(change: Change, calls: Sequence[OpenCall]) -> None:
+def attribute(change: Difference, calls: Sequence[OpenCall]) -> None:
     for call in calls:
         if call.expected.get(change.path) == (change.found.content or ""):
             change.call, change.is_sure = call, True
@@ -88,10 +85,10 @@ def attribute(change: Change, calls: Sequence[OpenCall]) -> None:
     commands = [call for call in calls if call.cause]
     naming = [call for call in commands if change.path in call.named]
     change.call = sole(naming or commands)
-    change.is_sure = bool(naming and change.call)
+    change.is_sure, change.is_between_calls = bool(naming and change.call), not commands
 
 
-def take_out_gone(change: Change) -> None:
+def take_out_gone(change: Difference) -> None:
     """Work that was committed leaves the work, but not the file, and is not gone."""
     for line, count in lines.beyond(change.old_work, change.new_work).items():
         if not lines.is_deletion(line):
@@ -104,7 +101,7 @@ def take_out_gone(change: Change) -> None:
                 change.gone[line] = credits
 
 
-def carry_over(change: Change) -> None:
+def carry_over(change: Difference) -> None:
     """A file without lines that is changed in place loses nothing, and stays its author's."""
     seen, found, call = change.seen, change.found, change.call
     if not (seen and seen.is_opaque and found.is_opaque and change.is_dirty and change.gone):
@@ -119,7 +116,7 @@ def carry_over(change: Change) -> None:
             change.carried = dict.fromkeys(change.new_lines, credit)
 
 
-def moved_between(changes: Sequence[Change]) -> dict[bytes, Credit]:
+def moved_between(changes: Sequence[Difference]) -> dict[bytes, Credit]:
     """Lines that left one file for another, as in a rename. They are then no longer gone."""
     if len(changes) < 2 or not any(change.gone for change in changes):
         return {}
@@ -134,7 +131,10 @@ def moved_between(changes: Sequence[Change]) -> dict[bytes, Credit]:
 
 
 def credit_added(
-    change: Change, moved: dict[bytes, Credit], elsewhere: Sequence[Ledger], source: Credit | None
+    change: Difference,
+    moved: dict[bytes, Credit],
+    elsewhere: Sequence[Ledger],
+    source: Credit | None,
 ) -> None:
     """`elsewhere` are this file's ledgers in other worktrees, from which a stash may have come.
 
@@ -159,18 +159,36 @@ def credit_added(
     counts_deletions = only_deletes and (
         change.actor is not None or change.found.content is not None
     )
+    shared = _shared(change, [line for line in written if line not in inherited])
     own: Lines = Counter()
     for line, count in added.items():
         if line in inherited:
             change.ledger.add(line, change.old_work[line], [inherited[line]] * count)
+        elif line in shared:
+            change.ledger.add(line, change.old_work[line], [shared[line]] * count)
         elif lines.is_deletion(line) and not counts_deletions:
-            change.ledger.add(line, change.old_work[line], [NO_WORK] * count)
+            change.ledger.add(line, change.old_work[line], [fresh._replace(is_work=False)] * count)
         else:
             own[line] = count
     change.ledger.add_all(own, change.old_work, fresh)
 
 
-def _is_brought(change: Change) -> bool:
+def _shared(change: Difference, written: Sequence[bytes]) -> dict[bytes, Credit]:
+    """The credits of edited lines that still hold words which an earlier author has put there."""
+    change.edited = lines.edited(list(filter(lines.is_text, change.gone)), written)
+    deleted = filter(lines.is_deletion, change.old_work) if change.edited else ()
+    replaced = {lines.of_deletion(mark) for mark in deleted}
+    committed = lines.edited(list(change.edited), list(replaced))
+    fresh, found = change.credit, {}
+    for old, new in change.edited.items():
+        their_words = lines.words_of(old) - lines.words_of(committed.get(old, b""))
+        others = [each for each in newest_of(change.gone[old]) if each.author != fresh.author]
+        if others and fresh.is_work and their_words & lines.words_of(new):
+            found[new] = fresh._replace(earlier=tuple(others))
+    return found
+
+
+def _is_brought(change: Difference) -> bool:
     call = change.call
     if call is None or not change.is_written:
         return not change.is_written
@@ -178,15 +196,7 @@ def _is_brought(change: Change) -> bool:
     return call.restores or (by_git and call.named.get(change.path) in (None, DISCARDS))
 
 
-def revision_of(change: Change, at: float) -> Revision:
-    found, how, credit = change.found, change.how, change.credit._replace(at=at)
-    if found.content is None and change.is_sure and change.is_written:  # deleted by its name
-        how, credit = WRITTEN, Credit(change.actor, at)
-    content = "" if found.is_opaque else found.content
-    return Revision(content if change.is_dirty else change.base, change.base, how, credit)
-
-
-def _credit_for(change: Change, source: Credit | None) -> Credit:
+def _credit_for(change: Difference, source: Credit | None) -> Credit:
     call, now = change.call, time.time()
     if call is None or call.restores:
         return Credit(None, now)
@@ -203,7 +213,7 @@ def _credit_for(change: Change, source: Credit | None) -> Credit:
     return Credit(call.author, now, call.cause, command_id=call.fingerprint)
 
 
-def _through_reformatting(change: Change) -> dict[bytes, Credit]:
+def _through_reformatting(change: Difference) -> dict[bytes, Credit]:
     """Lines that were only laid out anew keep their author, and are then no longer gone."""
     if change.is_sure and not change.gone:
         return {}
@@ -226,7 +236,7 @@ def _through_reformatting(change: Change) -> dict[bytes, Credit]:
 
 
 def _regained(
-    change: Change, added: Lines, elsewhere: Sequence[Ledger], inherited: dict[bytes, Credit]
+    change: Difference, added: Lines, elsewhere: Sequence[Ledger], inherited: dict[bytes, Credit]
 ) -> dict[bytes, Credit]:
     """Lines that come back have their earlier authors: all that git brings, else all or none."""
     call = change.call

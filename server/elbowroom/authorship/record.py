@@ -1,0 +1,126 @@
+"""The record of work: each change to a file, with its author and its turn. All else is a view."""
+
+import json
+from collections.abc import Collection
+from itertools import pairwise
+from typing import NamedTuple
+
+from elbowroom import limits
+from elbowroom.authorship.credits import UNKNOWN, Credit
+from elbowroom.store.space import Row, Space, json_list
+
+# How a change came about.
+WRITTEN = "written"  # all of it is its author's
+REWORKED = "reworked"  # some lines were only moved or reformatted, and keep their authors
+BROUGHT = "brought"  # by git or a restore, so that it may hold anybody's lines
+
+
+class Change(NamedTuple):
+    """From one checkpoint to the next. Contents are ids, and None where there is no file."""
+
+    worktree: str
+    path: str
+    before: str | None
+    after: str | None
+    base: str | None  # the file's content in HEAD
+    how: str
+    credit: Credit
+    at: float
+    was_clean: bool
+    has_lines: bool = True  # false if the file is now binary, a link or large
+    turn: str | None = None
+    call_id: str | None = None  # of the shell command whose work it is
+
+    @property
+    def is_clean(self) -> bool:
+        return self.after == self.base
+
+    def continues(self, last: "Change") -> bool:
+        """Whether one author is known to have written both."""
+        sure = (self.base, WRITTEN, self.credit.author, "")
+        return self.credit.author is not None and all(
+            (each.base, each.how, each.credit.author, each.credit.during) == sure
+            for each in (self, last)
+        )
+
+
+_COLUMNS = ", ".join(Change._fields)
+_FILE = "(worktree, path) = (?1, ?2)"
+_AUTHOR = "json_extract(credit, '$[0][0]')"
+
+
+def _change(row: Row) -> Change:
+    return Change._make((*row[:6], Credit.of_json(json.loads(row[6])), *row[7:]))
+
+
+def add(history: Space, change: Change) -> None:
+    values = (*change[:6], json.dumps(change.credit), *change[7:])
+    history.query(
+        f"INSERT INTO changes ({_COLUMNS}) VALUES ({', '.join('?' * len(values))})", values
+    )
+
+
+def of_file(history: Space, worktree: str, path: str) -> list[Change]:
+    """Those since somebody began to write in the committed file, the oldest first.
+
+    When there are too many, two successive edits of one author count as one.
+    """
+    rows = history.query(
+        f"SELECT {_COLUMNS} FROM changes WHERE {_FILE} AND seq >= coalesce(("
+        f"SELECT seq FROM changes WHERE {_FILE} AND was_clean AND how = '{WRITTEN}' "
+        "ORDER BY seq DESC), 0) ORDER BY seq",
+        (worktree, path),
+    )
+    kept: list[Change] = []
+    for change in map(_change, rows):
+        kept.append(change)
+        if len(kept) <= limits.FILE_REVISIONS:
+            continue
+        pairs = enumerate(pairwise(kept))
+        if (at := next((n for n, (one, two) in pairs if two.continues(one)), None)) is not None:
+            del kept[at]
+        else:
+            kept[:2] = [kept[1]._replace(how=BROUGHT, credit=UNKNOWN)]
+    return kept
+
+
+def of_call(history: Space, worktree: str, call_id: str) -> list[Change]:
+    """One for each file that a command has left changed, those that are surely its own first."""
+    sql = f"SELECT {_COLUMNS} FROM changes WHERE call_id = ? AND +worktree = ? ORDER BY seq"
+    found: dict[str, Change] = {}
+    for change in map(_change, history.query(sql, (call_id, worktree))):
+        found[change.path] = change._replace(before=found.get(change.path, change).before)
+    changed = (each for each in found.values() if each.before != each.after)
+    return sorted(changed, key=lambda each: (not each.credit.is_certain, each.path))
+
+
+def last_by_others(history: Space, worktree: str, path: str, peer_id: str) -> float:
+    """When another peer last wrote to the file; 0 if none has."""
+    sql = f"SELECT at FROM changes WHERE {_FILE} AND {_AUTHOR} != ?3 ORDER BY seq DESC LIMIT 1"
+    row = history.one(sql, (worktree, path, peer_id))
+    return float(row[0]) if row else 0.0
+
+
+def writers(history: Space, worktree: str, paths: Collection[str]) -> list[tuple[str, str]]:
+    """Each of these files, with the id of each peer that surely wrote in it."""
+    rows = history.query(
+        f"SELECT DISTINCT path, {_AUTHOR} FROM changes WHERE worktree = ? "
+        "AND path IN (SELECT value FROM json_each(?)) AND json_extract(credit, '$[2]') = ''",
+        (worktree, json_list(paths)),
+    )
+    return [(path, author) for path, author in rows if author]
+
+
+def written_since(history: Space, moment: float) -> list[tuple[str, str]]:
+    """The worktree and path of each file that has changed since then."""
+    rows = history.query("SELECT worktree, path FROM changes WHERE at >= ?", (moment,))
+    return [(worktree, path) for worktree, path in rows]
+
+
+def remove_old(history: Space, before: float, spared: Collection[tuple[str, str]]) -> None:
+    """`spared` are the worktree and path of each file that still holds uncommitted work."""
+    history.query(
+        "DELETE FROM changes WHERE at < ? AND worktree || '/' || path NOT IN "
+        "(SELECT value FROM json_each(?))",
+        (before, json_list(f"{worktree}/{path}" for worktree, path in spared)),
+    )
