@@ -103,7 +103,7 @@ def test_commands_that_came_with_the_repository_are_not_run(command, app, tmp_pa
     app.write(".gemini/settings.json", json.dumps({"hooks": hooks, "mcpServers": server}))
     assert command("doctor").count("was not run") == 2
     app.commit()
-    files.keep_receipt(str(app / ".gemini/settings.json"), files.Receipt(None, "", []))
+    files.keep_receipt(str(app / ".gemini/settings.json"), files.FileReceipt(None, "", []))
     assert command("doctor").count("was not run") == 2
     assert not (tmp_path / "ran").exists()
 

@@ -29,5 +29,5 @@ def test_an_editor_and_the_dashboard_get_the_same_severities_and_labels(app, edi
     cell = matrix["rows"][0][1]
     assert (looks(cell["collisions"]), cell["words"]) == (expected, "1 conflict")
     states = [each["name"] for each in matrix["states"]]
-    assert set(kinds.LOOKS) < set(states)
+    assert set(kinds.APPEARANCES) < set(states)
     assert states.index("overwrite") < states.index("unchecked") < states.index("shared-file")

@@ -10,7 +10,7 @@ from elbowroom.memory.keyvalue import entries
 from elbowroom.memory.knowledge import knowledge
 from elbowroom.memory.timeline import statistics
 from elbowroom.web.dashboard import memory, timeline
-from elbowroom.web.dashboard.projects import Project
+from elbowroom.web.dashboard.projects import ShownProject
 from web import seeds
 
 AGENT = entries.Writer("claude-1")
@@ -18,7 +18,7 @@ AGENT = entries.Writer("claude-1")
 
 @pytest.fixture
 def ask(room):
-    return lambda question, /, **fields: question(**fields).answer(Project(room, "app"))
+    return lambda question, /, **fields: question(**fields).answer(ShownProject(room, "app"))
 
 
 def settle(ask, choice, **fields):
@@ -80,7 +80,7 @@ def test_a_correction_and_a_withdrawal_are_undone_whole(room, ask):
     saved = ask(memory.Correct, **item._asdict() | {"content": "argon2", "files": []})
     ask(memory.UndoCorrection, **item._asdict() | {"updated_at": saved["updated_at"]})
     ask(memory.Withdraw, id=item.id)
-    assert ask(memory.Search, query="bcrypt") == []
+    assert ask(memory.MemorySearch, query="bcrypt") == []
 
     twin = knowledge.save(room, "codex-1", "decision", "Hashes", "scrypt")
     with pytest.raises(ElbowroomError, match="another decision has this title"):
@@ -89,7 +89,7 @@ def test_a_correction_and_a_withdrawal_are_undone_whole(room, ask):
     ask(memory.Withdraw, id=twin.id)
     ask(memory.Restore, id=item.id)
     assert knowledge.get(room, item.id)._replace(updated_at=item.updated_at) == item
-    assert len(ask(memory.Search, query="bcrypt")) == 1
+    assert len(ask(memory.MemorySearch, query="bcrypt")) == 1
 
 
 def test_the_text_filter_and_its_count_agree_in_any_letter_case(room, ask):

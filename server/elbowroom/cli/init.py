@@ -11,7 +11,7 @@ from elbowroom.cli.parser import ERROR
 from elbowroom.errors import ElbowroomError
 from elbowroom.repo.room import Room
 from elbowroom.setup import host_entries, installing, places, undoing
-from elbowroom.setup.plan import Change, Plan, Scope
+from elbowroom.setup.plan import FileChange, InitPlan, Reach
 from elbowroom.text import printable
 
 _DONE = {"create": "Created", "edit": "Edited", "delete": "Deleted"}
@@ -20,8 +20,8 @@ _DONE = {"create": "Created", "edit": "Edited", "delete": "Deleted"}
 def run(arguments: Namespace) -> int:
     tools = None if arguments.tools is None else host_entries.tool_sets(arguments.tools)
     room = Room(arguments.folder, read_only=True)
-    scope = Scope.USER if arguments.user else Scope.REPOSITORY
-    scope = Scope.WORKTREE if arguments.worktree else scope
+    scope = Reach.USER if arguments.user else Reach.REPOSITORY
+    scope = Reach.WORKTREE if arguments.worktree else scope
     names = list(dict.fromkeys(arguments.host or []))
     if arguments.undo:
         names = names or list(hosts.NAMES)
@@ -44,7 +44,7 @@ def run(arguments: Namespace) -> int:
     return ERROR if planned.problems else 0
 
 
-def _as_json(planned: Plan, names: list[str], approvals: list[str], dry_run: bool) -> object:
+def _as_json(planned: InitPlan, names: list[str], approvals: list[str], dry_run: bool) -> object:
     return {
         "hosts": names,
         "dry_run": dry_run,
@@ -59,7 +59,9 @@ def _as_json(planned: Plan, names: list[str], approvals: list[str], dry_run: boo
     }
 
 
-def _lines(planned: Plan, scope: Scope, approvals: Sequence[str], dry_run: bool) -> Iterator[str]:
+def _lines(
+    planned: InitPlan, scope: Reach, approvals: Sequence[str], dry_run: bool
+) -> Iterator[str]:
     for change in planned.changes.values():
         verb = f"Would {change.action}" if dry_run else _DONE[change.action]
         yield f"{verb} {change.shown} ({change.about})"
@@ -75,7 +77,7 @@ def _lines(planned: Plan, scope: Scope, approvals: Sequence[str], dry_run: bool)
         yield f"`elbowroom doctor` tries the set-up, and `{undo}` takes it out."
 
 
-def _diff(change: Change) -> list[str]:
+def _diff(change: FileChange) -> list[str]:
     """Without context, as the neighbouring lines may hold keys."""
     before, after = (
         (data or b"").decode("utf-8-sig", "replace").splitlines()

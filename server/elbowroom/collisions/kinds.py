@@ -14,7 +14,7 @@ SHARED_FILE = "shared-file"
 THEIRS_ONLY = "theirs-only"  # no collision yet, but worth knowing before an edit
 
 
-class Look(NamedTuple):
+class Appearance(NamedTuple):
     severity: Literal["warning", "notice", "info", "none"]  # only a warning collides
     sign: str  # where there is no room for words
     label: str
@@ -22,20 +22,20 @@ class Look(NamedTuple):
 
 
 # The worst first.
-LOOKS = {
-    CONFLICT: Look("warning", "✕", "conflict", "conflict"),
-    BREAKS: Look("warning", "↯", "breaks", "break"),
-    OVERWRITE: Look("warning", "!", "overwrite", "overwrite"),
-    STALE_READ: Look("warning", "↶", "stale read", "stale-read"),
-    BRANCH: Look("notice", "=", "same branch", "shared branch"),
-    SHARED_FILE: Look("info", "≈", "merges cleanly", "shared file"),
+APPEARANCES = {
+    CONFLICT: Appearance("warning", "✕", "conflict", "conflict"),
+    BREAKS: Appearance("warning", "↯", "breaks", "break"),
+    OVERWRITE: Appearance("warning", "!", "overwrite", "overwrite"),
+    STALE_READ: Appearance("warning", "↶", "stale read", "stale-read"),
+    BRANCH: Appearance("notice", "=", "same branch", "shared branch"),
+    SHARED_FILE: Appearance("info", "≈", "merges cleanly", "shared file"),
 }
-WARNINGS = tuple(kind for kind, look in LOOKS.items() if look.severity == "warning")
+WARNINGS = tuple(kind for kind, look in APPEARANCES.items() if look.severity == "warning")
 OF_MERGES = (CONFLICT, BREAKS)  # an agent is told of these, and never refused for them
 
 
-def look_as_json(kind: str, *, undecided: bool) -> dict[str, str]:
+def appearance_as_json(kind: str, *, undecided: bool) -> dict[str, str]:
     """The severity and label of one collision. If `undecided`, it is not known to merge."""
     if undecided:
         return {"severity": "notice", "label": "not checked"}
-    return {"severity": LOOKS[kind].severity, "label": LOOKS[kind].label}
+    return {"severity": APPEARANCES[kind].severity, "label": APPEARANCES[kind].label}

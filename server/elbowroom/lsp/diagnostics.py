@@ -66,6 +66,7 @@ def _links(view: View, collision: Collision) -> list[types.DiagnosticRelatedInfo
         if uri := view.uri_of(collision, place):
             start = types.Position((place.line or 1) - 1, 0)
             location = types.Location(uri, types.Range(start, start))
-            words = f"The {part} by {collision.peer.label}" + ", not saved yet" * place.is_unsaved
+            unsaved = ", not saved yet" if place.is_unsaved else ""
+            words = f"The {part} by {collision.peer.label}{unsaved}"
             links.append(types.DiagnosticRelatedInformation(location, words))
     return links

@@ -15,7 +15,7 @@ from pygls.lsp.server import LanguageServer
 from elbowroom.errors import ElbowroomError
 from elbowroom.lsp import actions, commands, hover
 from elbowroom.lsp.commands import collisions, plan, versions
-from elbowroom.lsp.commands.request import Request
+from elbowroom.lsp.commands.request import CommandCall
 from elbowroom.lsp.notifications import inert
 from elbowroom.lsp.worker import Worker
 from elbowroom.peers import mutes
@@ -78,7 +78,7 @@ class Features:
         async def execute(*arguments: Any) -> object:
             return await handler(arguments[0] if arguments else {})
 
-    async def _run(self, command: Callable[[Request], Result], argument: object) -> Result:
+    async def _run(self, command: Callable[[CommandCall], Result], argument: object) -> Result:
         try:
             if not isinstance(argument, dict):
                 raise ElbowroomError("a command takes one object")
@@ -87,7 +87,7 @@ class Features:
             window = (
                 view.window if view else worker.window_for(uri if isinstance(uri, str) else None)
             )
-            return await asyncio.to_thread(command, Request(window, view, argument))
+            return await asyncio.to_thread(command, CommandCall(window, view, argument))
         except ElbowroomError as error:
             raise JsonRpcInvalidParams(str(error)) from None
 

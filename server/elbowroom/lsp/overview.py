@@ -109,7 +109,7 @@ def _lists(
         "peers": others,
         "collisions": [
             each.as_json()
-            | kinds.look_as_json(each.kind, undecided=each.undecided)
+            | kinds.appearance_as_json(each.kind, undecided=each.undecided)
             | {"uri": uri(each.path), "home": root}
             for each in collisions
         ],

@@ -12,7 +12,7 @@ from elbowroom.errors import ElbowroomError
 from elbowroom.system import whole_files
 
 
-class Receipt(NamedTuple):
+class FileReceipt(NamedTuple):
     original: bytes | None  # None: there was no such file
     written: str  # the digest of what `init` left there
     folders: list[str]  # made for it, innermost first
@@ -44,15 +44,17 @@ def _receipt_path(file: str) -> Path:
     )
 
 
-def receipt(file: str) -> Receipt | None:
+def receipt(file: str) -> FileReceipt | None:
     try:
         original, written, folders = json.loads(_receipt_path(file).read_bytes())
-        return Receipt(None if original is None else base64.b64decode(original), written, folders)
+        return FileReceipt(
+            None if original is None else base64.b64decode(original), written, folders
+        )
     except (OSError, ValueError, TypeError):  # undo then removes our entries one by one
         return None
 
 
-def keep_receipt(file: str, kept: Receipt) -> None:
+def keep_receipt(file: str, kept: FileReceipt) -> None:
     """For the owner alone: hosts' settings hold keys."""
     original = None if kept.original is None else base64.b64encode(kept.original).decode()
     record = json.dumps([original, kept.written, kept.folders]).encode()

@@ -14,19 +14,19 @@ from pathlib import Path
 from elbowroom import hosts, system
 from elbowroom.errors import ElbowroomError
 from elbowroom.setup import files, places
-from elbowroom.setup.files import Receipt
-from elbowroom.setup.places import SKILL, Place
-from elbowroom.setup.plan import Plan
+from elbowroom.setup.files import FileReceipt
+from elbowroom.setup.places import SKILL, HostPlace
+from elbowroom.setup.plan import InitPlan
 
 _BEGIN, _END = b"# Created by `elbowroom init`:", b"# End of elbowroom's files."
 _BLOCK = re.compile(rb"%s.*?%s(\r?\n|\Z)" % (re.escape(_BEGIN), re.escape(_END)), re.DOTALL)
 
 
-def is_only_ours(place: Place) -> bool:
+def is_only_ours(place: HostPlace) -> bool:
     return place.part == SKILL or Path(place.path).stem == "elbowroom"
 
 
-def update(plan: Plan) -> None:
+def update(plan: InitPlan) -> None:
     """Lists such files as `init` has created, in any worktree, until the user edits them."""
     room = plan.room
     if room.repository is None:
@@ -50,13 +50,13 @@ def update(plan: Plan) -> None:
         plan.put(path, "hides Elbowroom's own files from git, and no others", after)
 
 
-def _is_unedited(plan: Plan, place: Place, receipt: Receipt) -> bool:
+def _is_unedited(plan: InitPlan, place: HostPlace, receipt: FileReceipt) -> bool:
     with suppress(ElbowroomError, OSError):
         return receipt.written == files.digest(plan.content(place.file))
     return False
 
 
-def _places_in(root: str) -> list[Place]:
+def _places_in(root: str) -> list[HostPlace]:
     return [place for name in hosts.NAMES for place in places.in_worktree(name, root)]
 
 

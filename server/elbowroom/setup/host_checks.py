@@ -11,9 +11,9 @@ from elbowroom.hosts import payloads
 from elbowroom.repo.room import Room
 from elbowroom.setup import files, host_entries, places, planned_entries, settings_file, trials
 from elbowroom.setup.findings import NOTE, OK, PROBLEM, Finding
-from elbowroom.setup.places import HOOKS, SERVER, Place
-from elbowroom.setup.plan import Plan
-from elbowroom.setup.script_file import Script
+from elbowroom.setup.places import HOOKS, SERVER, HostPlace
+from elbowroom.setup.plan import InitPlan
+from elbowroom.setup.script_file import ScriptFile
 from elbowroom.text import count, listing
 
 
@@ -48,8 +48,8 @@ def _host(room: Room, host: str, is_in_use: bool) -> Iterator[Finding]:
         yield Finding(status, title, f"it has no tools in {', '.join(toolless)}", init)
 
 
-def _found(room: Room, place: Place) -> settings_file.Found:
-    return planned_entries.found_at(Plan(room), place)
+def _found(room: Room, place: HostPlace) -> settings_file.OurEntries:
+    return planned_entries.found_at(InitPlan(room), place)
 
 
 def _listed(room: Room) -> opt_in.Listed:
@@ -60,7 +60,7 @@ def _is_listed(room: Room, host: str) -> bool:
     return places.hooks_host(host) in _listed(room)
 
 
-def _acts_here(room: Room, place: Place) -> bool:
+def _acts_here(room: Room, place: HostPlace) -> bool:
     found = _found(room, place)
     is_hooks = place.part == HOOKS
     is_gated = found.hooks_are_gated if is_hooks else found.server_is_gated
@@ -82,7 +82,7 @@ def _not_reached(room: Room, host: str, part: str, roots: list[str]) -> list[str
     return [root for root in roots if not acts(places.in_worktree(host, root))]
 
 
-def _part(room: Room, place: Place, matters: bool) -> Finding | None:
+def _part(room: Room, place: HostPlace, matters: bool) -> Finding | None:
     """None where we have no entry that acts in this repository."""
     title, shown = places.title(place.host), places.shown(room, place.path)
     scope = " --worktree" if planned_entries.is_committed(place) else ""
@@ -92,7 +92,7 @@ def _part(room: Room, place: Place, matters: bool) -> Finding | None:
         with settings_file.opened(data, place) as settings:
             found = settings.hooks() if place.part == HOOKS else settings.server()
             switched_off = settings.hooks_are_off()
-            is_altered = isinstance(settings, Script) and not settings.is_current()
+            is_altered = isinstance(settings, ScriptFile) and not settings.is_current()
     except (ElbowroomError, OSError) as error:
         unreadable = Finding(PROBLEM, title, f"{shown}: {error}", f"Correct it, then run {init}.")
         return unreadable if matters else None
@@ -124,7 +124,7 @@ def _with_tool_sets(entry: dict[Any, Any], sets: str) -> dict[Any, Any]:
     return entry | {"args": [*words, "--tools", sets]} if sets else entry
 
 
-def _is_foreign(place: Place) -> bool:
+def _is_foreign(place: HostPlace) -> bool:
     """From a file that may have come with a clone or an archive, only our own commands are run."""
     if place.worktree is None:
         return False

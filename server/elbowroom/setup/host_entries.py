@@ -113,7 +113,7 @@ def hooks(program: Sequence[str], host: str, *, gated: bool = False) -> dict[str
             hook[field] = hook_command(program, host, event, powershell=True, gated=gated)
         if ON_WINDOWS and (field := setup.get("shell_field")):
             hook[field] = "powershell"
-        seconds = hook_time.host_waits() + POWERSHELL_START_SECONDS * ON_WINDOWS
+        seconds = hook_time.host_waits() + (POWERSHELL_START_SECONDS if ON_WINDOWS else 0)
         hook["timeout"] = seconds * setup.get("timeout_units_per_second", 1)
         matcher = {"matcher": matchers[event]} if event in matchers else {}
         items[event] = {**matcher, **(hook if setup.get("flat_hooks") else {"hooks": [hook]})}

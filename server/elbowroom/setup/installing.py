@@ -5,21 +5,21 @@ from collections.abc import Iterable, Sequence
 from elbowroom.client import opt_in
 from elbowroom.repo.room import Room
 from elbowroom.setup import git_exclude, host_entries, places, planned_entries, repositories
-from elbowroom.setup.places import SERVER, SKILL, Place
-from elbowroom.setup.plan import Plan, Scope, by_file
+from elbowroom.setup.places import SERVER, SKILL, HostPlace
+from elbowroom.setup.plan import InitPlan, Reach, by_file
 from elbowroom.setup.planned_entries import found_at
 
 
-def plan_for(room: Room, scope: Scope, names: Sequence[str], tools: str | None) -> Plan:
+def plan_for(room: Room, scope: Reach, names: Sequence[str], tools: str | None) -> InitPlan:
     """A folder outside git has no other worktrees, so its entries go into the folder itself."""
-    plan, root = Plan(room), room.here.root
-    if scope is Scope.USER:
+    plan, root = InitPlan(room), room.here.root
+    if scope is Reach.USER:
         _add(plan, (place for name in names for place in places.of_user(name)), tools)
-    elif scope is Scope.WORKTREE or room.repository is None:
+    elif scope is Reach.WORKTREE or room.repository is None:
         _add(plan, (place for name in names for place in places.in_worktree(name, root)), tools)
     else:
         _cover_repository(plan, room.repository.common_dir, names, tools)
-    if scope is not Scope.USER:
+    if scope is not Reach.USER:
         git_exclude.update(plan)
     plan.notices += [
         f"{places.title(name)} gets its server from the Elbowroom extension."
@@ -29,7 +29,9 @@ def plan_for(room: Room, scope: Scope, names: Sequence[str], tools: str | None) 
     return plan
 
 
-def _add(plan: Plan, wanted: Iterable[Place], tools: str | None, *, gated: bool = False) -> None:
+def _add(
+    plan: InitPlan, wanted: Iterable[HostPlace], tools: str | None, *, gated: bool = False
+) -> None:
     needed = (p for p in wanted if p.part != SERVER or not places.has_extension(p.host))
     for file, shared in by_file(needed).items():
         planned_entries.add(plan, shared, tools, gated=gated)
@@ -37,18 +39,21 @@ def _add(plan: Plan, wanted: Iterable[Place], tools: str | None, *, gated: bool 
             _warn_of_commits(plan, shared[0])
 
 
-def _warn_of_commits(plan: Plan, place: Place) -> None:
+def _warn_of_commits(plan: InitPlan, place: HostPlace) -> None:
     if place.part == SKILL:
         return
     is_tracked = planned_entries.is_tracked(place)
     if is_tracked or not git_exclude.is_only_ours(place):
+        tracked = "is tracked by git and " if is_tracked else ""
         plan.notices.append(
-            f"{plan.shown(place.path)} {'is tracked by git and ' * is_tracked}gets this machine's "
+            f"{plan.shown(place.path)} {tracked}gets this machine's "
             "path to elbowroom. Leave that out of your commits."
         )
 
 
-def _cover_repository(plan: Plan, common_dir: str, names: Sequence[str], tools: str | None) -> None:
+def _cover_repository(
+    plan: InitPlan, common_dir: str, names: Sequence[str], tools: str | None
+) -> None:
     """Hooks and servers go into the user's settings, and act only where the repository lists them.
 
     A skill cannot be switched on like that, so it goes into this worktree.
@@ -72,26 +77,26 @@ def _cover_repository(plan: Plan, common_dir: str, names: Sequence[str], tools: 
             _add(plan, _servers_that_overrule(plan, ready), tools)
 
 
-def _has_entries(plan: Plan, name: str) -> bool:
+def _has_entries(plan: InitPlan, name: str) -> bool:
     hooks, server, _ = places.of_user(name)
     has_server = places.has_extension(name) or found_at(plan, server).server
     return bool(has_server and found_at(plan, hooks).hooks)
 
 
-def _tools_in_worktrees(plan: Plan, name: str) -> str:
+def _tools_in_worktrees(plan: InitPlan, name: str) -> str:
     """The sets that an earlier `init` was given."""
     worktrees = plan.room.worktrees()
     servers = (found_at(plan, places.in_worktree(name, each.root).server) for each in worktrees)
     return next(filter(None, (host_entries.tools_of(each.server) for each in servers)), "")
 
 
-def _serves_everywhere(plan: Plan, name: str) -> bool:
+def _serves_everywhere(plan: InitPlan, name: str) -> bool:
     """Such an entry, from `init --user`, does not look at a repository's list."""
     found = found_at(plan, places.of_user(name).server)
     return bool(found.server) and not found.server_is_gated
 
 
-def _servers_that_overrule(plan: Plan, names: Sequence[str]) -> list[Place]:
+def _servers_that_overrule(plan: InitPlan, names: Sequence[str]) -> list[HostPlace]:
     """The entries in this worktree that must carry the tool sets, as the list would be ignored."""
     servers = (places.in_worktree(name, plan.room.here.root).server for name in names)
     return [
@@ -101,7 +106,7 @@ def _servers_that_overrule(plan: Plan, names: Sequence[str]) -> list[Place]:
     ]
 
 
-def _remove_replaced(plan: Plan, names: Sequence[str], root: str) -> None:
+def _remove_replaced(plan: InitPlan, names: Sequence[str], root: str) -> None:
     """Takes out the worktree's own entries, beside which every hook would fire twice."""
     for shared in planned_entries.leaving_worktree(plan, names, root):
         first = shared[0]
@@ -115,7 +120,7 @@ def _remove_replaced(plan: Plan, names: Sequence[str], root: str) -> None:
         planned_entries.remove(plan, shared, keeping=[SERVER] if stays else [], replaced=True)
 
 
-def _has_own_settings(plan: Plan, name: str, entry: dict[str, object]) -> bool:
+def _has_own_settings(plan: InitPlan, name: str, entry: dict[str, object]) -> bool:
     """A worktree's server entry takes the place of the user's, so it can stay without harm."""
     usual = host_entries.server(["elbowroom"], name, None)
     has_additions = any(usual.get(key) != entry[key] for key in entry.keys() - {"command", "args"})

@@ -17,7 +17,7 @@ _EDITOR_VARIABLE = "ELBOWROOM_EDITOR"
 
 
 @dataclass(frozen=True)
-class Place:
+class HostPlace:
     """One part of one host's set-up. Parts and hosts may share a file."""
 
     host: str
@@ -31,9 +31,9 @@ class Place:
 
 
 class Places(NamedTuple):
-    hooks: Place
-    server: Place
-    skill: Place
+    hooks: HostPlace
+    server: HostPlace
+    skill: HostPlace
 
 
 def of_user(host: str) -> Places:
@@ -50,9 +50,9 @@ def _places(host: str, root: str | None) -> Places:
 
     setup = hosts.load(host).SETUP
     return Places(
-        Place(host, HOOKS, path(setup["hooks"]), root),
-        Place(host, SERVER, path(setup["server"]), root),
-        Place(host, SKILL, os.path.join(path(setup["skills"]), "elbowroom", "SKILL.md"), root),
+        HostPlace(host, HOOKS, path(setup["hooks"]), root),
+        HostPlace(host, SERVER, path(setup["server"]), root),
+        HostPlace(host, SKILL, os.path.join(path(setup["skills"]), "elbowroom", "SKILL.md"), root),
     )
 
 

@@ -10,11 +10,11 @@ from elbowroom import system
 from elbowroom.errors import ElbowroomError
 from elbowroom.repo.room import Room
 from elbowroom.setup import files, places, repositories
-from elbowroom.setup.files import Receipt
-from elbowroom.setup.places import Place
+from elbowroom.setup.files import FileReceipt
+from elbowroom.setup.places import HostPlace
 
 
-class Scope(Enum):
+class Reach(Enum):
     """How far a set-up reaches. The value is the flag of `init` that asks for it."""
 
     WORKTREE = "--worktree"
@@ -23,13 +23,13 @@ class Scope(Enum):
 
 
 @dataclass(frozen=True)
-class Change:
+class FileChange:
     file: str
     shown: str
     about: str
     before: bytes | None
     after: bytes | None
-    receipt: Receipt | None = None
+    receipt: FileReceipt | None = None
     needs_the_earlier: bool = False  # it removes what the earlier changes replace
     is_edited: bool = False  # it may undo the user's edit, so a copy is kept
 
@@ -39,9 +39,9 @@ class Change:
 
 
 @dataclass
-class Plan:
+class InitPlan:
     room: Room
-    changes: dict[str, Change] = field(default_factory=dict)  # by file
+    changes: dict[str, FileChange] = field(default_factory=dict)  # by file
     notices: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     folders_to_remove: list[str] = field(default_factory=list)
@@ -62,7 +62,7 @@ class Plan:
         """As it will be after the changes so far."""
         return self.changes[file].after if file in self.changes else files.read(file)
 
-    def receipt(self, file: str) -> Receipt | None:
+    def receipt(self, file: str) -> FileReceipt | None:
         return self.changes[file].receipt if file in self.changes else files.receipt(file)
 
     def put(
@@ -70,7 +70,7 @@ class Plan:
         path: str,
         about: str,
         after: bytes | None,
-        receipt: Receipt | None = None,
+        receipt: FileReceipt | None = None,
         *,
         needs_the_earlier: bool = False,
         is_edited: bool = False,
@@ -84,7 +84,7 @@ class Plan:
             return
         if before is not None and not os.access(file, os.W_OK):
             raise ElbowroomError("it is read-only")
-        self.changes[file] = Change(
+        self.changes[file] = FileChange(
             file, self.shown(path), about, before, after, receipt, needs_the_earlier, is_edited
         )
 
@@ -110,7 +110,7 @@ class Plan:
             repositories.record(self.room.repository.common_dir)
 
 
-def _make(change: Change) -> None:
+def _make(change: FileChange) -> None:
     if files.read(change.file) != change.before:
         raise ElbowroomError("another program has just changed it; try again")
     if change.receipt:
@@ -123,14 +123,14 @@ def _make(change: Change) -> None:
         files.drop_receipt(change.file)
 
 
-def by_file(wanted: Iterable[Place]) -> dict[str, list[Place]]:
-    grouped: dict[str, list[Place]] = {}
+def by_file(wanted: Iterable[HostPlace]) -> dict[str, list[HostPlace]]:
+    grouped: dict[str, list[HostPlace]] = {}
     for place in wanted:
         grouped.setdefault(place.file, []).append(place)
     return grouped
 
 
-def described(shared: Sequence[Place]) -> str:
+def described(shared: Sequence[HostPlace]) -> str:
     """Such as "hooks and server for Gemini CLI"."""
     parts = " and ".join(dict.fromkeys(place.part for place in shared))
     return f"{parts} for {', '.join(dict.fromkeys(places.title(place.host) for place in shared))}"

@@ -11,14 +11,14 @@ from elbowroom.client import opt_in
 from elbowroom.errors import ElbowroomError
 from elbowroom.git import installation
 from elbowroom.setup import files, host_entries, places, repositories, settings_file
-from elbowroom.setup.files import Receipt
-from elbowroom.setup.places import SKILL, Place, Places
-from elbowroom.setup.plan import Plan, by_file, described
-from elbowroom.setup.settings_file import Found, Settings
+from elbowroom.setup.files import FileReceipt
+from elbowroom.setup.places import SKILL, HostPlace, Places
+from elbowroom.setup.plan import InitPlan, by_file, described
+from elbowroom.setup.settings_file import OurEntries, Settings
 from elbowroom.system.location import find_git_dir
 
 
-def add(plan: Plan, shared: Sequence[Place], tools: str | None, *, gated: bool) -> None:
+def add(plan: InitPlan, shared: Sequence[HostPlace], tools: str | None, *, gated: bool) -> None:
     """`shared` are the places in one file."""
     first = shared[0]
     with plan.about(first.path):
@@ -34,21 +34,25 @@ def add(plan: Plan, shared: Sequence[Place], tools: str | None, *, gated: bool) 
         after = settings_file.with_ours(before, shared, program, tools, gated=gated)
         plan.notices += [f"{plan.shown(first.path)}: {why}" for why in why_ignored(after, shared)]
         if before is None or earlier is None:
-            receipt = Receipt(before, files.digest(after), _new_folders(plan, first.file))
+            receipt = FileReceipt(before, files.digest(after), _new_folders(plan, first.file))
         else:
-            receipt = Receipt(
+            receipt = FileReceipt(
                 _undone(before, shared, earlier), files.digest(after), earlier.folders
             )
         plan.put(first.path, described(shared), after, receipt, is_edited=is_edited)
 
 
-def _new_folders(plan: Plan, file: str) -> list[str]:
+def _new_folders(plan: InitPlan, file: str) -> list[str]:
     folders = map(str, Path(file).parents)
     return [each for each in folders if each in plan.folders_to_remove or not os.path.exists(each)]
 
 
 def remove(
-    plan: Plan, shared: Sequence[Place], *, keeping: Sequence[str] = (), replaced: bool = False
+    plan: InitPlan,
+    shared: Sequence[HostPlace],
+    *,
+    keeping: Sequence[str] = (),
+    replaced: bool = False,
 ) -> None:
     """`keeping` names the parts that stay. `replaced` entries go only once the new ones are in."""
     first = shared[0]
@@ -59,7 +63,7 @@ def remove(
         elif keeping and (replaced or not _is_as_written(before, receipt)):
             after = settings_file.without_ours(before, shared, created=False, keeping=keeping)
             undone = _undone(before, shared, receipt)
-            kept = Receipt(undone, files.digest(after), receipt.folders if receipt else [])
+            kept = FileReceipt(undone, files.digest(after), receipt.folders if receipt else [])
         else:
             after, kept = _undone(before, shared, receipt), None
         about = described([place for place in shared if place.part not in keeping] or shared)
@@ -71,24 +75,28 @@ def remove(
         plan.folders_to_remove += receipt.folders if receipt else []
 
 
-def _is_as_written(data: bytes, receipt: Receipt | None) -> bool:
+def _is_as_written(data: bytes, receipt: FileReceipt | None) -> bool:
     return receipt is not None and receipt.written == files.digest(data)
 
 
-def _is_edited(data: bytes | None, shared: Sequence[Place], receipt: Receipt | None) -> bool:
+def _is_edited(
+    data: bytes | None, shared: Sequence[HostPlace], receipt: FileReceipt | None
+) -> bool:
     """Whether the user may have changed what `init` wrote there."""
     if not data or _is_as_written(data, receipt):
         return False
     return not settings_file.is_standard(data, shared)
 
 
-def _undone(data: bytes, shared: Sequence[Place], receipt: Receipt | None) -> bytes | None:
+def _undone(data: bytes, shared: Sequence[HostPlace], receipt: FileReceipt | None) -> bytes | None:
     if receipt and _is_as_written(data, receipt):
         return receipt.original
     return settings_file.without_ours(data, shared, created=not receipt or receipt.original is None)
 
 
-def leaving(plan: Plan, names: Sequence[str], where: Callable[[str], Places]) -> list[list[Place]]:
+def leaving(
+    plan: InitPlan, names: Sequence[str], where: Callable[[str], Places]
+) -> list[list[HostPlace]]:
     """These hosts' places, by file. A file stays while a host that is still set up shares it."""
     by_name = by_file(place for name in names for place in where(name))
     for other in map(where, hosts.NAMES):
@@ -98,7 +106,7 @@ def leaving(plan: Plan, names: Sequence[str], where: Callable[[str], Places]) ->
     return list(by_name.values())
 
 
-def leaving_worktree(plan: Plan, names: Sequence[str], root: str) -> list[list[Place]]:
+def leaving_worktree(plan: InitPlan, names: Sequence[str], root: str) -> list[list[HostPlace]]:
     """As `leaving`. A skill also stays for a host that the repository still lists."""
     repository = plan.room.repository
     list_file = repository and repositories.list_file(repository.common_dir)
@@ -108,14 +116,14 @@ def leaving_worktree(plan: Plan, names: Sequence[str], root: str) -> list[list[P
     return [shared for shared in found if shared[0].file not in needed]
 
 
-def found_at(plan: Plan, place: Place) -> Found:
+def found_at(plan: InitPlan, place: HostPlace) -> OurEntries:
     """Nothing in a file that cannot be read. That is reported where the file is to be changed."""
     with suppress(ElbowroomError, OSError):
         return settings_file.found(plan.content(place.file), place)
-    return Found({}, {})
+    return OurEntries({}, {})
 
 
-def why_ignored(data: bytes, shared: Sequence[Place]) -> list[str]:
+def why_ignored(data: bytes, shared: Sequence[HostPlace]) -> list[str]:
     strict = [place for place in shared if hosts.load(place.host).SETUP.get("strict_json")]
     if not strict or strict[0].part == SKILL:
         return []
@@ -125,18 +133,18 @@ def why_ignored(data: bytes, shared: Sequence[Place]) -> list[str]:
     return [f"{places.title(strict[0].host)} ignores it while it has comments or trailing commas."]
 
 
-def is_tracked(place: Place) -> bool:
+def is_tracked(place: HostPlace) -> bool:
     inside = _in_git(place)
     return bool(inside and installation.is_tracked(*inside))
 
 
-def is_committed(place: Place) -> bool:
+def is_committed(place: HostPlace) -> bool:
     """Whether our entries are in the branch's own version of the file, for the whole team."""
     inside = _in_git(place)
     return bool(inside and installation.is_committed_with(*inside, "elbowroom"))
 
 
-def _in_git(place: Place) -> tuple[str, str] | None:
+def _in_git(place: HostPlace) -> tuple[str, str] | None:
     root = place.worktree
     path = system.relative_to(root, place.file) if root and find_git_dir(root) else None
     return (root, path) if root and path and os.path.exists(place.file) else None

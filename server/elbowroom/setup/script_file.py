@@ -23,7 +23,7 @@ _ENTRIES = re.compile(r"^const ENTRIES = (.*);$", re.MULTILINE)
 _BETWEEN_SOURCES = re.compile(r'^import .* from "\./.*\n|^export (?!default)', re.MULTILINE)
 
 
-class Script:
+class ScriptFile:
     """Has the same methods as `settings_file.Settings`."""
 
     def __init__(self, data: bytes, host: str) -> None:

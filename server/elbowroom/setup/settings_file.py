@@ -12,8 +12,8 @@ from elbowroom import hosts
 from elbowroom.errors import ElbowroomError
 from elbowroom.setup import host_entries
 from elbowroom.setup.jsonc import JsonDocument, Keys
-from elbowroom.setup.places import HOOKS, SERVER, SKILL, Place
-from elbowroom.setup.script_file import Script
+from elbowroom.setup.places import HOOKS, SERVER, SKILL, HostPlace
+from elbowroom.setup.script_file import ScriptFile
 from elbowroom.setup.toml import TomlDocument
 from elbowroom.text import as_plain_text
 
@@ -24,7 +24,7 @@ def skill() -> bytes:
     return resources.files("elbowroom.setup").joinpath("SKILL.md").read_bytes()
 
 
-class Found(NamedTuple):
+class OurEntries(NamedTuple):
     """Our entries in one file."""
 
     hooks: dict[Keys, dict[str, Any]]
@@ -39,12 +39,12 @@ class Found(NamedTuple):
         return host_entries.is_gated(self.server)
 
 
-def found(data: bytes | None, place: Place) -> Found:
+def found(data: bytes | None, place: HostPlace) -> OurEntries:
     with opened(data, place) as settings:
-        return Found(settings.hooks(), settings.server())
+        return OurEntries(settings.hooks(), settings.server())
 
 
-def is_standard(data: bytes, places: Sequence[Place]) -> bool:
+def is_standard(data: bytes, places: Sequence[HostPlace]) -> bool:
     """Whether our entries in it are just as `init` writes them now. If not, they may be edited."""
     if places[0].part == SKILL:
         return as_plain_text(data) == as_plain_text(skill())
@@ -59,7 +59,7 @@ def is_standard(data: bytes, places: Sequence[Place]) -> bool:
 
 def with_ours(
     data: bytes | None,
-    places: Sequence[Place],
+    places: Sequence[HostPlace],
     program: Sequence[str],
     tools: str | None,
     *,
@@ -69,7 +69,7 @@ def with_ours(
     if places[0].part == SKILL:
         return skill()
     with opened(data, places[0]) as settings:
-        present = Found(settings.hooks(), settings.server())
+        present = OurEntries(settings.hooks(), settings.server())
         for place in places:
             if place.part == HOOKS:
                 gate = gated and (present.hooks_are_gated or not present.hooks)
@@ -82,13 +82,13 @@ def with_ours(
 
 
 def without_ours(
-    data: bytes, places: Sequence[Place], *, created: bool, keeping: Sequence[str] = ()
+    data: bytes, places: Sequence[HostPlace], *, created: bool, keeping: Sequence[str] = ()
 ) -> bytes | None:
     """None if the file should go: `init` created it, and nobody has added to it."""
     if places[0].part == SKILL:
         return None if is_standard(data, places) else data
     with opened(data, places[0]) as settings:
-        is_our_script = isinstance(settings, Script) and settings.is_ours
+        is_our_script = isinstance(settings, ScriptFile) and settings.is_ours
         if not (is_our_script or settings.hooks() or settings.server()):
             return data
         if HOOKS not in keeping:
@@ -99,9 +99,9 @@ def without_ours(
 
 
 @contextmanager
-def opened(data: bytes | None, place: Place) -> Iterator["Settings | Script"]:
+def opened(data: bytes | None, place: HostPlace) -> Iterator["Settings | ScriptFile"]:
     if "script" in hosts.load(place.host).SETUP:
-        yield Script(data or b"", place.host)
+        yield ScriptFile(data or b"", place.host)
         return
     toml = place.path.endswith(".toml")
     try:
@@ -118,12 +118,12 @@ class Settings:
     def __init__(self, data: bytes, toml: bool) -> None:
         if b"\0" in data:  # UTF-16 without a byte order mark would decode
             raise UnicodeError
-        self._mark = codecs.BOM_UTF8 if data.startswith(codecs.BOM_UTF8) else b""
-        self.document = (TomlDocument if toml else JsonDocument)(data.decode("utf-8-sig"))
+        self._encoding = "utf-8-sig" if data.startswith(codecs.BOM_UTF8) else "utf-8"
+        self.document = (TomlDocument if toml else JsonDocument)(data.decode(self._encoding))
         self._server = ("mcp_servers" if toml else "mcpServers", "elbowroom")
 
     def content(self) -> bytes:
-        return self._mark + self.document.text.encode()
+        return self.document.text.encode(self._encoding)
 
     def is_empty(self) -> bool:
         only_frame = self.document.data in ({}, _FLAT_HOOKS_FRAME)
@@ -160,7 +160,7 @@ class Settings:
 
     def entries(self) -> list[object]:
         """Ours, each with all that would go with it: a hook's matcher, and any comment."""
-        places = [*(keys[:3] for keys in self.hooks()), *[self._server] * bool(self.server())]
+        places = [keys[:3] for keys in self.hooks()] + ([self._server] if self.server() else [])
         return [(keys[1], self._at(keys), self.document.holds_comment(keys)) for keys in places]
 
     def hooks_are_off(self) -> bool:

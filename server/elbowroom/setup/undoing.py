@@ -5,18 +5,18 @@ from collections.abc import Sequence
 from elbowroom.client import opt_in
 from elbowroom.repo.room import Room
 from elbowroom.setup import git_exclude, places, planned_entries, repositories
-from elbowroom.setup.places import HOOKS, SERVER, SKILL, Place
-from elbowroom.setup.plan import Plan, Scope, by_file
+from elbowroom.setup.places import HOOKS, SERVER, SKILL, HostPlace
+from elbowroom.setup.plan import InitPlan, Reach, by_file
 from elbowroom.setup.planned_entries import found_at
 from elbowroom.text import listing
 
 
-def plan_for(room: Room, scope: Scope, names: Sequence[str]) -> Plan:
-    plan = Plan(room)
-    if scope is Scope.USER:
+def plan_for(room: Room, scope: Reach, names: Sequence[str]) -> InitPlan:
+    plan = InitPlan(room)
+    if scope is Reach.USER:
         _leave_user(plan, names)
         return plan
-    is_whole = scope is Scope.REPOSITORY
+    is_whole = scope is Reach.REPOSITORY
     if is_whole and room.repository:
         _leave_repository(plan, room.repository.common_dir, names)
     for worktree in room.worktrees() if is_whole else [room.here]:
@@ -27,7 +27,7 @@ def plan_for(room: Room, scope: Scope, names: Sequence[str]) -> Plan:
     return plan
 
 
-def _leave_repository(plan: Plan, common_dir: str, names: Sequence[str]) -> None:
+def _leave_repository(plan: InitPlan, common_dir: str, names: Sequence[str]) -> None:
     """The entries in the user's settings go with the last repository that needs them."""
     leaving = {places.hooks_host(name) for name in names}
     file = repositories.list_file(common_dir)
@@ -51,7 +51,7 @@ def _leave_repository(plan: Plan, common_dir: str, names: Sequence[str]) -> None
             planned_entries.remove(plan, shared, keeping=everywhere)
 
 
-def _leave_user(plan: Plan, names: Sequence[str]) -> None:
+def _leave_user(plan: InitPlan, names: Sequence[str]) -> None:
     """The repositories in which a plain `init` ran go on working."""
     had_entries = [n for n in names if found_at(plan, places.of_user(n).hooks).hooks]
     had_server = {n for n in names if found_at(plan, places.of_user(n).server).server}
@@ -64,12 +64,12 @@ def _leave_user(plan: Plan, names: Sequence[str]) -> None:
     plan.notices += [_still_needed(plan, name, users) for name, users in needed.items() if users]
 
 
-def _entries_of_user(names: Sequence[str]) -> list[list[Place]]:
+def _entries_of_user(names: Sequence[str]) -> list[list[HostPlace]]:
     every = (place for name in names for place in places.of_user(name))
     return list(by_file(place for place in every if place.part != SKILL).values())
 
 
-def _still_needed(plan: Plan, name: str, common_dirs: Sequence[str]) -> str:
+def _still_needed(plan: InitPlan, name: str, common_dirs: Sequence[str]) -> str:
     folders = [plan.shown(common_dir).removesuffix("/.git") for common_dir in common_dirs]
     folders = ["this repository" if folder == ".git" else folder for folder in folders]
     return (

@@ -17,7 +17,7 @@ from elbowroom.sync import incoming, membership, outbox, position
 from elbowroom.sync.ignored_paths import IgnoredPaths
 from elbowroom.sync.incoming import PEERS, WORK
 from elbowroom.sync.membership import Membership
-from elbowroom.sync.postgres import PAGE, RECORD_BYTES, Record, Server, key_of
+from elbowroom.sync.postgres import PAGE, RECORD_BYTES, SyncRecord, SyncServer, key_of
 from elbowroom.sync.rows import Rows
 from elbowroom.sync.scanner import Scanner
 from elbowroom.text import one_line
@@ -30,14 +30,14 @@ _ORDER = {kind: place for place, kind in enumerate(outbox.TABLES)}
 _BAD_RECORD = (ElbowroomError, ValueError, TypeError, LookupError, AttributeError, RecursionError)
 
 
-def connect(space: Space, me: Membership, *, creates: bool = True) -> Server:
+def connect(space: Space, me: Membership, *, creates: bool = True) -> SyncServer:
     passwords = membership.password_file(space)
     parameters = me.server | ({"passfile": passwords} if passwords else {})
-    return Server(parameters, me.space, me.machine, creates=creates)
+    return SyncServer(parameters, me.space, me.machine, creates=creates)
 
 
 class Exchange:
-    def __init__(self, room: Room, me: Membership, server: Server) -> None:
+    def __init__(self, room: Room, me: Membership, server: SyncServer) -> None:
         self.sent = self.received = 0
         self.needs_heartbeat = False
         self._room, self._space, self._me, self._server = room, room.space, me, server
@@ -84,7 +84,7 @@ class Exchange:
             if len(records) < PAGE:
                 return
 
-    def _take(self, record: Record) -> None:
+    def _take(self, record: SyncRecord) -> None:
         space, machine = self._space, one_line(record.machine, limits.NAME_CHARS)
         try:
             with space.savepoint():
@@ -98,7 +98,7 @@ class Exchange:
             log.warning("skipped record %d from %s: %s", record.seq, machine, one_line(str(error)))
             remember(space, "skipped", (other_machines.state(space, "skipped") or 0) + 1)
 
-    def _apply(self, record: Record, machine: str) -> None:
+    def _apply(self, record: SyncRecord, machine: str) -> None:
         space = self._space
         body = json.loads(record.body)
         if record.kind == PEERS:
@@ -117,14 +117,14 @@ class Exchange:
         """A row that somebody else changed first comes back, is reconciled, and goes again."""
         refusals = 0
         while refusals < _ROUNDS and (pending := outbox.oldest(self._space, _BATCH)):
-            records: dict[Record, outbox.Pending] = {}
+            records: dict[SyncRecord, outbox.Pending] = {}
             empty, size = [], 0
             self._rows.prepare(pending)
             for each in pending:
                 if (body := self._rows.outgoing(each.table, each.key)) is None:
                     empty.append(each)
                 elif (size := size + len(body)) <= _BATCH_BYTES or not records:
-                    records[Record(each.table, key_of(*each.key), body)] = each
+                    records[SyncRecord(each.table, key_of(*each.key), body)] = each
             stored = self._push(list(records))
             outbox.settle(
                 self._space, [*empty, *(p for r, p in records.items() if r[:2] in stored)]
@@ -150,7 +150,9 @@ class Exchange:
         for key, body in state_bodies(self._me.machine, kind, state).items():
             bodies[kind, key] = body
         news = [
-            Record(*place, body) for place, body in bodies.items() if self._told.get(place) != body
+            SyncRecord(*place, body)
+            for place, body in bodies.items()
+            if self._told.get(place) != body
         ]
         if kind == WORK and news:
             keys = [*(other_machines.state(self._space, "work_told") or []), *(r.key for r in news)]
@@ -159,7 +161,7 @@ class Exchange:
         self._told |= {place: bodies[place] for place in stored}
         self.needs_heartbeat |= len(stored) < len(news)
 
-    def _push(self, records: list[Record]) -> set[tuple[str, str]]:
+    def _push(self, records: list[SyncRecord]) -> set[tuple[str, str]]:
         space = self._space
         if not records or not (receipt := position.receipt(space)):
             return set()

@@ -14,7 +14,7 @@ from elbowroom.store.locks import Lock
 from elbowroom.sync import membership, outbox
 from elbowroom.sync.exchange import Exchange, connect
 from elbowroom.sync.membership import Membership
-from elbowroom.sync.postgres import Server, parse_url
+from elbowroom.sync.postgres import SyncServer, parse_url
 
 _TURN_PATIENCE = 60.0
 _NAME = r"[A-Za-z0-9][\w.-]{0,59}"
@@ -45,7 +45,7 @@ def join(room: Room, url: str, space: str | None, name: str | None, share_text: 
     space = space or _root_commit(room)
     host = re.sub(r"[^\w-]", "", socket.gethostname().partition(".")[0])[:40] or "machine"
     login = parameters | ({"password": password} if password else {})
-    with closing(Server(login, space, name or host)) as server:
+    with closing(SyncServer(login, space, name or host)) as server:
         me = Membership(parameters, space, server.take_name(), room.project, share_text)
     outbox.start(room.space)
     membership.save(room.space, me, password)

@@ -13,7 +13,7 @@ from elbowroom.repo import other_machines
 from elbowroom.repo.other_machines import remember
 from elbowroom.store.space import Space, new_id
 from elbowroom.sync import outbox
-from elbowroom.sync.postgres import Receipt, Server, Standing
+from elbowroom.sync.postgres import Receipt, Standing, SyncServer
 
 _EPOCHS_KEPT = 100
 
@@ -47,7 +47,7 @@ def _was_set_back(space: Space, standing: Standing) -> bool:
     return lacks_ours or standing.last < cursor(space)
 
 
-def align(space: Space, server: Server) -> tuple[str, bool]:
+def align(space: Space, server: SyncServer) -> tuple[str, bool]:
     """Starts over where that is needed. Returns the epoch, and whether it was."""
     standing = server.open_space()
     # The triggers are missing from a space that has been rebuilt.

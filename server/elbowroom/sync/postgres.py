@@ -36,7 +36,9 @@ _DEFAULTS = {
     "connect_timeout": "5",
     "application_name": "elbowroom",
     # A cut cable sends no goodbye.
-    **{"keepalives_idle": "10", "keepalives_interval": "5", "keepalives_count": "2"},
+    "keepalives_idle": "10",
+    "keepalives_interval": "5",
+    "keepalives_count": "2",
     "tcp_user_timeout": "20000",
 }
 
@@ -101,7 +103,7 @@ DELETE FROM elbowroom.records WHERE space = %(space)s AND stored_at < now() - CA
 """
 
 
-class Record(NamedTuple):
+class SyncRecord(NamedTuple):
     kind: str
     key: str
     body: str
@@ -184,7 +186,7 @@ class _Connection(psycopg.Connection[Any]):
             return end.value
 
 
-class Server:
+class SyncServer:
     def __init__(
         self, parameters: Mapping[str, str], space: str, machine: str, *, creates: bool = True
     ) -> None:
@@ -298,7 +300,7 @@ class Server:
         sql = f"SELECT name, {left} FROM elbowroom.machines WHERE space = %(space)s"
         return dict(self._run(f"{sql} AND {left} > 0"))
 
-    def pull(self, cursor: int) -> list[Record]:
+    def pull(self, cursor: int) -> list[SyncRecord]:
         """A page of what follows the cursor. Our own records, and oversized ones, come empty."""
         rows = self._run(
             "SELECT kind, key, CASE WHEN machine != %(machine)s AND octet_length(body) <= %(most)s "
@@ -307,7 +309,7 @@ class Server:
             cursor=cursor,
             most=RECORD_BYTES,
         )
-        return [Record(*row) for row in rows]
+        return [SyncRecord(*row) for row in rows]
 
     def count_after(self, cursor: int) -> int:
         """Of other machines' records."""
@@ -316,7 +318,7 @@ class Server:
         return int(self._run(sql, cursor=cursor)[0][0])
 
     def push(
-        self, records: Sequence[Record], epoch: str, cursor: int, receipt: Receipt
+        self, records: Sequence[SyncRecord], epoch: str, cursor: int, receipt: Receipt
     ) -> tuple[set[tuple[str, str]], Receipt]:
         """Returns those stored. One that another machine changed past the cursor is not.
 

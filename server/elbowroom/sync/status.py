@@ -11,7 +11,7 @@ from elbowroom.sync import joining, outbox, position
 from elbowroom.sync.exchange import connect, state_bodies
 from elbowroom.sync.incoming import WORK
 from elbowroom.sync.membership import Membership
-from elbowroom.sync.postgres import Server
+from elbowroom.sync.postgres import SyncServer
 from elbowroom.sync.scanner import Scanner
 from elbowroom.text import count
 
@@ -42,7 +42,7 @@ def _asked_of_the_server(room: Room, me: Membership) -> str | None:
     return difference and f"Sync is behind: {difference}; {_REMEDY}"
 
 
-def _difference(room: Room, me: Membership, server: Server) -> str | None:
+def _difference(room: Room, me: Membership, server: SyncServer) -> str | None:
     space = room.space
     with space.snapshot():  # read first, as the loop may move on while the server is asked
         cursor, waiting = position.cursor(space), outbox.size(space)

@@ -1,5 +1,6 @@
 """Wording that every door shares, and the defusing of text that came from someone else."""
 
+import codecs
 import io
 import json
 from collections.abc import Iterable, Sequence
@@ -102,7 +103,7 @@ def line_numbers(ranges: Sequence[Range]) -> str:
 
 def as_plain_text(data: bytes) -> bytes:
     """Without a byte order mark, and with plain line ends."""
-    return data.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
+    return data.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
 
 
 def split_lines(data: bytes) -> list[bytes]:

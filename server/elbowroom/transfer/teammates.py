@@ -19,9 +19,9 @@ ME = "me"
 _NAME = r"[A-Za-z0-9][\w.-]{0,59}"
 # The columns of any table that hold one name.
 _NAMING = (
-    *("agent", "author", "writer", "written_by", "started_by", "resolved_by"),
-    *("sender", "recipient", "reader"),
-)
+    "agent", "author", "writer", "written_by", "started_by", "resolved_by",
+    "sender", "recipient", "reader",
+)  # fmt: skip
 
 
 def signature(room: Room) -> dict[str, Any]:

@@ -32,18 +32,18 @@ _CMDLETS = {
 _NAMES = {name: full for full, (short, _) in _CMDLETS.items() for name in (full, *short.split())}
 _ALSO_PROGRAMS = ("rm", "cp", "mv", "tee", "cat")  # except on Windows
 _READERS = (
-    *("get-childitem", "gci", "dir", "get-item", "gi", "get-location", "gl", "test-path"),
-    *("resolve-path", "select-string", "sls", "select-object", "select", "sort-object"),
-    *("measure-object", "format-table", "ft", "format-list", "fl", "out-string", "out-null"),
-    *("write-output", "write-host", "get-date", "get-command", "get-process", "start-sleep"),
-)
+    "get-childitem", "gci", "dir", "get-item", "gi", "get-location", "gl", "test-path",
+    "resolve-path", "select-string", "sls", "select-object", "select", "sort-object",
+    "measure-object", "format-table", "ft", "format-list", "fl", "out-string", "out-null",
+    "write-output", "write-host", "get-date", "get-command", "get-process", "start-sleep",
+)  # fmt: skip
 # Any other parameter, such as -Exclude, may change which files are meant.
 _SWITCHES = ("recurse", "force", "append", "noclobber", "nonewline", "raw", "whatif")
 _IDLE_SWITCHES = ("confirm", "verbose", "passthru")
 _VALUED = (
-    *("path", "literalpath", "filepath", "destination", "value", "itemtype", "encoding"),
-    *("totalcount", "tail", "erroraction"),
-)
+    "path", "literalpath", "filepath", "destination", "value", "itemtype", "encoding",
+    "totalcount", "tail", "erroraction",
+)  # fmt: skip
 _SYNONYMS = {"ea": "erroraction", "lp": "literalpath", "type": "itemtype", "r": "recurse"}
 
 Parameters = dict[str, list[str]]
@@ -123,10 +123,12 @@ class _Reader:
             self._files_read.update(resolve(folder, path) for path in paths)
             yield Command([*_printer(given), *paths] if is_shown else ["true"], folder)
         elif name == "remove-item":
-            yield Command(["rm", *["-r"] * ("recurse" in given), "--", *paths], folder)
+            program = ["rm", "-r"] if "recurse" in given else ["rm"]
+            yield Command([*program, "--", *paths], folder)
         elif name in ("copy-item", "move-item"):
             target = given.get("destination", ["."])[0].replace("\\", "/")
-            program = ["cp"] if name == "copy-item" else ["mv", *["-n"] * ("force" not in given)]
+            move = ["mv"] if "force" in given else ["mv", "-n"]
+            program = ["cp"] if name == "copy-item" else move
             yield Command([*program, "--", *paths, target], folder)
         elif name == "new-item" and not "file".startswith(given.get("itemtype", [""])[0].lower()):
             yield Command([UNKNOWN], folder)  # a folder or a link

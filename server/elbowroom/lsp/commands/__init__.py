@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 from elbowroom.lsp.commands import claims, collisions, memory, notes, versions
-from elbowroom.lsp.commands.request import Request
+from elbowroom.lsp.commands.request import CommandCall
 
-PLAIN: dict[str, Callable[[Request], object]] = {
+PLAIN: dict[str, Callable[[CommandCall], object]] = {
     "note": notes.note,
     "withdrawNote": notes.withdraw,
     "unmute": collisions.unmute,

@@ -5,7 +5,7 @@ import os
 from elbowroom.collisions import quoting
 from elbowroom.errors import ElbowroomError
 from elbowroom.guard import stopped_writes
-from elbowroom.lsp.commands.request import Request
+from elbowroom.lsp.commands.request import CommandCall
 from elbowroom.peers import mutes
 from elbowroom.repo import other_machines
 from elbowroom.repo.files import saved_text
@@ -13,7 +13,7 @@ from elbowroom.store import unsaved
 from elbowroom.text import line_numbers, one_line, redaction
 
 
-def their_version(request: Request) -> dict[str, str]:
+def their_version(request: CommandCall) -> dict[str, str]:
     if version := request.optional("version"):
         return _version_here(request, version)
     collision = request.collision(lambda each: not each.broken)
@@ -26,7 +26,7 @@ def their_version(request: Request) -> dict[str, str]:
     return {"title": collision.peer.label, "path": overlap.their_path, "text": text}
 
 
-def _version_here(request: Request, version: str) -> dict[str, str]:
+def _version_here(request: CommandCall, version: str) -> dict[str, str]:
     """The file on disk, or what an agent's stopped write would have made of it."""
     room, path, data, title = request.room, request.path, None, "on disk"
     if version not in ("disk", "stopped"):
@@ -42,14 +42,14 @@ def _version_here(request: Request, version: str) -> dict[str, str]:
     return {"title": title, "path": path, "text": data.decode("utf-8-sig", "replace")}
 
 
-def copy_of_their_version(request: Request) -> str:
+def copy_of_their_version(request: CommandCall) -> str:
     """For editors that can only be shown a file. It goes with this window's unsaved text."""
     found = their_version(request)
     name = os.path.basename(found["path"])
     return unsaved.write_copy(request.room.space, request.peer.id, name, found["text"].encode())
 
 
-def mute(request: Request) -> mutes.Mute:
+def mute(request: CommandCall) -> mutes.Mute:
     room = request.room
     if other := request.optional("worktree"):
         far = [work.place for work in other_machines.work(room.space, None)]
@@ -64,7 +64,7 @@ def mute(request: Request) -> mutes.Mute:
     return mutes.add(room.space, room.here.root, found.rival, found.path, found.regions, name)
 
 
-def unmute(request: Request) -> str:
+def unmute(request: CommandCall) -> str:
     return (
         "Unmuted."
         if mutes.remove(request.room.space, request.text("id"))

@@ -5,7 +5,7 @@ from typing import Any
 from elbowroom import limits
 from elbowroom.errors import ElbowroomError
 from elbowroom.lsp import memory_items
-from elbowroom.lsp.commands.request import Request
+from elbowroom.lsp.commands.request import CommandCall
 from elbowroom.memory.knowledge import knowledge
 from elbowroom.memory.knowledge.knowledge import Knowledge
 from elbowroom.memory.search import index, sources
@@ -14,7 +14,7 @@ from elbowroom.text import Range, one_line
 _RESULTS = 20
 
 
-def save_decision(request: Request) -> str | dict[str, str]:
+def save_decision(request: CommandCall) -> str | dict[str, str]:
     """Answers in words, or with the decision that has this title if `ifExists` is "ask"."""
     path, title = request.path, request.text("title").strip()
     if len(title) > limits.TITLE_CHARS:
@@ -44,7 +44,7 @@ def save_decision(request: Request) -> str | dict[str, str]:
     return f"{done}. Whoever opens {one_line(path)} will be shown it."
 
 
-def _lines(request: Request) -> Range | None:
+def _lines(request: CommandCall) -> Range | None:
     if not (span := request.argument.get("range")):
         return None
     try:
@@ -63,7 +63,7 @@ def _reason(item: Knowledge) -> str:
     return "" if item.content == item.title else memory_items.split_places(item.content)[0]
 
 
-def search_memory(request: Request) -> list[dict[str, Any]]:
+def search_memory(request: CommandCall) -> list[dict[str, Any]]:
     room, query = request.room, request.optional("query") or ""
     hits = index.find(room, query, limit=_RESULTS, while_typing=True)
     items = knowledge.with_ids(room, [hit.document.id for hit in hits])
@@ -75,7 +75,7 @@ def search_memory(request: Request) -> list[dict[str, Any]]:
     ]
 
 
-def read_hit(request: Request) -> dict[str, str]:
+def read_hit(request: CommandCall) -> dict[str, str]:
     """The whole of a hit, of which a search gives only the beginning."""
     room, number = request.room, request.argument.get("number")
     if not isinstance(number, int):

@@ -1,10 +1,10 @@
 """Commands about notes."""
 
-from elbowroom.lsp.commands.request import Request
+from elbowroom.lsp.commands.request import CommandCall
 from elbowroom.peers import notes, recipients
 
 
-def note(request: Request) -> str:
+def note(request: CommandCall) -> str:
     left = notes.leave(
         request.room.space, request.peer.name, request.optional("to"), request.text("body")
     )
@@ -12,6 +12,6 @@ def note(request: Request) -> str:
     return f"Note left for {left.recipient or 'everyone'}. {absence or ''}".rstrip()
 
 
-def withdraw(request: Request) -> str:
+def withdraw(request: CommandCall) -> str:
     notes.withdraw(request.room.space, request.text("id"), request.peer.name)
     return "Note withdrawn. Those who read it will be told."

@@ -13,7 +13,7 @@ from elbowroom.peers.peers import Peer
 from elbowroom.repo.room import Room
 
 
-class Request(NamedTuple):
+class CommandCall(NamedTuple):
     window: Window
     view: View | None  # of the document that `uri` names, if it is open
     argument: Mapping[str, Any]

@@ -6,12 +6,12 @@ from elbowroom.checkpoints import contents, effects, rescues, restoring
 from elbowroom.checkpoints.permanent import is_permanent
 from elbowroom.checkpoints.rescues import Kept
 from elbowroom.errors import ElbowroomError
-from elbowroom.lsp.commands.request import Request
+from elbowroom.lsp.commands.request import CommandCall
 from elbowroom.store.space import new_id
 from elbowroom.text import listing, one_line
 
 
-def listed(request: Request) -> list[dict[str, Any]]:
+def listed(request: CommandCall) -> list[dict[str, Any]]:
     """The repository's losses, or else the versions of the file at `uri`. The newest first."""
     room = request.room
     if request.argument.get("lost"):
@@ -31,14 +31,14 @@ def listed(request: Request) -> list[dict[str, Any]]:
     return [kept.as_json() for kept in found]
 
 
-def kept_text(request: Request) -> dict[str, str]:
+def kept_text(request: CommandCall) -> dict[str, str]:
     kept = _chosen(request)[0]
     if contents.unread_size(kept.content) is not None:
         raise ElbowroomError(f"{one_line(kept.path)} is too large to show, but can be restored")
     return {"text": rescues.text_of(kept).decode("utf-8-sig", "replace")}
 
 
-def restore(request: Request) -> dict[str, Any]:
+def restore(request: CommandCall) -> dict[str, Any]:
     """One text, or all of one act. One file that cannot be restored does not stop the others."""
     room, chosen = request.room, _chosen(request)
     open_files = request.window.documents.copy().items()
@@ -69,7 +69,7 @@ def restore(request: Request) -> dict[str, Any]:
     }
 
 
-def _chosen(request: Request) -> list[Kept]:
+def _chosen(request: CommandCall) -> list[Kept]:
     if not (chosen := rescues.by_id(request.room, request.text("id"))):
         raise ElbowroomError("that version is no longer kept")
     return chosen

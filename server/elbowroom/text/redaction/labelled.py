@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from elbowroom.text.redaction import literals, names, values
-from elbowroom.text.redaction.names import Kind
+from elbowroom.text.redaction.names import Secrecy
 from elbowroom.text.redaction.values import Span
 
 _NAME_CHARACTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-"
@@ -90,7 +90,7 @@ def _word_before(lead: str) -> str:
 class _Label:
     """A name that may be a secret's, with what stands before and after it."""
 
-    def __init__(self, text: str, lead: str, name: str, kind: Kind, link: re.Match[str]) -> None:
+    def __init__(self, text: str, lead: str, name: str, kind: Secrecy, link: re.Match[str]) -> None:
         self._text, self._lead, self._name, self._kind = text, lead, name, kind
         self._link, self._form, self._start = link[0], link.lastgroup, link.end()
 
@@ -132,7 +132,7 @@ class _Label:
 
     def _passphrase_at(self, start: int) -> Span | None:
         """Several words, of which none is one that sentences are built with."""
-        is_password = self._kind is Kind.PASSWORD and self._form in ("said", "assigned")
+        is_password = self._kind is Secrecy.PASSWORD and self._form in ("said", "assigned")
         if not is_password or not (found := re.compile(_PASSPHRASE).match(self._text, start)):
             return None
         first, *others = found[0].split()
@@ -164,7 +164,7 @@ class _Label:
         if self._form == "spaced" and values.is_ordinary_word(value):
             return False
         is_call = re.match(r"[A-Za-z_][\w.]*[(\[](?:[\w.,]*[)\]])?$", value)
-        if self._kind is Kind.PASSWORD and values.is_scrambled(value) and not is_call:
+        if self._kind is Secrecy.PASSWORD and values.is_scrambled(value) and not is_call:
             return True
         if self._is_setting(rest):
             return not (is_call or re.match(r"--|-\w$|[a-z_]+(?:\.[A-Za-z_]+)+$", value))
@@ -173,10 +173,10 @@ class _Label:
         if re.match(_EXPRESSION, value) and not re.search(_NO_EXPRESSION, value):
             return False
         if value.isdigit():
-            return self._kind is Kind.PASSWORD and len(value) >= 4
+            return self._kind is Secrecy.PASSWORD and len(value) >= 4
         if values.is_unlike_a_word(value):
             shortest = 4 if self._form == "said" else 6
-            if self._form == "spaced" and self._kind is not Kind.PASSWORD:
+            if self._form == "spaced" and self._kind is not Secrecy.PASSWORD:
                 shortest = 10
             return len(value) >= shortest
         if not re.fullmatch(r"\w[\w-]{4,}", value) or re.fullmatch(_TYPES, value):
@@ -195,7 +195,7 @@ class _Label:
         if self._form == "spaced":
             is_netrc = self._name == "password" and re.search(r"\blogin \S+ $", self._lead)
             is_named = re.search(r"\b(?:ENV|setenv|setx|configure set|config set) $", self._lead)
-            is_option = self._is_option() and self._kind is Kind.PASSWORD
+            is_option = self._is_option() and self._kind is Secrecy.PASSWORD
             return bool(is_netrc or is_named or is_option)
         if self._link not in ("=", ":-"):
             return False
@@ -204,7 +204,7 @@ class _Label:
 
     def _is_said_word(self, word: str, rest: str) -> bool:
         """A word counts if it ends its clause, or if the sentence is about one real account."""
-        if self._kind is not Kind.PASSWORD and len(word) < 14:
+        if self._kind is not Secrecy.PASSWORD and len(word) < 14:
             return False
         is_real = re.search(_ACCOUNTS, self._lead[-20:] + self._link)
         if values.is_ordinary_word(word) and not (is_real and word.istitle()):
@@ -223,4 +223,4 @@ class _Label:
         if word.count("-") > 1 or (":" in self._link and word.islower() and word.isalpha()):
             return True
         is_variable = re.search(_VARIABLE, word) or ("_" in word and "=" in self._link)
-        return self._kind is Kind.PASSWORD and not is_variable and not self._lead.endswith(", ")
+        return self._kind is Secrecy.PASSWORD and not is_variable and not self._lead.endswith(", ")

@@ -3,7 +3,7 @@
 import re
 
 from elbowroom.text.redaction import names, values
-from elbowroom.text.redaction.names import Kind
+from elbowroom.text.redaction.names import Secrecy
 
 JUDGED_CHARS = 80
 
@@ -22,15 +22,15 @@ def is_secret_field(name: str, value: str) -> bool:
     return bool(kind and "\n" not in value and is_secret(name, kind, value))
 
 
-def is_secret(name: str, kind: Kind, value: str) -> bool:
+def is_secret(name: str, kind: Secrecy, value: str) -> bool:
     value = value[:JUDGED_CHARS]
     if values.is_placeholder(value) or values.is_path(value) or _repeats(name, value):
         return False
     if " " in value:
-        return kind is Kind.PASSWORD and not re.search(_MESSAGE, value)
-    if kind is Kind.PASSWORD:
+        return kind is Secrecy.PASSWORD and not re.search(_MESSAGE, value)
+    if kind is Secrecy.PASSWORD:
         return len(value) >= 3 and not re.fullmatch(_NO_PASSWORD, value)
-    if kind is Kind.KEY:
+    if kind is Secrecy.KEY:
         return len(value) >= 8 or (len(value) >= 6 and values.is_unlike_a_word(value))
     return _looks_generated(name, value)
 

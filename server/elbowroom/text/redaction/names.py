@@ -7,7 +7,7 @@ from functools import lru_cache
 from elbowroom.text.redaction.values import words_of
 
 
-class Kind(Enum):
+class Secrecy(Enum):
     PASSWORD = "even a plain word is secret"
     KEY = "a literal is secret unless it is short"
     MAYBE = "only what looks generated is secret"
@@ -32,7 +32,7 @@ _ABOUT_A_SECRET = (
 
 
 @lru_cache(maxsize=1024)
-def kind_of(name: str) -> Kind | None:
+def kind_of(name: str) -> Secrecy | None:
     """The last word decides: `db_password` is one, and `password_file` is not."""
     words = words_of(name)
     while len(words) > 1 and re.fullmatch(_QUALIFIERS, words[-1]):
@@ -41,18 +41,18 @@ def kind_of(name: str) -> Kind | None:
         return None
     before, whole = "".join(words[-2:-1]), "".join(words)
     if re.search(_PASSWORD, last) or words[-2:] in (["pass", "word"], ["pass", "phrase"]):
-        return Kind.PASSWORD
+        return Secrecy.PASSWORD
     if last in ("pass", "pwd", "pw", "psk"):
         is_plain = re.fullmatch(_OF_A_PASS, before) or (before and name.isupper())
-        return Kind.PASSWORD if is_plain or (last != "pass" and name != "PWD") else Kind.KEY
+        return Secrecy.PASSWORD if is_plain or (last != "pass" and name != "PWD") else Secrecy.KEY
     if last.endswith("secret") or re.search(rf"(?:{_OF_A_KEY})(?:key|token)$", whole):
-        return Kind.KEY
+        return Secrecy.KEY
     if last in ("token", "key") and re.fullmatch(_OF_A_PLAIN_KEY, before):
         return None
     if last.endswith("token") or last in ("auth", "credential", "credentials", "creds"):
-        return Kind.KEY if name.isupper() or name.startswith("_auth") else Kind.MAYBE
+        return Secrecy.KEY if name.isupper() or name.startswith("_auth") else Secrecy.MAYBE
     if last in ("key", "salt", "sessionid"):
-        return Kind.MAYBE
+        return Secrecy.MAYBE
     if any(re.search(_PASSWORD, word) or word in ("secret", "token") for word in words):
-        return Kind.MAYBE
-    return Kind.MAYBE if re.search(rf"(?:{_OF_A_KEY})key", whole) else None
+        return Secrecy.MAYBE
+    return Secrecy.MAYBE if re.search(rf"(?:{_OF_A_KEY})key", whole) else None

@@ -1,5 +1,6 @@
 """The bridge: memory over HTTP, for a sandbox that cannot open the space itself."""
 
+import codecs
 import time
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Any
@@ -91,7 +92,7 @@ class Bridge:
             body += chunk
             if len(body) > self._max_body:
                 raise too_large
-        return bytes(body).removeprefix(b"\xef\xbb\xbf") or b"{}"
+        return bytes(body).removeprefix(codecs.BOM_UTF8) or b"{}"
 
 
 def _answer(content: object, status: int = 200) -> Response:

@@ -58,7 +58,7 @@ class Store(Body):
         return {"success": True, "key": self.key, **clash}
 
 
-class Search(Body):
+class SearchBody(Body):
     query: str
     tags: Tags = []
     limit: Annotated[int, Field(ge=1, le=limits.RESULTS)] = 20
@@ -70,7 +70,7 @@ class Search(Body):
         return {"query": self.query, "results": results, "teamResults": of_team, "total": total}
 
 
-class Artifact(Body):
+class ArtifactBody(Body):
     name: str
     content: Any
     type: str = "text"
@@ -156,7 +156,7 @@ class SyncOut(_OfSandbox):
         if self.summary is not None:
             writes["summary"] = partial(store, f"{name}:summary", self.summary, tags=[_SANDBOX])
         for index, fields in enumerate(self.artifacts):
-            writes[f"artifacts.{index}"] = partial(post, Artifact, fields)
+            writes[f"artifacts.{index}"] = partial(post, ArtifactBody, fields)
         for index, fields in enumerate(self.decisions):
             writes[f"decisions.{index}"] = partial(post, Decision, fields)
         for key, value in self.contexts.items():
@@ -170,8 +170,8 @@ POSTS: dict[str, type[Body]] = {
     "/sync-in": SyncIn,
     "/sync-out": SyncOut,
     "/store": Store,
-    "/search": Search,
-    "/team/artifact": Artifact,
+    "/search": SearchBody,
+    "/team/artifact": ArtifactBody,
     "/team/decision": Decision,
 }
 

@@ -39,9 +39,9 @@ _HEADERS = {
     "Cache-Control": "no-store",
 }
 _READS: dict[str, type[Question]] = {
-    "version": now.Version,
+    "version": now.SpaceVersion,
     "peers": now.Peers,
-    "matrix": now.Matrix,
+    "matrix": now.CollisionMatrix,
     "plan": merge.MergePlan,
     "sessions": history.Sessions,
     "events": history.Events,
@@ -51,7 +51,7 @@ _READS: dict[str, type[Question]] = {
     "tags": history.Tags,
     "knowledge": memory.Known,
     "knowledge/withdrawn": memory.Withdrawn,
-    "search": memory.Search,
+    "search": memory.MemorySearch,
     "conflicts": memory.Conflicts,
     "conflicts/count": memory.ConflictCount,
 }

@@ -18,29 +18,29 @@ from elbowroom.memory.knowledge import knowledge
 from elbowroom.memory.search import index, terms
 from elbowroom.peers.notes import PERSON
 from elbowroom.store.space import Space
-from elbowroom.web.dashboard.projects import Project, Question
+from elbowroom.web.dashboard.projects import Question, ShownProject
 from elbowroom.web.dashboard.timeline import Limit
 
 
 class Known(Question):
     limit: Limit = 50
 
-    def answer(self, project: Project) -> object:
+    def answer(self, project: ShownProject) -> object:
         return [item._asdict() for item in knowledge.newest(project.room, self.limit)]
 
 
 class Withdrawn(Question):
     limit: Limit = 20
 
-    def answer(self, project: Project) -> object:
+    def answer(self, project: ShownProject) -> object:
         return [item._asdict() for item in knowledge.withdrawn(project.room, self.limit)]
 
 
-class Search(Question):
+class MemorySearch(Question):
     query: str
     limit: Limit = 50
 
-    def answer(self, project: Project) -> object:
+    def answer(self, project: ShownProject) -> object:
         results = [
             index.search_result(hit)
             for hit in index.find(project.room, self.query, limit=self.limit)
@@ -59,10 +59,10 @@ class Correct(Question):
     content: str
     files: Annotated[list[str], Field(max_length=limits.PATHS_PER_CALL)]
 
-    def answer(self, project: Project) -> object:
+    def answer(self, project: ShownProject) -> object:
         return self._signed(project, PERSON)
 
-    def _signed(self, project: Project, author: str) -> object:
+    def _signed(self, project: ShownProject, author: str) -> object:
         changes = self.model_dump(include={"type", "title", "content", "files"})
         with _in_a_persons_words(), project.room.space.transaction():
             if (old := knowledge.find(project.room, self.id)) is None:
@@ -75,21 +75,21 @@ class Correct(Question):
 class UndoCorrection(Correct):
     author: str  # who wrote the text that comes back
 
-    def answer(self, project: Project) -> object:
+    def answer(self, project: ShownProject) -> object:
         return self._signed(project, self.author)
 
 
 class Withdraw(Question):
     id: str
 
-    def answer(self, project: Project) -> object:
+    def answer(self, project: ShownProject) -> object:
         return knowledge.withdraw(project.room, self.id)._asdict()
 
 
 class Restore(Question):
     id: str
 
-    def answer(self, project: Project) -> object:
+    def answer(self, project: ShownProject) -> object:
         with _in_a_persons_words():
             return knowledge.restore(project.room, self.id)._asdict()
 
@@ -105,7 +105,7 @@ def _in_a_persons_words() -> Iterator[None]:
 
 
 class ConflictCount(Question):
-    def answer(self, project: Project) -> object:
+    def answer(self, project: ShownProject) -> object:
         return concurrent_writes.count_unresolved(project.room.space)
 
 
@@ -113,7 +113,7 @@ class Conflicts(Question):
     query: Annotated[str, Field(max_length=limits.QUERY_CHARS)] = ""
     limit: Limit = 50
 
-    def answer(self, project: Project) -> object:
+    def answer(self, project: ShownProject) -> object:
         space = project.room.space
         found = concurrent_writes.newest(space, "detected", -1 if self.query else self.limit)
         listed = (_described(space, conflict) for conflict in found)
@@ -152,7 +152,7 @@ class Settle(Question):
     choice: Literal["stored", "incoming", "own"] = "own"
     value: str = ""  # the person's own, as JSON
 
-    def answer(self, project: Project) -> object:
+    def answer(self, project: ShownProject) -> object:
         space = project.room.space
         if self.choice == "stored":
             return settling.keep(space, self.id, self.version)._asdict()
@@ -164,7 +164,7 @@ class Settle(Question):
 class UndoSettling(Question):
     settled: settling.Settled
 
-    def answer(self, project: Project) -> object:
+    def answer(self, project: ShownProject) -> object:
         settling.undo(project.room.space, self.settled)
         return True
 

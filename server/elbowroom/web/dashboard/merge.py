@@ -2,13 +2,13 @@
 
 from elbowroom.landing import planning, wording
 from elbowroom.repo.room import Room
-from elbowroom.web.dashboard.projects import Project, Question
+from elbowroom.web.dashboard.projects import Question, ShownProject
 
 _FILES_LISTED = 5
 
 
 class MergePlan(Question):
-    def answer(self, project: Project) -> object:
+    def answer(self, project: ShownProject) -> object:
         return project.plan.get(lambda: _described(project.room_on_disk()))
 
 

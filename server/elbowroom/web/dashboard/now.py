@@ -5,14 +5,14 @@ import zlib
 from typing import Any
 
 from elbowroom.collisions import grid, kinds, matrix, quoting, wording
-from elbowroom.collisions.kinds import Look
+from elbowroom.collisions.kinds import Appearance
 from elbowroom.collisions.model import Collision
 from elbowroom.hosts.colours import colour_of
 from elbowroom.peers import notes, peers, presence
 from elbowroom.repo import other_machines
 from elbowroom.repo.room import Room
 from elbowroom.text import count
-from elbowroom.web.dashboard.projects import Project, Question
+from elbowroom.web.dashboard.projects import Question, ShownProject
 
 _LISTED_PER_CELL = 50
 _QUOTED_LINES = 40
@@ -20,13 +20,13 @@ _NOTES_SHOWN = 5
 
 # What a cell of the matrix can show, the worst first.
 _STATES = {
-    **{kind: kinds.LOOKS[kind] for kind in kinds.WARNINGS},
-    grid.UNCHECKED: Look("notice", "?", "not fully checked"),
-    grid.ELSEWHERE: Look("notice", "→", "collides indirectly"),
-    grid.REBASE: Look("notice", "↻", "needs a rebase"),
-    **kinds.LOOKS,
-    grid.LEFT_OUT: Look("none", "\N{EN DASH}", "left out"),
-    grid.CLEAR: Look("none", "✓", "clear"),
+    **{kind: kinds.APPEARANCES[kind] for kind in kinds.WARNINGS},
+    grid.UNCHECKED: Appearance("notice", "?", "not fully checked"),
+    grid.ELSEWHERE: Appearance("notice", "→", "collides indirectly"),
+    grid.REBASE: Appearance("notice", "↻", "needs a rebase"),
+    **kinds.APPEARANCES,
+    grid.LEFT_OUT: Appearance("none", "\N{EN DASH}", "left out"),
+    grid.CLEAR: Appearance("none", "✓", "clear"),
 }
 _POINTED = {
     kinds.CONFLICT: "Git would not merge these two.",
@@ -37,10 +37,10 @@ _POINTED = {
 }
 
 
-class Version(Question):
+class SpaceVersion(Question):
     """An agent that is killed writes nothing to the space, so who is alive counts too."""
 
-    def answer(self, project: Project) -> object:
+    def answer(self, project: ShownProject) -> object:
         space = project.room.space
         alive = [peer.id for peer in peers.live(space)]
         alive += [peer["id"] for _, peer in other_machines.peers(space)]
@@ -48,7 +48,7 @@ class Version(Question):
 
 
 class Peers(Question):
-    def answer(self, project: Project) -> object:
+    def answer(self, project: ShownProject) -> object:
         room = project.room_on_disk()
         return {
             "worktrees": [
@@ -64,8 +64,8 @@ class Peers(Question):
         }
 
 
-class Matrix(Question):
-    def answer(self, project: Project) -> object:
+class CollisionMatrix(Question):
+    def answer(self, project: ShownProject) -> object:
         return project.matrix.get(lambda: _matrix(project.room_on_disk()))
 
 
@@ -112,7 +112,7 @@ def _pointer(pointer: grid.Pointer) -> dict[str, Any]:
 
 def _listed(collision: Collision, row: grid.Column, column: grid.Column) -> dict[str, Any]:
     return collision.as_json() | {
-        **kinds.look_as_json(collision.kind, undecided=collision.undecided),
+        **kinds.appearance_as_json(collision.kind, undecided=collision.undecided),
         "place": collision.place,
         "their_change": quoting.their_change(collision, None, _QUOTED_LINES),
         "uncommitted_in": grid.uncommitted_in(collision, row, column),

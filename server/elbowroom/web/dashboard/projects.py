@@ -39,7 +39,7 @@ class Paced:
             return self._answer
 
 
-class Project:
+class ShownProject:
     def __init__(self, room: Room, name: str) -> None:
         self.room, self.name = room, name
         self.matrix, self.plan = Paced(), Paced()
@@ -60,7 +60,7 @@ class Question(BaseModel):
     project: str | None = None
 
     @abstractmethod
-    def answer(self, project: Project) -> object: ...
+    def answer(self, project: ShownProject) -> object: ...
 
 
 class _Remembered(Room):
@@ -78,13 +78,13 @@ class _Remembered(Room):
 class Projects:
     def __init__(self, folder: str) -> None:
         self._folder = folder
-        self._others: dict[str, Project] = {}
+        self._others: dict[str, ShownProject] = {}
 
     @cached_property
-    def _home(self) -> Project:
+    def _home(self) -> ShownProject:
         room = Room(self._folder)
         key = room.repository.common_dir if room.repository else room.here.root
-        return Project(room, _name_of(key))
+        return ShownProject(room, _name_of(key))
 
     def _keys(self) -> dict[str, str]:
         own, space = self._home.room.project, self._home.room.space
@@ -97,7 +97,7 @@ class Projects:
         """Each is a repository's path. The one that we were started in comes first."""
         return list(self._keys())
 
-    def named(self, name: str | None) -> Project:
+    def named(self, name: str | None) -> ShownProject:
         if not name or name == self._home.name:
             return self._home
         if name not in self._others:
@@ -106,7 +106,7 @@ class Projects:
             room = Room(name) if os.path.isdir(name) else None
             if not room or (room.project, room.space.path) != (key, self._home.room.space.path):
                 room = _Remembered(self._folder, key)
-            self._others[name] = Project(room, name)
+            self._others[name] = ShownProject(room, name)
         return self._others[name]
 
     def export(self) -> Iterator[str]:

@@ -12,7 +12,7 @@ from elbowroom.hosts.colours import colour_of
 from elbowroom.memory.timeline import query, sessions, statistics
 from elbowroom.store.payloads import words_in
 from elbowroom.text import milliseconds, shorten
-from elbowroom.web.dashboard.projects import Project, Question
+from elbowroom.web.dashboard.projects import Question, ShownProject
 
 Limit = Annotated[int, Field(ge=1, le=limits.RESULTS)]
 Cursor = Annotated[str, Field(pattern=r"^-?[0-9]+(\.[0-9]+)?(e[-+][0-9]+)?_[0-9]{1,18}$")]
@@ -48,7 +48,7 @@ class _OfEvents(Question):
 
 
 class Events(_OfEvents):
-    def answer(self, project: Project) -> object:
+    def answer(self, project: ShownProject) -> object:
         found = query.newest_first(project.room, self.wanted(), self.start(), expected=self.limit)
         judge = query.Judge(project.room)
         return [
@@ -74,7 +74,7 @@ class Events(_OfEvents):
 class EventCount(_OfEvents):
     """How many match, how many of them are newer than the page, and where the newer page starts."""
 
-    def answer(self, project: Project) -> object:
+    def answer(self, project: ShownProject) -> object:
         places, start = query.places(project.room, self.wanted()), self.start()
         newer = places[bisect_left(places, start) :] if start else []
         before = _cursor(*newer[self.limit]) if len(newer) > self.limit else None
@@ -86,7 +86,7 @@ class Stale(Question):
 
     ids: Annotated[str, Field(pattern=r"^([0-9]{1,18},?)*$", max_length=20 * limits.RESULTS)] = ""
 
-    def answer(self, project: Project) -> object:
+    def answer(self, project: ShownProject) -> object:
         seqs = [int(each) for each in self.ids.split(",") if each]
         judge, found = query.Judge(project.room), query.numbered(project.room, seqs)
         return {event.seq: project.is_on_disk and judge.is_stale(event) for event in found}
@@ -109,7 +109,7 @@ def _as_list(value: str | None) -> list[str]:
 class Sessions(Question):
     limit: Limit = limits.RESULTS
 
-    def answer(self, project: Project) -> object:
+    def answer(self, project: ShownProject) -> object:
         counts = statistics.events_per_session(project.room.space)
         active = sessions.active(project.room)
         return [
@@ -126,7 +126,7 @@ class Sessions(Question):
 
 
 class Stats(Question):
-    def answer(self, project: Project) -> object:
+    def answer(self, project: ShownProject) -> object:
         room = project.room
         agents, actions = statistics.agents_and_actions(room)
         total, active = sessions.counts(room)
@@ -146,7 +146,7 @@ class Stats(Question):
 
 
 class Tags(Question):
-    def answer(self, project: Project) -> object:
+    def answer(self, project: ShownProject) -> object:
         return _counted("tag", statistics.tag_counts(project.room))
 
 
