@@ -114,7 +114,7 @@ def _print(kept: Kept, text: bytes, as_json: bool) -> None:
 
 
 def _restore(room: Room, chosen: Sequence[Kept], arguments: Namespace) -> int:
-    """One file that cannot be restored does not stop the others."""
+    """Restores these, and returns the exit status. One that fails does not stop the others."""
     folder = arguments.to and os.path.join(room.folder, os.path.expanduser(arguments.to))
     act, results, errors = new_id(), [], []
     has_any = not all(kept.unkept for kept in chosen)

@@ -17,7 +17,7 @@ PREFIX = "elbowroom.lsp."
 
 
 def offered(view: View, params: types.CodeActionParams, current: bool) -> list[types.CodeAction]:
-    """`current` is false if the document has moved on since it was checked."""
+    """The code actions for a range. `current` is false if the document changed since its check."""
     first, last = map(view.positions.line_of, (params.range.start, params.range.end))
 
     def is_here(first_line: int, last_line: int) -> bool:
@@ -77,7 +77,7 @@ def _titles_of_taking(name: str) -> tuple[str, str]:
 
 
 def _for_disk_change(view: View, change: DiskChange, current: bool) -> Iterator[types.CodeAction]:
-    """It cannot be muted: a save or a revert ends it."""
+    """The actions for a file that changed on disk. There is no mute: a save or revert ends it."""
     author = change.author
     yield _command("Compare with the file on disk", "compare", uri=view.uri, version="disk")
     if current:
@@ -119,7 +119,7 @@ def _for_warning(
 def _taking(
     view: View, offers: Sequence[taking.Offer], take: str, keep_both: str
 ) -> Iterator[types.CodeAction]:
-    """An edit that drops a line of mine names it in its title."""
+    """The actions that take their lines. One that drops a line of mine names it in its title."""
     taken = [edit for offer in offers for edit in offer.taken]
     both = [edit for offer in offers for edit in offer.both]
     if replaced := joined_ranges((line, line) for offer in offers for line in offer.replaced):

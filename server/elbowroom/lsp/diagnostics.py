@@ -52,14 +52,17 @@ def of_document(view: View, document: Document, problems: Sequence[str]) -> list
 
 
 def _message(view: View, collision: Collision) -> str:
-    """Git also stops at changes that only touch, so a conflict can outlast taking their lines."""
+    """The collision's message, with advice if it has outlasted taking their lines.
+
+    That happens because git also stops at changes that only touch.
+    """
     if taking.has_their_lines(collision, view.data):
         return f"{collision.message} You have their lines already: when git asks, keep your side."
     return collision.message
 
 
 def _links(view: View, collision: Collision) -> list[types.DiagnosticRelatedInformation]:
-    """To the other side's part in a break."""
+    """Links to the other side's part in a break."""
     part = "use" if collision.broken and collision.broken.is_my_change else "change"
     links = []
     for place in collision.their_places[:_MOST_LINKS]:

@@ -25,7 +25,7 @@ _UNDO = "Undo"
 
 
 def _as_dict(params: Any) -> object:
-    """pygls makes a named tuple of the parameters of a request that it does not know."""
+    """The parameters as a dict. pygls makes a named tuple for a request that it does not know."""
     return params._asdict() if hasattr(params, "_asdict") else params
 
 

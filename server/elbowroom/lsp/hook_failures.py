@@ -12,7 +12,7 @@ class HookFailures:
         self._told: set[str] = set()
 
     def take(self, room: Room) -> str | None:
-        """Their cause, once for each repository."""
+        """Why hooks keep failing, if they do. It is given once for each repository."""
         space, stamp = room.space.directory, system.stamp(self._log)
         if space in self._told or stamp == self._read_at.get(space):
             return None

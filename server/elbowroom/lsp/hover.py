@@ -19,7 +19,7 @@ _CHANGES, _DIFF_LINES, _ITEMS = 4, 24, 3
 
 
 def literal(text: str, limit: int = 200) -> str:
-    """A code span: editors make links of bare URLs, and icons of `$(name)`, even when escaped."""
+    """The text as a code span. Editors make links of URLs and icons of `$(name)` outside one."""
     text = one_line(text, limit)
     ticks = "`" * (_longest_run(text) + 1)
     return f"{ticks} {text} {ticks}"
@@ -58,7 +58,7 @@ def at(view: View, position: types.Position) -> types.Hover | None:
 
 
 def _is_about(change: Change, line: int) -> bool:
-    """Their own lines, or those of mine that clash with them."""
+    """True if the line is one of theirs, or one of mine that clashes with them."""
     first, last = change.lines
     mine = change.collision.ranges if change.collision and change.clashes else []
     return first <= line <= last or any(
@@ -123,7 +123,7 @@ def _diff(view: View, change: Change) -> list[str]:
 
 
 def _logged_diff(view: View, change: Change) -> list[str]:
-    """In this worktree the old lines are gone, but the timeline has the edit."""
+    """The edit's diff from the timeline, since in this worktree the old lines are gone."""
     if redaction.is_secret_named(view.path) or change.at is None:
         return []
     wanted = query.Filter([FILE_EDIT], author=change.party.id, since=change.at - 2)

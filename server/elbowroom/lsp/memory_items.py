@@ -27,7 +27,7 @@ def split_places(content: str) -> tuple[str, dict[str, str]]:
 
 
 def headline(item: Knowledge, path: str) -> str:
-    """For a person, so backslashes and quotes stay as they were typed."""
+    """One line about an item. It is for a person, so backslashes and quotes stay as typed."""
     reason = split_places(item.content)[0]
     words = item.title if reason in ("", item.title) else f"{item.title}: {reason}"
     said = masked_line(words, _HEADLINE_CHARS)
@@ -39,7 +39,7 @@ def announcement(item: Knowledge, path: str) -> dict[str, str]:
 
 
 def knowledge_page(item: Knowledge) -> dict[str, str]:
-    """The files and lines come first, where a long text cannot push them out of sight."""
+    """An item's page. Its files come first, where a long text cannot push them out of sight."""
     reason, places = split_places(item.content)
     named = [places.get(path, f"About {path or 'every file'}.") for path in item.files]
     others = [line for path, line in places.items() if path not in item.files]

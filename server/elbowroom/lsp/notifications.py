@@ -22,7 +22,7 @@ _NOTE_CHARS = 450
 
 
 def inert(text: str) -> str:
-    """VS Code makes links of `[text](target)` in a notification, `command:` ones included."""
+    """The text without links. VS Code makes them of `[text](target)`, `command:` ones too."""
     return one_line(text, 600).replace("](", "] (")
 
 
@@ -41,7 +41,7 @@ class Notifications:
             self._send(method, payload)
 
     def document(self, view: View, found: list[types.Diagnostic]) -> None:
-        """Editors move old ranges as they see fit, so each version gets them afresh."""
+        """Sends a document's marks and diagnostics, afresh for each version of its text."""
         if self.for_extension:
             marks = {"uri": view.uri, "version": view.version, "marks": view.marks()}
             self._send_if_new(MARKS, view.uri, marks)
@@ -89,7 +89,7 @@ class Notifications:
         self._send_if_new(PEERS, "", payload)
 
     def _tell_omissions(self, report: Report) -> None:
-        """A plain editor has no status bar of ours, so it is told of each as it begins."""
+        """Tells a plain editor, which has no status bar of ours, of each omission as it begins."""
         reasons = [each for each in report.reasons if each.cause is not Why.STARTING]
         if news := _untold(reasons, self._told_reasons):
             self.remark(f"Elbowroom: not fully checked. {news}", types.MessageType.Warning)

@@ -51,7 +51,7 @@ def _identity(item: Mapping[str, Any]) -> object:
 
 
 def _repository_folder(room: Room) -> str:
-    """The one that people know it by: the first checkout, or a bare repository itself."""
+    """The folder that people know a repository by: its first checkout, or itself if bare."""
     if room.repository is None:
         return room.here.root
     return room.repository.common_dir.removesuffix(".git").removesuffix(".bare").rstrip(os.sep)
@@ -136,7 +136,7 @@ def note_as_json(note: Note, watch: Watch) -> dict[str, Any]:
 
 
 def _is_me(name: str, watch: Watch) -> bool:
-    """`user`, this window, or a window of this machine that has closed."""
+    """True for `user`, this window, or a window of this machine that has closed."""
     me = watch.window.peer
     if notes.is_person(name) or (me and name == me.name):
         return True
@@ -146,5 +146,5 @@ def _is_me(name: str, watch: Watch) -> bool:
 
 @lru_cache(maxsize=128)
 def _shown(body: str) -> str:
-    """Cached, because the message is made again at every keystroke."""
+    """A note's masked text. Cached, because the message is made again at every keystroke."""
     return redaction.mask(invisible.removed(body))

@@ -12,7 +12,7 @@ _AFTER_LINE_END = re.compile(r"(?<=\n)|(?<=\r)(?!\n)")
 
 
 def lsp_lines(text: str) -> list[str]:
-    """Split only where LSP does, and with the empty last line that a final line end opens."""
+    """Splits text only where LSP does. A final line end opens an empty last line."""
     if "\r" in text:
         return _AFTER_LINE_END.split(text)
     *ended, last = text.split("\n")
@@ -27,7 +27,7 @@ class Positions:
         self._starts = [0, *(n for n, line in enumerate(self._lines, 1) if line.endswith("\n"))]
 
     def range_of(self, lines: Range) -> types.Range:
-        """From the first character that is not indentation to the end of the last line."""
+        """The lines' range, from the first character past the indentation to the last's end."""
         first = self._starts[min(lines[0], len(self._starts)) - 1]
         last = (self._starts[lines[1]] if lines[1] < len(self._starts) else len(self._lines)) - 1
         opening, closing = self._lines[first], self._lines[last].rstrip("\r\n")

@@ -11,7 +11,7 @@ from elbowroom.lsp.positions import lsp_lines
 
 
 class Buffer(TextDocument):
-    """pygls also splits at a form feed and U+2028, and then applies edits to the wrong line."""
+    """A document that splits lines as LSP does. pygls also splits at a form feed and U+2028."""
 
     @property
     def lines(self) -> Sequence[str]:
@@ -20,7 +20,7 @@ class Buffer(TextDocument):
 
 class MendedProtocol(LanguageServerProtocol):
     def structure_message(self, data: dict[str, Any]) -> Any:
-        """pygls drops a request that it cannot read, and leaves the client waiting for ever."""
+        """Reads a message, and answers a bad request. pygls would leave the client waiting."""
         method = data.get("method") if "jsonrpc" in data else None
         if isinstance(method, str) and self.get_message_type(method) is None:
             data.setdefault("params", None)  # optional in JSON-RPC, but not to pygls
@@ -33,7 +33,7 @@ class MendedProtocol(LanguageServerProtocol):
             raise
 
     def _handle_notification(self, method_name: str, params: Any) -> None:
-        """pygls keeps a finished future for every notification: 2 kB a keystroke, for good."""
+        """Handles one and forgets its future, of which pygls would keep 2 kB a keystroke."""
         super()._handle_notification(method_name, params)
         for key in [key for key, future in self._request_futures.items() if future.done()]:
             del self._request_futures[key]

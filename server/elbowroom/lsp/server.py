@@ -35,7 +35,7 @@ class Server(LanguageServer):
         self._starting = asyncio.Lock()
 
     def report_server_error(self, error: Exception, source: Any) -> None:
-        """pygls has logged it; by default it would also raise a pop-up."""
+        """Does nothing: pygls has logged the error, and would also raise a pop-up."""
 
     def folders(self) -> list[str]:
         names = [folder.uri for folder in self.workspace.folders.values()]
@@ -70,7 +70,7 @@ class Server(LanguageServer):
             self.worker.stop()
 
     def end(self) -> NoReturn:
-        """An orderly exit would wait for the thread on stdin, and for open HTTP streams."""
+        """Exits at once. An orderly exit would wait for stdin's thread and HTTP streams."""
         self.leave()
         os._exit(0)
 

@@ -27,7 +27,7 @@ class View(NamedTuple):
     disk_change: DiskChange | None
 
     def uri_of(self, collision: Collision, place: TheirPlace) -> str | None:
-        """None if their file is on no disk, as on a branch without a worktree."""
+        """The URI of their file. None if it is on no disk, as on a branch with no worktree."""
         root = collision.peer.worktree or self.checkouts.get(collision.peer.branch)
         file = root and os.path.join(root, place.path)
         return uris.from_fs_path(file) if file and os.path.isfile(file) else None

@@ -48,7 +48,7 @@ class Opened(NamedTuple):
 
 
 class Worker:
-    """Wakes for a message from a handler, a finished sweep, or the next tick."""
+    """The thread that checks. It wakes for a handler's message, a finished sweep, or a tick."""
 
     def __init__(
         self, host: str, codec: PositionCodec, messages: Notifications, against: list[str]
@@ -79,7 +79,7 @@ class Worker:
         self._wake.set()
 
     def post(self, uri: str, update: Update) -> None:
-        """A burst of keystrokes folds into its last. A save or a close is never skipped."""
+        """Queues a message. A burst of keystrokes folds into its last; saves and closes don't."""
         with self._lock:
             queue = self._updates.setdefault(uri, [])
             if queue and not queue[-1].saved and None not in (queue[-1].text, update.text):
@@ -210,7 +210,7 @@ class Worker:
         return watch
 
     def _place(self, uri: str) -> tuple[Watch, str] | None:
-        """A file from elsewhere, such as a library's, leaves no trace in its repository."""
+        """A file's watch and its path there. None for one from elsewhere, such as a library's."""
         name = uris.to_fs_path(uri)
         if name is None:
             return None
@@ -253,7 +253,7 @@ class Worker:
         self.messages.document(view, shown)
 
     def _report_repair(self, space: Space) -> None:
-        """Another process may have done it, and this one has only followed."""
+        """Tells the user once that the space was repaired, by this process or another."""
         openings, known = self._repairs.get(space.path) or (0, None)
         if openings != space.openings:
             copies = salvage.kept_copies(space.directory)
@@ -263,7 +263,7 @@ class Worker:
                 self.messages.remark(f"{news} The old file is in {copies[-1]}.")
 
     def _share_knowledge(self, window: Window, path: str) -> None:
-        """Remembered by name, so that reopening the window does not repeat it."""
+        """Announces what is known of a file, once for a window's name, even if it is reopened."""
         if window.peer is None:
             return
         told = Told()
@@ -277,7 +277,7 @@ class Worker:
 
 
 def _has_become_a_repository(watch: Watch) -> bool:
-    """As after `git init`, or a clone into the open folder."""
+    """True if a plain folder is now in git, as after `git init` or a clone into it."""
     room = watch.window.room
     try:
         return room.repository is None and repository.find_worktree(room.here.root) is not None

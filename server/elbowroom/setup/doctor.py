@@ -126,7 +126,7 @@ def _service(space: str) -> Finding:
 
 
 def _failures(room: Room) -> Iterator[Finding]:
-    """Those of this repository, and those that never learnt their folder."""
+    """Reports the hook failures of this repository, and those whose folder is unknown."""
     now = time.time()
     roots = [worktree.root for worktree in room.worktrees()]
     by_cause: dict[tuple[str, str], list[float]] = {}

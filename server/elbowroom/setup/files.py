@@ -33,7 +33,7 @@ def read(file: str) -> bytes | None:
 
 
 def replace(file: str, data: bytes, *, private: bool = False) -> None:
-    """All at once, since hosts reload these files as they change. Mode and owner are kept."""
+    """Replaces a file at once, as hosts reload it when it changes. Keeps its mode and owner."""
     os.makedirs(os.path.dirname(file), exist_ok=True)
     whole_files.write(file, [data], private=private)
 
@@ -55,7 +55,7 @@ def receipt(file: str) -> FileReceipt | None:
 
 
 def keep_receipt(file: str, kept: FileReceipt) -> None:
-    """For the owner alone: hosts' settings hold keys."""
+    """Stores a file's receipt for the owner alone, since hosts' settings hold keys."""
     original = None if kept.original is None else base64.b64encode(kept.original).decode()
     record = json.dumps([original, kept.written, kept.folders]).encode()
     os.makedirs(system.state_directory(os.environ), mode=0o700, exist_ok=True)
@@ -63,7 +63,7 @@ def keep_receipt(file: str, kept: FileReceipt) -> None:
 
 
 def keep_copy(file: str, data: bytes) -> str:
-    """Returns its path. Nothing deletes it, and another text of the file gets another path."""
+    """Saves a lasting copy of a file's text, and returns the copy's path."""
     folder = system.state_directory(os.environ)
     os.makedirs(folder, mode=0o700, exist_ok=True)
     copy = os.path.join(folder, "init", "replaced", f"{digest(data)[:8]}-{os.path.basename(file)}")

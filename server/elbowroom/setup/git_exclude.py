@@ -27,7 +27,7 @@ def is_only_ours(place: HostPlace) -> bool:
 
 
 def update(plan: InitPlan) -> None:
-    """Lists such files as `init` has created, in any worktree, until the user edits them."""
+    """Plans the block, with the files that `init` created in any worktree and nobody edited."""
     room = plan.room
     if room.repository is None:
         return
@@ -69,7 +69,10 @@ def _rule(path: str) -> bytes:
 
 
 def _listing_only(data: bytes | None, paths: Sequence[str], ours: set[bytes]) -> bytes | None:
-    """The block goes first, so that the user's own rules overrule it. Those inside it move out."""
+    """The exclude file with only `paths` in our block.
+
+    The block goes first, so that the user's own rules overrule it. Their rules inside it move out.
+    """
 
     def users_lines(block: re.Match[bytes]) -> bytes:
         return b"".join(

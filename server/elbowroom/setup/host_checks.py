@@ -83,7 +83,7 @@ def _not_reached(room: Room, host: str, part: str, roots: list[str]) -> list[str
 
 
 def _part(room: Room, place: HostPlace, matters: bool) -> Finding | None:
-    """None where we have no entry that acts in this repository."""
+    """Tries our entries at one place. None if it has none that act in this repository."""
     title, shown = places.title(place.host), places.shown(room, place.path)
     scope = " --worktree" if planned_entries.is_committed(place) else ""
     init = f"`elbowroom init --host {place.host}{scope}`"
@@ -119,13 +119,13 @@ def _part(room: Room, place: HostPlace, matters: bool) -> Finding | None:
 
 
 def _with_tool_sets(entry: dict[Any, Any], sets: str) -> dict[Any, Any]:
-    """The trial runs in a scratch repository, which does not have this one's choice of tools."""
+    """The entry with this repository's tool sets, which the trial's scratch repository lacks."""
     words = payloads.items(entry, str, "args")
     return entry | {"args": [*words, "--tools", sets]} if sets else entry
 
 
 def _is_foreign(place: HostPlace) -> bool:
-    """From a file that may have come with a clone or an archive, only our own commands are run."""
+    """True if the file may have come with a clone or an archive, so we do not trust it."""
     if place.worktree is None:
         return False
     return files.receipt(place.file) is None or planned_entries.is_tracked(place)

@@ -36,7 +36,10 @@ _OUR_HOOK = re.compile(rf"\belbowroom(\.exe)?['\"]* hook ({'|'.join(hosts.NAMES)
 
 
 def this_program() -> list[str]:
-    """By absolute path, as hosts seldom have the shell's PATH. A link outlives upgrades: kept."""
+    """The command that starts Elbowroom, by absolute path: hosts seldom have the shell's PATH.
+
+    A link is not resolved, since it outlives upgrades.
+    """
     if os.path.basename(sys.argv[0]) == "elbowroom" and os.path.isfile(sys.argv[0]):
         return [os.path.abspath(sys.argv[0])]
     script = shutil.which(os.path.join(sysconfig.get_path("scripts"), "elbowroom"))
@@ -86,7 +89,10 @@ def hook_command(
     powershell: bool,
     gated: bool = False,
 ) -> str:
-    """Answers `{}` and exits 0 even once the program is gone: hosts block edits otherwise."""
+    """The shell line of one hook.
+
+    It answers `{}` and exits 0 even once the program is gone, or hosts would block edits.
+    """
     arguments = f"hook {host} {event} {opt_in.FLAG}" if gated else f"hook {host} {event}"
     if powershell:
         quoted = " ".join("'" + _POWERSHELL_QUOTE.sub(r"\g<0>\g<0>", w) + "'" for w in program)
@@ -121,7 +127,10 @@ def hooks(program: Sequence[str], host: str, *, gated: bool = False) -> dict[str
 
 
 def _matchers(host: str) -> dict[str, str]:
-    """Before a call to one of our own tools, the hook says which session is making it."""
+    """Each event's pattern of tool names.
+
+    Our own tools are matched too, so that the hook can say which session is calling them.
+    """
     module = hosts.load(host)
     before, after = module.SETUP["tool_events"]
     guarded = [name for name, action in module.TOOLS.items() if action is not payloads.read]
@@ -146,7 +155,7 @@ def server(
 
 
 def ways_to_start(program: Sequence[str]) -> list[list[str]]:
-    """For a script that runs the hook without a shell, and tries these in turn."""
+    """The commands that a host's script tries in turn, to run the hook without a shell."""
     launcher = _launcher(program)
     return [[*launcher, *program], [*program]] if launcher else [[*program]]
 

@@ -11,7 +11,7 @@ from elbowroom.setup.planned_entries import found_at
 
 
 def plan_for(room: Room, scope: Reach, names: Sequence[str], tools: str | None) -> InitPlan:
-    """A folder outside git has no other worktrees, so its entries go into the folder itself."""
+    """Plans `init`. A folder outside git has no other worktrees, so it gets its own entries."""
     plan, root = InitPlan(room), room.here.root
     if scope is Reach.USER:
         _add(plan, (place for name in names for place in places.of_user(name)), tools)
@@ -91,7 +91,7 @@ def _tools_in_worktrees(plan: InitPlan, name: str) -> str:
 
 
 def _serves_everywhere(plan: InitPlan, name: str) -> bool:
-    """Such an entry, from `init --user`, does not look at a repository's list."""
+    """True if the host has a server entry from `init --user`, which ignores a repository's list."""
     found = found_at(plan, places.of_user(name).server)
     return bool(found.server) and not found.server_is_gated
 
@@ -121,7 +121,7 @@ def _remove_replaced(plan: InitPlan, names: Sequence[str], root: str) -> None:
 
 
 def _has_own_settings(plan: InitPlan, name: str, entry: dict[str, object]) -> bool:
-    """A worktree's server entry takes the place of the user's, so it can stay without harm."""
+    """True if a worktree's server entry has settings that the user's general entry would lose."""
     usual = host_entries.server(["elbowroom"], name, None)
     has_additions = any(usual.get(key) != entry[key] for key in entry.keys() - {"command", "args"})
     return has_additions or bool(host_entries.tools_of(entry) and _serves_everywhere(plan, name))

@@ -41,7 +41,7 @@ class JsonDocument:
         return self._plain == self.text
 
     def put(self, keys: Keys, value: object) -> None:
-        """Creates the objects on the way. An index just past a list's end adds to the list."""
+        """Sets a value, and creates the objects on the way. An index past a list's end appends."""
         place = self._root()
         for depth, key in enumerate(keys):
             item = self._child(place, key)
@@ -100,7 +100,7 @@ class JsonDocument:
         return items
 
     def _child(self, parent: _Item, key: str | int) -> _Item | None:
-        """Of equal keys the last one counts, as it does for the hosts."""
+        """The item with this key. Of equal keys the last one counts, as it does for the hosts."""
         return next((item for item in reversed(self._children(parent)) if item.key == key), None)
 
     def _indent_at(self, position: int) -> str:

@@ -91,7 +91,7 @@ def hosts_in_use(root: str) -> list[str]:
 
 
 def has_extension(host: str) -> bool:
-    """The extension hands its editor the server, so an entry would list every tool twice."""
+    """True if the host's editor has our extension, which gives it the server without an entry."""
     folders = hosts.load(host).SETUP.get("extensions")
     if folders is None:
         return False

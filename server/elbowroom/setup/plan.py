@@ -51,7 +51,7 @@ class InitPlan:
 
     @contextmanager
     def about(self, path: str) -> Iterator[None]:
-        """A file that cannot be handled is named, and the others go ahead."""
+        """Records a failure in the block as this file's problem, so that the others go ahead."""
         try:
             yield
         except (ElbowroomError, OSError) as error:
@@ -59,7 +59,7 @@ class InitPlan:
             self.problems.append(f"{self.shown(path)} was left alone: {cause}")
 
     def content(self, file: str) -> bytes | None:
-        """As it will be after the changes so far."""
+        """The file's bytes as they will be after the changes so far."""
         return self.changes[file].after if file in self.changes else files.read(file)
 
     def receipt(self, file: str) -> FileReceipt | None:
@@ -89,7 +89,7 @@ class InitPlan:
         )
 
     def carry_out(self) -> None:
-        """Afterwards the plan lists only the changes that were made."""
+        """Makes the changes. Afterwards the plan lists only those that were made."""
         intended, self.changes, has_failed = self.changes, {}, False
         for file, change in intended.items():
             if not (has_failed and change.needs_the_earlier):
@@ -131,6 +131,6 @@ def by_file(wanted: Iterable[HostPlace]) -> dict[str, list[HostPlace]]:
 
 
 def described(shared: Sequence[HostPlace]) -> str:
-    """Such as "hooks and server for Gemini CLI"."""
+    """Names what a file holds, such as "hooks and server for Gemini CLI"."""
     parts = " and ".join(dict.fromkeys(place.part for place in shared))
     return f"{parts} for {', '.join(dict.fromkeys(places.title(place.host) for place in shared))}"

@@ -19,7 +19,7 @@ from elbowroom.system.location import find_git_dir
 
 
 def add(plan: InitPlan, shared: Sequence[HostPlace], tools: str | None, *, gated: bool) -> None:
-    """`shared` are the places in one file."""
+    """Plans putting our entries at `shared`, the places in one file."""
     first = shared[0]
     with plan.about(first.path):
         before, program = plan.content(first.file), host_entries.this_program()
@@ -54,7 +54,10 @@ def remove(
     keeping: Sequence[str] = (),
     replaced: bool = False,
 ) -> None:
-    """`keeping` names the parts that stay. `replaced` entries go only once the new ones are in."""
+    """Plans taking our entries out of one file.
+
+    `keeping` names the parts that stay. `replaced` entries go only once the new ones are in.
+    """
     first = shared[0]
     with plan.about(first.path):
         before, receipt = plan.content(first.file), plan.receipt(first.file)
@@ -97,7 +100,7 @@ def _undone(data: bytes, shared: Sequence[HostPlace], receipt: FileReceipt | Non
 def leaving(
     plan: InitPlan, names: Sequence[str], where: Callable[[str], Places]
 ) -> list[list[HostPlace]]:
-    """These hosts' places, by file. A file stays while a host that is still set up shares it."""
+    """These hosts' places, by file, without the files that a remaining host shares."""
     by_name = by_file(place for name in names for place in where(name))
     for other in map(where, hosts.NAMES):
         if other.hooks.file not in by_name and found_at(plan, other.hooks).hooks:
@@ -117,7 +120,7 @@ def leaving_worktree(plan: InitPlan, names: Sequence[str], root: str) -> list[li
 
 
 def found_at(plan: InitPlan, place: HostPlace) -> OurEntries:
-    """Nothing in a file that cannot be read. That is reported where the file is to be changed."""
+    """Our entries at a place. Empty if its file is unreadable, which changing it will report."""
     with suppress(ElbowroomError, OSError):
         return settings_file.found(plan.content(place.file), place)
     return OurEntries({}, {})

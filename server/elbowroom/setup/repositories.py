@@ -23,7 +23,7 @@ def list_content(listed: opt_in.Listed) -> bytes | None:
 
 
 def is_edited(data: bytes | None) -> bool:
-    """Whether it holds more than its hosts, such as a comment."""
+    """Whether a repository's list holds more than its hosts, such as a comment."""
     return bool(data) and list_content(opt_in.parsed(data or b"")) != data
 
 
@@ -42,6 +42,6 @@ def record(common_dir: str) -> None:
 
 
 def set_up_for(host: str) -> list[str]:
-    """Their common directories."""
+    """The common directories of the repositories that list this host."""
     known = sorted(os.fsdecode(file.read_bytes()) for file in _records().glob("[0-9a-f]" * 32))
     return [common_dir for common_dir in known if host in opt_in.listed_in(common_dir)]

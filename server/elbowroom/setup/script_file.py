@@ -24,7 +24,7 @@ _BETWEEN_SOURCES = re.compile(r'^import .* from "\./.*\n|^export (?!default)', r
 
 
 class ScriptFile:
-    """Has the same methods as `settings_file.Settings`."""
+    """A host's JavaScript file, with the same methods as `settings_file.Settings`."""
 
     def __init__(self, data: bytes, host: str) -> None:
         self._host = host

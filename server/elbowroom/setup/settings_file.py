@@ -65,7 +65,7 @@ def with_ours(
     *,
     gated: bool,
 ) -> bytes:
-    """An entry that already acts everywhere is never gated."""
+    """The file with our entries in it. One that already acts everywhere is never gated."""
     if places[0].part == SKILL:
         return skill()
     with opened(data, places[0]) as settings:
@@ -84,7 +84,7 @@ def with_ours(
 def without_ours(
     data: bytes, places: Sequence[HostPlace], *, created: bool, keeping: Sequence[str] = ()
 ) -> bytes | None:
-    """None if the file should go: `init` created it, and nobody has added to it."""
+    """The file without our entries. None if `init` created it and nobody has added to it."""
     if places[0].part == SKILL:
         return None if is_standard(data, places) else data
     with opened(data, places[0]) as settings:
@@ -159,7 +159,7 @@ class Settings:
         return found
 
     def entries(self) -> list[object]:
-        """Ours, each with all that would go with it: a hook's matcher, and any comment."""
+        """Our entries, each with all that would go with it: a hook's matcher, and any comment."""
         places = [keys[:3] for keys in self.hooks()] + ([self._server] if self.server() else [])
         return [(keys[1], self._at(keys), self.document.holds_comment(keys)) for keys in places]
 
@@ -168,7 +168,7 @@ class Settings:
         return by_gemini or self._at(()).get("disableAllHooks") is True
 
     def put_server(self, wanted: dict[str, Any]) -> None:
-        """Fields that the user added to our entry stay."""
+        """Writes our server entry. Fields that the user added to it stay."""
         present = self.server()
         if not present:
             self.document.put(self._server, wanted)

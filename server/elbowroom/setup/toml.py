@@ -24,7 +24,7 @@ class TomlDocument:
         self.data: Any = tomllib.loads(self.text)
 
     def put(self, keys: Keys, value: object) -> None:
-        """A new table goes at the end: among dotted keys, tomlkit's would take in those below."""
+        """Sets a value. A new table goes at the end, or it would take in dotted keys below it."""
         expected = _with(self.data, keys, value)
         gap = "\n" * (bool(self.text) + (self.text[-1:] not in ("", "\n")))
         appended = self.text + gap + tomlkit.dumps(_with({}, keys, value))
@@ -45,7 +45,7 @@ class TomlDocument:
         self._load(text)
 
     def holds_comment(self, keys: Keys) -> bool:
-        """None would be lost, as `remove` keeps a table's comments."""
+        """Whether removing this would lose a comment. It never would: `remove` keeps them."""
         return False
 
     def remove(self, keys: Keys) -> None:
@@ -72,7 +72,10 @@ def _means(text: str, data: object) -> bool:
 
 
 def _with_comments(before: str, after: str) -> str:
-    """To tomlkit, the comments above a table are part of the table before, and go with that."""
+    """Puts back the comments that went with a removed table.
+
+    To tomlkit, the comments above a table are part of the table before.
+    """
     old, new = before.splitlines(keepends=True), after.splitlines(keepends=True)
     lines = []
     for change, a, b, c, d in difflib.SequenceMatcher(None, old, new, False).get_opcodes():

@@ -28,7 +28,7 @@ _SERVER_SECONDS = 20
 
 
 class Bench:
-    """Its space and its log of failures are its own, so no trial shows up as a peer."""
+    """A scratch repository with its own space and log, so that no trial shows up as a peer."""
 
     def __init__(self, folder: str) -> None:
         self.root = os.path.join(folder, "repository")
@@ -37,7 +37,7 @@ class Bench:
         Path(self.root, ".git", opt_in.FILE).write_text("\n".join(hosts.NAMES))
 
     def stop_service(self) -> None:
-        """Another installation's is out of reach, and ends when it finds its space gone."""
+        """Stops the trial's service. Another installation's ends when it finds its space gone."""
         for record in control.running(str(self.space)):
             control.stop(record)
 
@@ -45,7 +45,7 @@ class Bench:
     def running(
         self, command: Sequence[str], seconds: float, env: Mapping[str, str]
     ) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
-        """Gives stdin and stdout. The block may raise ValueError, to which stderr is added."""
+        """Runs a command, and gives stdin and stdout. A ValueError in the block gains stderr."""
         own = {"ELBOWROOM_DIR": str(self.space), "XDG_STATE_HOME": str(self.state)}
         with tempfile.TemporaryFile() as stderr:
             try:
@@ -100,7 +100,7 @@ def _bench() -> Iterator[Bench]:
 
 
 def try_hooks(host: str, commands: Sequence[tuple[str, str]], *, powershell: bool = False) -> None:
-    """Takes (event, command) pairs. A hook hides its failures, so its traces are looked at too."""
+    """Runs (event, command) pairs. A hook hides its failures, so its traces are checked too."""
     shell = _powershell() if powershell else _sh()
     seconds = hook_time.host_waits() + _HOOK_GRACE_SECONDS
     seconds += host_entries.POWERSHELL_START_SECONDS * powershell
@@ -129,7 +129,7 @@ def _powershell() -> list[str]:
 
 
 def _sh() -> list[str]:
-    """Git for Windows puts only its `cmd` folder on PATH, and keeps the shell in `bin`."""
+    """The POSIX shell. Git for Windows keeps it in `bin`, and puts only `cmd` on PATH."""
     path = os.environ.get("PATH")
     if host_entries.ON_WINDOWS and (git := native.find_program("git", path)):
         return [native.find_program("sh", str(Path(git).parents[1] / "bin")) or "sh", "-c"]
@@ -137,7 +137,7 @@ def _sh() -> list[str]:
 
 
 def _piped(bench: Bench, payload: object, command: str) -> str:
-    """Cursor on Windows hands the payload over in a file."""
+    """The command with its payload piped from a file, as Cursor runs it on Windows."""
     Path(bench.root, ".git", "payload.json").write_text(json.dumps(payload))
     return f"Get-Content -LiteralPath .git/payload.json -Raw | & {{ $input | {command} }}"
 

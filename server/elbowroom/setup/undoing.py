@@ -28,7 +28,7 @@ def plan_for(room: Room, scope: Reach, names: Sequence[str]) -> InitPlan:
 
 
 def _leave_repository(plan: InitPlan, common_dir: str, names: Sequence[str]) -> None:
-    """The entries in the user's settings go with the last repository that needs them."""
+    """Takes hosts off the repository's list, and removes entries that no repository needs."""
     leaving = {places.hooks_host(name) for name in names}
     file = repositories.list_file(common_dir)
     with plan.about(file):
@@ -52,7 +52,7 @@ def _leave_repository(plan: InitPlan, common_dir: str, names: Sequence[str]) -> 
 
 
 def _leave_user(plan: InitPlan, names: Sequence[str]) -> None:
-    """The repositories in which a plain `init` ran go on working."""
+    """Undoes `init --user`. The repositories in which a plain `init` ran go on working."""
     had_entries = [n for n in names if found_at(plan, places.of_user(n).hooks).hooks]
     had_server = {n for n in names if found_at(plan, places.of_user(n).server).server}
     for shared in planned_entries.leaving(plan, names, places.of_user):

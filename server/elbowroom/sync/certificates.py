@@ -16,7 +16,7 @@ _BUNDLES = (
 
 
 def with_absolute_paths(parameters: Mapping[str, str]) -> dict[str, str]:
-    """The process that syncs later does not run in the folder where `join` was typed."""
+    """Makes the parameters' files absolute, since syncing runs in another folder than `join`."""
     return dict(parameters) | {
         name: os.path.abspath(os.path.expanduser(value))
         for name in _FILE_PARAMETERS
@@ -43,6 +43,6 @@ def with_system_roots(parameters: Mapping[str, str]) -> dict[str, str]:
 
 
 def _has_own_roots(parameters: Mapping[str, str]) -> bool:
-    """Whether libpq may find some: through a service file, or in its usual place."""
+    """Whether libpq may find authorities itself: through a service file, or in its usual place."""
     usual = os.path.expanduser("~/.postgresql/root.crt")
     return "service" in parameters or "PGSERVICE" in os.environ or os.path.exists(usual)

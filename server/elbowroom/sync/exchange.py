@@ -48,7 +48,7 @@ class Exchange:
         self._told: dict[tuple[str, str], str] = {}
 
     def heartbeat(self) -> None:
-        """Also notices a server that has lost records, or a space that has been rebuilt."""
+        """Says that we are alive, and notices a server that lost records or a rebuilt space."""
         space, self.needs_heartbeat = self._space, False
         epoch, started_over = position.align(space, self._server)
         if started_over or epoch != self._epoch:
@@ -114,7 +114,7 @@ class Exchange:
             raise ElbowroomError("its kind is unknown")
 
     def push_rows(self) -> None:
-        """A row that somebody else changed first comes back, is reconciled, and goes again."""
+        """Sends the outbox. A row that another changed first is reconciled, and sent again."""
         refusals = 0
         while refusals < _ROUNDS and (pending := outbox.oldest(self._space, _BATCH)):
             records: dict[SyncRecord, outbox.Pending] = {}
@@ -145,7 +145,7 @@ class Exchange:
         self._push_state(WORK, {})
 
     def _push_state(self, kind: str, state: dict[str, Any]) -> None:
-        """State needs no outbox: every connection compares it with what the server has."""
+        """Sends the peers or the work that differ from the server's. They need no outbox."""
         bodies = {place: "null" for place in self._told if place[0] == kind}
         for key, body in state_bodies(self._me.machine, kind, state).items():
             bodies[kind, key] = body
@@ -174,7 +174,7 @@ class Exchange:
         return [self._peer(each) for each in presence.here(self._room) if each.machine is None]
 
     def _peer(self, present: presence.Presence) -> dict[str, Any]:
-        """Without folders of this machine, ignored files, or those that are only being read."""
+        """A peer as it is sent: without local folders, ignored files, or files only read."""
         ignored = IgnoredPaths(self._room, present.peer.worktree)
         writing = [claim for claim in present.claims if claim.mode == claims.WRITING]
         hidden = ignored.among(claim.path for claim in writing)
@@ -199,7 +199,7 @@ def state_bodies(machine: str, kind: str, state: dict[str, Any]) -> dict[str, st
 
 
 def _fitted(value: Any) -> str:
-    """Work too large for one record goes as paths alone."""
+    """The value as a record's body. Work too large for one record goes as paths alone."""
     body = json.dumps(value, sort_keys=True)
     if len(body) > RECORD_BYTES and isinstance(value, dict):
         body = json.dumps(

@@ -17,7 +17,7 @@ _QUOTED = re.compile(r"""(?<=["'`])[^"'`\n]+(?=["'`])""")
 
 class IgnoredPaths(IgnoredFiles):
     def masked(self, text: str) -> str:
-        """Prose or a command line, in which any word or quotation may be a path."""
+        """Hides ignored paths in prose or a command line, where any word may be a path."""
         for pattern in (_QUOTED, _WORD):
             text = self._masked(text, pattern)
         return text
@@ -28,13 +28,13 @@ class IgnoredPaths(IgnoredFiles):
         return pattern.sub(lambda found: _STAND_IN if names[found[0]] in hidden else found[0], text)
 
     def _is_meant_as_a_path(self, name: str) -> bool:
-        """Rules also match mere words: `build` matches "the build", and `*.log` "console.log"."""
+        """Tells paths from mere words, which rules match too: "the build", "console.log"."""
         if not name.isprintable() or not ("/" in name or "." in name):
             return False
         return os.path.lexists(os.path.join(self._worktree.root, name.partition("/")[0]))
 
     def event(self, row: dict[str, Any]) -> dict[str, Any] | None:
-        """None for an edit to ignored files alone."""
+        """The event without its ignored files. None for an edit to such files alone."""
         files, content = json.loads(row["files"]), json.loads(row["content"])
         hidden = self.among([*files, *events.files_named(content, str)])
         shown = [path for path in files if path not in hidden]
@@ -69,7 +69,7 @@ class IgnoredPaths(IgnoredFiles):
         return _STAND_IN if is_hidden else self.masked(value)
 
     def knowledge(self, row: dict[str, Any]) -> dict[str, Any]:
-        """Without the ignored files that it is about. An editor also names one in the text."""
+        """The item without the ignored files that it is about, which its text may name too."""
         files = json.loads(row["files"])
         if not (hidden := self.among(files)):
             return row

@@ -84,7 +84,7 @@ def take_peers(space: Space, machine: str, body: Any) -> None:
 
 
 def take_work(space: Space, machine: str, key: str, seq: int, body: Any) -> None:
-    """A body of null says that the worktree is gone, or has nothing unpushed."""
+    """Stores a worktree's unpushed work. A null body says that it is gone, or has none."""
     if body is None:
         other_machines.forget_work(space, key)
         return

@@ -22,7 +22,7 @@ _NAME = r"[A-Za-z0-9][\w.-]{0,59}"
 
 @contextmanager
 def exchange_lock(room: Room) -> Iterator[None]:
-    """`sync once` may run beside the loop, but their exchanges must not interleave."""
+    """Keeps the exchanges of `sync once` and of the loop from interleaving."""
     with ExitStack() as held:
         try:
             held.enter_context(
@@ -74,7 +74,7 @@ def joined(room: Room) -> Membership:
 
 
 def leave(room: Room) -> str | None:
-    """All that has arrived stays. Returns why the server could not be told, if it could not."""
+    """Stops syncing, and keeps what has arrived. Returns why the server was not told, if so."""
     me, failure = joined(room), None
     with exchange_lock(room):
         try:

@@ -20,7 +20,7 @@ _threads: dict[str, threading.Thread] = {}
 
 
 def ensure(room: Room) -> None:
-    """Cheap enough to call every few seconds: a clone that has not joined costs one stat."""
+    """Starts syncing if that is due. In a clone that has not joined, it costs one stat."""
     running = _threads.get(room.space.directory)
     if other_machines.is_joined(room.space) and not (running and running.is_alive()):
         work = (_stand_by, room.here.root)  # in the caller's context, which holds its environment

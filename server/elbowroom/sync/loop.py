@@ -32,7 +32,7 @@ def once(room: Room) -> Exchange:
 
 
 def keep_going(room: Room, on_success: Callable[[], None]) -> None:
-    """Returns once this clone has left, and raises when the connection fails."""
+    """Exchanges records until this clone has left. Raises when the connection fails."""
     me, space = joining.joined(room), room.space
     with closing(connect(space, me)) as server:
         server.listen()

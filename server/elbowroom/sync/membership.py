@@ -48,7 +48,7 @@ def save(space: Space, membership: Membership, password: str | None) -> None:
 
 
 def password_file(space: Space) -> str | None:
-    """In libpq's own format, where the password came in the URL."""
+    """The file, in libpq's format, that keeps a password which came in the URL."""
     file = os.path.join(space.directory, _PASSWORDS)
     return file if os.path.exists(file) else None
 

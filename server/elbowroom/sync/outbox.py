@@ -69,7 +69,7 @@ def is_recording(space: Space) -> bool:
 
 
 def start(space: Space) -> bool:
-    """True if changes were not being recorded, so that all rows had to be queued."""
+    """Starts recording changes. True if that was off, so that all rows had to be queued."""
     with space.transaction():
         missing = _missing_triggers(space)
         for name, sql in missing.items():
@@ -113,7 +113,7 @@ def holds(space: Space, table: str, key: list[str]) -> bool:
 
 
 def settle(space: Space, done: Iterable[Pending]) -> None:
-    """A change made since these were read stays queued."""
+    """Takes these off the queue. A change made since they were read stays queued."""
     with space.transaction():
         for table, key, seq in done:
             space.query(

@@ -16,7 +16,10 @@ _MOST_LINES = 20_000
 def describe(
     room: Room, root: str, side: Side, base: str, paths: Sequence[str], with_text: bool
 ) -> dict[str, dict[str, Any]]:
-    """`side` must hold no buffers: unsaved text never leaves the machine, even as hashes."""
+    """Describes a side's changed files for other machines.
+
+    `side` must hold no buffers: unsaved text never leaves the machine, even as hashes.
+    """
     originals = side.committed(base, paths)
     changed = side.changes(originals, [base])
     # An agent's write is reported even to an ignored file. The base's own paths are no secret.

@@ -124,7 +124,7 @@ class Standing(NamedTuple):
 
 
 def parse_url(url: str) -> tuple[dict[str, str], str | None]:
-    """Its parameters, and apart from them its password. No part of it is ever quoted."""
+    """The URL's parameters, and separately its password. Errors quote no part of it."""
     try:
         parameters = {key: str(value) for key, value in conninfo_to_dict(url).items()}
     except (psycopg.Error, ValueError):
@@ -160,7 +160,7 @@ def _first_line(error: Exception) -> str:
 
 
 class _Connection(psycopg.Connection[Any]):
-    """Gives up on a silent server.
+    """A connection that gives up on a silent server.
 
     A tunnel that has stalled still acknowledges packets, so no timeout of TCP's ends the wait, and
     the server's own cannot reach us. A slow transfer is not silent, and may go on.
@@ -249,7 +249,7 @@ class SyncServer:
         raise ElbowroomError("no free name was found for this machine; give one with --name")
 
     def standing(self) -> Standing | None:
-        """None if the server does not have the space."""
+        """The space's epoch, last number and our receipt. None if the server lacks the space."""
         rows = self._run(
             f"SELECT epoch, last_seq, last_seq >= {_HIGHEST}, machine, body::bigint "
             f"FROM elbowroom.spaces LEFT JOIN elbowroom.records ON {_OUR_RECEIPT} "
@@ -260,14 +260,14 @@ class SyncServer:
         return None
 
     def open_space(self) -> Standing:
-        """Its epoch is new if the server had lost it."""
+        """The space's standing. A space that the server lacks is made, with a new epoch."""
         create = f"INSERT INTO elbowroom.spaces VALUES (%(space)s, %(epoch)s, {_HIGHEST})"
         while (standing := self.standing()) is None:
             self._run(f"{create} ON CONFLICT DO NOTHING", epoch=new_id())
         return standing
 
     def replace_epoch(self, old: str) -> None:
-        """Unless another clone has just done so."""
+        """Gives the space a new epoch, unless another clone has just done so."""
         self._run(
             "UPDATE elbowroom.spaces "
             f"SET epoch = %(new)s, last_seq = greatest(last_seq, {_HIGHEST}) "
@@ -277,7 +277,7 @@ class SyncServer:
         )
 
     def issue_receipt(self, last: Receipt) -> Receipt:
-        """Its number is higher than that of any which a backup may hold."""
+        """A new receipt, whose number is higher than that of any which a backup may hold."""
         [row] = self._run(_ISSUE_RECEIPT, **last._asdict())
         return Receipt(*row)
 
@@ -312,7 +312,7 @@ class SyncServer:
         return [SyncRecord(*row) for row in rows]
 
     def count_after(self, cursor: int) -> int:
-        """Of other machines' records."""
+        """How many records of other machines follow the cursor."""
         sql = "SELECT count(*) FROM elbowroom.records WHERE space = %(space)s "
         sql += "AND seq > %(cursor)s AND machine != %(machine)s"
         return int(self._run(sql, cursor=cursor)[0][0])
@@ -320,7 +320,7 @@ class SyncServer:
     def push(
         self, records: Sequence[SyncRecord], epoch: str, cursor: int, receipt: Receipt
     ) -> tuple[set[tuple[str, str]], Receipt]:
-        """Returns those stored. One that another machine changed past the cursor is not.
+        """Stores records, and returns those stored: not one that another changed past the cursor.
 
         None is stored if the server has lost the epoch, or what the receipt stands for.
         """
@@ -347,12 +347,12 @@ class SyncServer:
         self._run(f"LISTEN {self._values['channel']}")
 
     def wait(self, seconds: float) -> bool:
-        """Whether somebody has pushed."""
+        """Waits for a push to this space. True if one came."""
         with _explained():
             return bool(list(self._connection.notifies(timeout=seconds, stop_after=1)))
 
     def prune(self) -> None:
-        """Machines' names stay taken: a clone never pulls records that bear its own."""
+        """Deletes old records. Names stay taken, as a clone never pulls what bears its own."""
         self._run(_PRUNE)
 
     def close(self) -> None:
@@ -360,5 +360,5 @@ class SyncServer:
 
 
 def key_of(*parts: object) -> str:
-    """Short and plain, whatever it is made of, so that the server can always index it."""
+    """A short, plain key for any parts, so that the server can always index it."""
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32]

@@ -21,7 +21,10 @@ _UNCHANGING = ("events", "notes")
 
 
 class Rows:
-    """Peers' names and `user` repeat from machine to machine, so they travel as `name@machine`."""
+    """Converts rows to records and back.
+
+    Peers' names and `user` repeat from machine to machine, so they travel as `name@machine`.
+    """
 
     def __init__(self, room: Room, membership: Membership) -> None:
         self._room, self._space, self._me = room, room.space, membership
@@ -50,7 +53,7 @@ class Rows:
             IgnoredPaths(self._room, root).among(paths)
 
     def outgoing(self, table: str, key: list[str]) -> str | None:
-        """None for a row that is archived, another repository's, or not to leave the machine."""
+        """A row's record. None if it is archived, another repository's, or not to be sent."""
         row = self._read(table, key)
         if row is None or row.pop("project", self._me.project) != self._me.project:
             return None
@@ -73,7 +76,7 @@ class Rows:
         return json.dumps(row_masking.masked(table, row))
 
     def take(self, table: str, body: Any, machine: str) -> None:
-        """Applying the same row again changes nothing."""
+        """Stores another machine's row. Taking the same row again changes nothing."""
         row = self._incoming(table, body, machine)
         key = [row[column] for column in TABLES[table].key]
         mine = self._read(table, key)
@@ -107,7 +110,7 @@ class Rows:
         return is_as_stored or json.loads(self.outgoing(table, key) or "null") == body
 
     def _name_here(self, name: str, column: str, machine: str, mine: dict[str, Any] | None) -> str:
-        """Nothing that another machine wrote may pass for this one's user."""
+        """The local spelling of a received name. None may pass for this machine's user."""
         if not name.lower().endswith(self._suffix.lower()):
             # The server may hold a bare `user`, from a release or from an impostor.
             is_theirs = notes.is_person(name) if column == "recipient" else self._is_local(name)
@@ -117,7 +120,7 @@ class Rows:
         return f"{name}@{machine}" if is_signature and not (mine and mine[column] == bare) else bare
 
     def _keep_ignored_files(self, theirs: dict[str, Any], mine: dict[str, Any]) -> None:
-        """Whoever corrected the item was never sent these."""
+        """Adds our ignored files back to a corrected item, whose corrector never got them."""
         if hidden := IgnoredPaths(self._room).among(json.loads(mine["files"])):
             files = dict.fromkeys([*json.loads(theirs["files"]), *sorted(hidden)])
             theirs["files"] = json.dumps([*files], ensure_ascii=False)
@@ -147,7 +150,7 @@ class Rows:
         )
 
     def _reconcile(self, table: str, key: list[str], theirs: dict[str, Any]) -> bool:
-        """Both changed it. The later edit stays, and the other is archived."""
+        """Keeps the later of two edits of a row, and archives the other. True if ours stays."""
         mine = self._read(table, key)
         version = f"SELECT {TABLES[table].version} FROM {table} WHERE {_where(table)}"
         [(my_version,)] = self._space.query(version, key) or [(None,)]

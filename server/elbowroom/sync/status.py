@@ -33,7 +33,7 @@ def of(room: Room) -> dict[str, object]:
 
 
 def _asked_of_the_server(room: Room, me: Membership) -> str | None:
-    """A recent exchange does not show what has happened there since."""
+    """Why sync is behind, by asking the server: it may have moved on since the last exchange."""
     try:
         with closing(connect(room.space, me, creates=False)) as server:
             difference = _difference(room, me, server)
@@ -62,7 +62,7 @@ def _difference(room: Room, me: Membership, server: SyncServer) -> str | None:
 
 
 def _changes(bodies: dict[str, str]) -> dict[str, Any]:
-    """Without their authors, who are named only for as long as they are here."""
+    """The records' changed files without their authors, who are named only while here."""
     return {
         key: {path: file | {"by": None} for path, file in json.loads(body)["files"].items()}
         for key, body in bodies.items()

@@ -49,7 +49,7 @@ def one_line(text: str, limit: int = 200) -> str:
 
 
 def masked_line(text: str, limit: int = 200) -> str:
-    """Masks before it cuts, since half of a secret may no longer look like one."""
+    """The text as one masked line. It is masked first, as half a secret may not look like one."""
     return one_line(redaction.mask(invisible.removed(text)[: limit + _READ_AHEAD]), limit)
 
 
@@ -59,7 +59,7 @@ def quoted(text: str, limit: int = 200) -> str:
 
 
 def shown_json(data: object) -> bytes:
-    """Without hidden text. A lone surrogate, as in a file's name, becomes a JSON escape."""
+    """The value as JSON without hidden text. A lone surrogate becomes an escape."""
     return invisible.removed(json.dumps(data, ensure_ascii=False)).encode(errors="backslashreplace")
 
 
@@ -93,7 +93,7 @@ def joined_ranges(ranges: Iterable[Range]) -> list[Range]:
 
 
 def line_numbers(ranges: Sequence[Range]) -> str:
-    """Such as "line 7" or "lines 12-14, 30"."""
+    """Names ranges of lines, such as "line 7" or "lines 12-14, 30"."""
     spans = [str(first) if first == last else f"{first}-{last}" for first, last in ranges]
     single = len(ranges) == 1 and ranges[0][0] == ranges[0][1]
     unlisted = sum(last - first + 1 for first, last in ranges[_RANGES_LISTED:])
@@ -102,7 +102,7 @@ def line_numbers(ranges: Sequence[Range]) -> str:
 
 
 def as_plain_text(data: bytes) -> bytes:
-    """Without a byte order mark, and with plain line ends."""
+    """The bytes without a byte order mark, and with plain line ends."""
     return data.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
 
 
@@ -112,7 +112,7 @@ def split_lines(data: bytes) -> list[bytes]:
 
 
 def is_binary(data: bytes) -> bool:
-    """Git's own test."""
+    """True if git would take these bytes for a binary file."""
     return b"\0" in data[:8000]
 
 

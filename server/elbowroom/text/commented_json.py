@@ -15,7 +15,7 @@ def without_comments(text: str) -> str:
 
 
 def without_last_commas(text: str) -> str:
-    """Of a text that has no comments."""
+    """Removes the trailing commas from JSON that has no comments."""
     return _blank(_LAST_COMMA, text)
 
 

@@ -31,7 +31,7 @@ _NEEDED_AFTER = (
 
 
 def removed(text: str) -> str:
-    """Keeps those that real writing needs, each only where it has an effect."""
+    """The text without invisible characters, except where real writing needs them."""
     if text.isascii():
         return text
     has_direction = any(mark in text for mark in _DIRECTION_MARKS)

@@ -44,7 +44,7 @@ def run(room: Room, path: str, tally: Tally) -> None:
 
 
 def _session(row: Row) -> sessions.Session:
-    """None of them is at work through Elbowroom, so all have ended."""
+    """The row as a session that has ended, since none is at work through Elbowroom."""
     session_id, started = fields.text(row, "session_id"), fields.seconds(row, "started_at")
     branch, folder = (fields.text(row, name, None) for name in ("branch", "worktree_path"))
     return sessions.Session(

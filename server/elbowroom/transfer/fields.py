@@ -35,13 +35,13 @@ def field(row: Row, name: str, kind: type | tuple[type, ...], default: Any = ...
 
 
 def text(row: Row, name: str, default: Any = ...) -> Any:
-    """A column without a type gives back a name such as 42 as a number."""
+    """A field as text. A column without a type gives back a name such as 42 as a number."""
     value = str(row[name]) if type(row.get(name)) is int else field(row, name, str, default)
     return value and value.encode(errors="replace").decode()
 
 
 def decoded(row: Row, name: str, kind: type, default: Any = ...) -> Any:
-    """A field that holds JSON text."""
+    """The value of a field that holds JSON text."""
     stored = row.get(name)
     try:
         value = payloads.decode(stored or "null") if isinstance(stored, str | bytes) else stored
@@ -52,7 +52,7 @@ def decoded(row: Row, name: str, kind: type, default: Any = ...) -> Any:
 
 
 def storable(value: Any, name: str) -> Any:
-    """JSON that nests too deeply, or holds NaN, would trip later reads."""
+    """Checks that a value can be stored. Deep nesting or NaN would trip later reads."""
     payloads.check_depth(value, name)
     if not row_validation.is_plain_json(value):
         raise ElbowroomError(f"`{name}` is not plain JSON")
@@ -66,7 +66,7 @@ def content(row: Row, name: str) -> Row:
 
 
 def seconds(row: Row, name: str, default: Any = ...) -> Any:
-    """A time that is stored in milliseconds."""
+    """A field in milliseconds, as seconds."""
     if row.get(name) is None and default is not ...:
         return default
     return plausible(field(row, name, NUMBER) / 1000, name)
@@ -79,7 +79,7 @@ def plausible(time: float, name: str) -> float:
 
 
 def document(file: str) -> Any:
-    """A JSON file, in UTF-8 or in the UTF-16 that Windows PowerShell's `>` writes."""
+    """Reads a JSON file, in UTF-8 or in the UTF-16 that Windows PowerShell's `>` writes."""
     with open(file, "rb") as opened:
         data = opened.read()
     try:
@@ -89,7 +89,7 @@ def document(file: str) -> Any:
 
 
 def _number(written: str) -> float:
-    """To JSON, 1.0 and 1 are the same."""
+    """Reads a number, as an int if it is whole: to JSON, 1.0 and 1 are the same."""
     number = float(written)
     return int(number) if number.is_integer() and abs(number) < 2**53 else number
 

@@ -55,7 +55,7 @@ def _name(item: Row, name: str, default: Any = ...) -> str:
 
 
 def _entry(scope: str, key: str, data: Any, writer: str, at: float) -> Entry:
-    """Nobody here has read it yet, so the first write over it keeps it in a conflict."""
+    """The row as an entry that nobody has read, so the first write over it is a conflict."""
     return Entry(scope, key, 1, writer, at, None, None, 1.0, {writer: 1}, [], [], {}, data)
 
 
@@ -94,7 +94,10 @@ def _take_entry(space: Space, entry: Entry, what: str, tally: Tally) -> None:
 
 
 def _is_earlier_import(old: Entry, entry: Entry) -> bool:
-    """That program's times are whole seconds, so two versions of a key can share one."""
+    """True if our entry is an earlier import of this key.
+
+    That program's times are whole seconds, so two versions of a key can share one.
+    """
     return old.updated_at == entry.updated_at and old.version < entry.version
 
 
@@ -217,7 +220,7 @@ def _take_decision(room: Room, item: Row) -> bool:
 
 
 def _artifact(item: Row) -> artifacts.Artifact:
-    """Its id was only the millisecond in which it was stored, so it gets one of its own."""
+    """The row as an artifact with a new id, since its own was only a millisecond."""
     name, content = field(item, "name", str), field(item, "content", object)
     return artifacts.Artifact(
         id=f"artifact-{stable_id(_PROGRAM, item.get('id'), name, content)}",

@@ -29,7 +29,7 @@ class Tally:
         self.place = ""
 
     def took(self, what: str, new: object = True) -> None:
-        """`new` is false for something that is here from an earlier import."""
+        """Counts a record as taken. `new` is false if an earlier import brought it."""
         if new:
             self.taken[what] += 1
         else:

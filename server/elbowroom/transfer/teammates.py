@@ -39,13 +39,13 @@ def _person(room: Room) -> str:
 
 
 class Teammate(NamedTuple):
-    """As with sync, their `user` and their peers are known here as `name@machine`."""
+    """The maker of somebody else's export. Their names are `name@machine` here, as with sync."""
 
     machine: str
     peers: frozenset[str]
 
     def row_here(self, table: str, row: Row) -> Row:
-        """The row must have been validated."""
+        """A validated row, with its names as they are spelled here."""
         row = row | {column: self._name(row[column]) for column in _NAMING if row.get(column)}
         if table == "events" and not (row.get("worktree") or "").startswith(ELSEWHERE):
             row |= {"worktree": ELSEWHERE + self.machine, "peer_id": None}
@@ -68,7 +68,7 @@ class Teammate(NamedTuple):
 
 
 def maker_of(room: Room, export: Row, given: str | None) -> Teammate | None:
-    """None for one's own export, and for one of release 0.1.0, which does not say."""
+    """Who made an export. None for one's own, and for one of 0.1.0 that does not say."""
     signed = fields.field(export, "by", dict, {})
     is_mine = not signed or fields.text(signed, "person") == _person(room)
     if given == ME or (given is None and is_mine):

@@ -151,7 +151,7 @@ def run(room: Room, path: str, tally: Tally, maker: str | None = None) -> None:
 
 
 def _completed(row: fields.Row, not_null: Mapping[str, bool], project: str) -> fields.Row:
-    """With a default for each null that its column cannot hold, where one is obvious."""
+    """The row with a default for each null that its column cannot hold, where one is obvious."""
     defaults, values = _EMPTY | {"project": project}, dict(row)
     for name, has_default in not_null.items():
         if values[name] is not None:

@@ -50,7 +50,7 @@ def run(room: Room, path: str, tally: Tally, projects: Sequence[str] = ()) -> No
 
 
 def _folders_of(room: Room, projects: Sequence[str]) -> list[str]:
-    """A project that is a repository on this machine brings all its worktrees."""
+    """A project's folders: all its worktrees, if it is a repository on this machine."""
     if not projects:
         return [worktree.root for worktree in room.worktrees()]
     folders = [system.canonical(os.path.join(room.folder, project)) for project in projects]
@@ -94,7 +94,7 @@ def _event(row: Row, roots: Roots) -> events.Event:
 
 
 def _tags(row: Row) -> list[str]:
-    """JSON, or in old stores a list with commas."""
+    """Reads tags, which are JSON, or in old stores a list with commas."""
     stored = row.get("tags")
     if isinstance(stored, str) and not stored.startswith("["):
         tags = fields.text(row, "tags").split(",")

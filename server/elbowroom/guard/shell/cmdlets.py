@@ -50,7 +50,10 @@ Parameters = dict[str, list[str]]
 
 
 def commands_in(line: str, folder: str, assumed: str) -> Iterator[Command]:
-    """`assumed` stands for a folder that only the running shell could work out."""
+    """Translates a PowerShell line into POSIX commands.
+
+    `assumed` stands for a folder that only the running shell could work out.
+    """
     reader = _Reader(folder, assumed)
     for statement in powershell.statements_in(line.encode(errors="replace").decode()):
         yield from reader.commands(statement)
@@ -140,13 +143,13 @@ class _Reader:
                 yield self._write(path, text, appends=keeps)
 
     def _write(self, path: str, text: str | None, *, appends: bool) -> Command:
-        """`(Get-Content a) -replace … | Set-Content a` changes a file in place, like `sed -i`."""
+        """The command for a write. `(Get-Content a) … | Set-Content a` is like `sed -i`."""
         in_place = appends or resolve(self._folder, path) in self._files_read
         content = None if text is None or UNKNOWN in text else f"{text}\n".encode()
         return Command([APPEND if in_place else REPLACE, path], self._folder, content)
 
     def _paths(self, given: Parameters) -> list[str]:
-        """A cmdlet expands wildcards itself, also in quotes. Piped paths are unknown."""
+        """The paths that a cmdlet acts on. Wildcards count in quotes; piped paths are unknown."""
         paths = [path.replace("\\", "/") for path in given.get("literalpath", ())]
         for path in (*given.get("path", ()), *given.get("filepath", ())):
             pattern = path.replace("\\", "/")
@@ -198,6 +201,6 @@ def _bound(cmdlet: str, arguments: list[Word], values: list[str]) -> Parameters 
 
 
 def _parameter(start: str) -> str | None:
-    """PowerShell accepts any start of a name that is not ambiguous."""
+    """A parameter's full name. PowerShell accepts any start that is not ambiguous."""
     names = [name for name in (*_SWITCHES, *_IDLE_SWITCHES, *_VALUED) if name.startswith(start)]
     return _SYNONYMS.get(start) or (names[0] if len(names) == 1 else None)

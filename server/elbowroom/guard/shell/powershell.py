@@ -46,7 +46,7 @@ class Word(NamedTuple):
         return self.source[0] not in f"'\"$@[{UNKNOWN}"
 
     def value(self, variables: Mapping[str, str]) -> str:
-        """UNKNOWN unless all of it is known. `variables` have their names in lower case."""
+        """The word's value, or UNKNOWN if a part is. `variables` have lower-case names."""
 
         def part(found: re.Match[str]) -> str:
             text = found[0]
@@ -91,7 +91,7 @@ def _is_plain(word: str) -> bool:
 
 
 def statements_in(line: str) -> Iterator[Statement]:
-    """In the order in which they run, so those in brackets come before the one around them."""
+    """The line's statements as they run: those in brackets before the one around them."""
     statement, outer, at, previous = Statement(), list[Statement](), 0, ""
     while token := _TOKEN.match(line, at):
         is_first = not (statement.words or statement.is_called)

@@ -43,7 +43,7 @@ def _version_here(request: CommandCall, version: str) -> dict[str, str]:
 
 
 def copy_of_their_version(request: CommandCall) -> str:
-    """For editors that can only be shown a file. It goes with this window's unsaved text."""
+    """Writes their version to a file, for plain editors. It goes when unsaved text does."""
     found = their_version(request)
     name = os.path.basename(found["path"])
     return unsaved.write_copy(request.room.space, request.peer.id, name, found["text"].encode())

@@ -15,7 +15,7 @@ _RESULTS = 20
 
 
 def save_decision(request: CommandCall) -> str | dict[str, str]:
-    """Answers in words, or with the decision that has this title if `ifExists` is "ask"."""
+    """Saves a decision. With `ifExists: "ask"`, returns the one that has its title instead."""
     path, title = request.path, request.text("title").strip()
     if len(title) > limits.TITLE_CHARS:
         raise ElbowroomError(f"a title has at most {limits.TITLE_CHARS} characters")
@@ -59,7 +59,7 @@ def _text(reason: str, places: dict[str, str]) -> str:
 
 
 def _reason(item: Knowledge) -> str:
-    """A decision that was saved without one has its title for its content."""
+    """A decision's reason. One that was saved without has its title for its content."""
     return "" if item.content == item.title else memory_items.split_places(item.content)[0]
 
 

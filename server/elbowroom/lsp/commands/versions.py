@@ -39,7 +39,7 @@ def kept_text(request: CommandCall) -> dict[str, str]:
 
 
 def restore(request: CommandCall) -> dict[str, Any]:
-    """One text, or all of one act. One file that cannot be restored does not stop the others."""
+    """Restores one text, or all of one act. A file that fails does not stop the others."""
     room, chosen = request.room, _chosen(request)
     open_files = request.window.documents.copy().items()
     unsaved = {room.here.file(path) for path, document in open_files if document.unsaved}

@@ -34,7 +34,7 @@ _HANDLES_TEXT = r"""(?ix) tee|g?sed|perl|awk|dd|ed|ex|cat|grep|head|tail|sponge|
 
 
 def outline(line: str, known: str = "") -> str:
-    """Its programs, options and redirections, and the words that the text `known` has anyway."""
+    """The command with only its programs, options, redirections and the words of `known`."""
     public = set(re.findall(r"\w+", known))
     leads, pieces, end = _LEADS.split(), [""], 0
     is_name, is_target, is_document = True, False, False

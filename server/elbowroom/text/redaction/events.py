@@ -21,14 +21,14 @@ def masked(content: Content, files: Sequence[str]) -> dict[str, Any]:
 
 
 def quoted_files(content: Content, files: Sequence[str]) -> set[str]:
-    """Those whose text it may hold."""
+    """The files whose text an event may hold."""
     return {*_in_diffs(content, files), *_in_command(content)}
 
 
 def without(
     content: Content, files: Sequence[str], is_private: Callable[[str], bool]
 ) -> dict[str, Any]:
-    """Without any text of the private files. The event still says which files it is about."""
+    """An event's content without any text of private files. Their names stay."""
     kept = dict(content)
     if any(map(is_private, _in_diffs(content, files))):
         kept = {name: value for name, value in kept.items() if name not in _TEXT_FIELDS}

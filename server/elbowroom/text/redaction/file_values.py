@@ -31,7 +31,7 @@ def secrets_in(text: str, lower: str) -> Iterator[Span]:
 
 
 def may_hold_any(text: str) -> bool:
-    """A quick test, which spares most texts the reading of files."""
+    """A quick test for words that could be secrets, which spares most texts any reading."""
     return any(_may_be_secret(word[:200]) for word in re.findall(r"""[^\s"'`,=:]{8,}""", text))
 
 
@@ -42,7 +42,7 @@ def repeated(settings: str, text: str) -> set[str]:
 
 
 def _may_be_secret(value: str) -> bool:
-    """Unlike `us-east-1` or `python3.11`."""
+    """True unless the value is plainly no secret, like `us-east-1` or `python3.11`."""
     if values.is_placeholder(value) or values.is_path(value) or value.startswith("//"):
         return False
     is_a_name = re.fullmatch(r"[a-z0-9]{1,12}(?:[._/-][a-z0-9]{1,12})+", value)

@@ -28,7 +28,7 @@ def _is_given(value: str) -> bool:
 
 
 def _is_not_words(value: str) -> bool:
-    """`hf_hub_download_with_retries` is a function, and `ghp_xxxx…` an example."""
+    """False for a name such as `hf_hub_download_with_retries`, or an example: `ghp_xxxx…`."""
     parts = re.split(r"[_.-]", value[:200])
     is_long = any(len(part) >= 16 and set(part.lower()) != {"x"} for part in parts)
     return is_long or values.is_random(value[:200])
@@ -54,7 +54,7 @@ def _token(start: str) -> _Format:
 
 
 def _option(programs: str, option: str) -> _Format:
-    """Short options mean other things to other programs, as in `mkdir -p`."""
+    """The format of one program's secret option. Others may use its letter, as `mkdir -p` does."""
     words_between = r"(?:[ \t]+(?:\\\r?\n\+?)?[^\s|;&]{0,200}+){0,24}?"
     return _Format(programs, rf"\b(?:{programs})\w{{0,10}}+{words_between}[ \t]{option}")
 
@@ -169,7 +169,7 @@ def lines_with(hints: str, lower: str) -> Iterator[Span]:
 
 
 def _private_keys(text: str) -> Iterator[Span]:
-    """Code that only mentions the first line of a key stays readable."""
+    """Finds private keys. Code that only mentions a key's first line stays readable."""
     parts, at = re.compile(_KEY_PART), 0
     for begin in re.finditer(_KEY_BEGINS, text):
         at, has_begun = max(at, begin.end()), False

@@ -76,7 +76,7 @@ def secrets_in(text: str, lower: str) -> Iterator[Span]:
 
 
 def _is_verb(name: str, link: re.Match[str]) -> bool:
-    """The word "pass" is a verb in most sentences."""
+    """True if "pass" is a verb here, as it is in most sentences."""
     if name.lower().lstrip("-") != "pass":
         return False
     return (link.lastgroup in ("said", "spaced") and link[0] != " is ") or link[0] == " :"
@@ -107,7 +107,7 @@ class _Label:
                 yield span
 
     def _value_at(self, start: int) -> Span | None:
-        """A value is judged by its beginning, and read to its end only if it is secret."""
+        """The span of a secret value here. It is judged by its start before it is read whole."""
         text = self._text
         if self._form == "element":
             end = text.index("<", start)
@@ -131,7 +131,7 @@ class _Label:
         return None
 
     def _passphrase_at(self, start: int) -> Span | None:
-        """Several words, of which none is one that sentences are built with."""
+        """The span of a passphrase: several words, none of which sentences are built with."""
         is_password = self._kind is Secrecy.PASSWORD and self._form in ("said", "assigned")
         if not is_password or not (found := re.compile(_PASSPHRASE).match(self._text, start)):
             return None
@@ -158,7 +158,7 @@ class _Label:
         return True
 
     def _is_secret_bare(self, value: str, rest: str) -> bool:
-        """Without quotes it may as well be a variable, a type, or the next word of a sentence."""
+        """True if an unquoted value is a secret, and not a variable, a type or a word of prose."""
         if not literals.is_secret(self._name, self._kind, value):
             return False
         if self._form == "spaced" and values.is_ordinary_word(value):
@@ -189,7 +189,7 @@ class _Label:
         return bool(re.match(r"--?[A-Za-z]", self._name)) and self._lead[-1:] in (" ", '"', "'")
 
     def _is_setting(self, rest: str) -> bool:
-        """Where no variable can stand: in an environment, an option, a URL or a netrc file."""
+        """True where no variable can stand: in an environment, an option, a URL or a netrc file."""
         if self._form in ("paired", "block"):
             return self._form == "block" or not rest
         if self._form == "spaced":
@@ -203,7 +203,7 @@ class _Label:
         return is_variable or self._is_option() or self._lead.endswith(("?", "&", ";", ":"))
 
     def _is_said_word(self, word: str, rest: str) -> bool:
-        """A word counts if it ends its clause, or if the sentence is about one real account."""
+        """True if a word in prose ends its clause, or the sentence is about one real account."""
         if self._kind is not Secrecy.PASSWORD and len(word) < 14:
             return False
         is_real = re.search(_ACCOUNTS, self._lead[-20:] + self._link)
@@ -213,7 +213,7 @@ class _Label:
         return bool(is_real or ends_clause)
 
     def _is_assigned_word(self, word: str, rest: str) -> bool:
-        """A word counts if it ends its line, as in YAML, INI or netrc, and is not a variable."""
+        """True if a word ends its line, as in YAML, INI or netrc, and is not a variable."""
         if rest and not re.match(r"\s+#", rest):
             return False
         if self._form == "spaced":

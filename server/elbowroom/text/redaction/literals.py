@@ -47,7 +47,7 @@ def _looks_generated(name: str, value: str) -> bool:
 
 
 def _repeats(name: str, value: str) -> bool:
-    """The value is itself a name, as in `API_KEY = "X-Api-Key"` or `secret: "DB_SECRET"`."""
+    """True if the value is a name, as in `API_KEY = "X-Api-Key"` or `secret: "DB_SECRET"`."""
     if not re.fullmatch(r"[A-Za-z_.:-]+", value):
         return False
     own, given = "".join(values.words_of(name)), "".join(values.words_of(value))

@@ -33,7 +33,7 @@ _ABOUT_A_SECRET = (
 
 @lru_cache(maxsize=1024)
 def kind_of(name: str) -> Secrecy | None:
-    """The last word decides: `db_password` is one, and `password_file` is not."""
+    """How secret a name's value is, by its last word: `db_password` is, `password_file` is not."""
     words = words_of(name)
     while len(words) > 1 and re.fullmatch(_QUALIFIERS, words[-1]):
         words.pop()

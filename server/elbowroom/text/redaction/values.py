@@ -41,12 +41,12 @@ def words_of(name: str) -> list[str]:
 
 
 def is_placeholder(value: str) -> bool:
-    """Such as `$TOKEN`, `{{ secret }}`, `<password>` or `***`."""
+    """True for a value such as `$TOKEN`, `{{ secret }}`, `<password>` or `***`."""
     return bool(re.match(_PLACEHOLDER, value[:200]))
 
 
 def is_ordinary_word(word: str) -> bool:
-    """One that describes a password, as in "the password is required"."""
+    """True for a word that describes a password, as in "the password is required"."""
     last = word.lower().rpartition("-")[2]
     return last in _ORDINARY or last.endswith(_ENDINGS)
 
@@ -56,7 +56,7 @@ def is_path(value: str) -> bool:
 
 
 def is_random(value: str) -> bool:
-    """Long, and not made of words: it changes often between capitals, small letters and digits."""
+    """True if it is long, and changes often between capitals, small letters and digits."""
     if len(value) < 16 or not re.fullmatch(r"[\w+/=.~:|-]+", value, re.ASCII) or is_path(value):
         return False
     if re.fullmatch(r"(?i)[0-9a-f-]{24,}", value) or re.search(_BASE_36, value):
@@ -66,7 +66,7 @@ def is_random(value: str) -> bool:
 
 
 def is_scrambled(value: str) -> bool:
-    """As a password manager makes them: its runs of letters are too short to be words."""
+    """True if its runs of letters are too short to be words, as a password manager's are."""
     if len(value) < 10 or sum(map(str.isupper, value)) < 2 or value.isupper():
         return False
     words = re.findall(_WORD, value)
@@ -74,7 +74,7 @@ def is_scrambled(value: str) -> bool:
 
 
 def is_unlike_a_word(value: str) -> bool:
-    """It has letters, and also digits or signs that a name or a word would not have."""
+    """True if it has letters, and also digits or signs that a name or a word would not have."""
     rest = re.sub(_NUMBERED_WORDS, "", value)
     is_mixed = re.search(r"[^\W\d_]", rest) and re.search(r"[\d!@#$%^&*+~]|\?.", rest)
     return bool(is_mixed) or is_random(value)

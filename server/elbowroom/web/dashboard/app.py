@@ -116,7 +116,7 @@ class Dashboard:
         return any(loopback.is_token(offer, self.token) for offer in offers)
 
     def _page(self, request: Request) -> Response:
-        """The page holds no data. Without the token, all that it can show is how to get one."""
+        """Serves the page, which holds no data. Without the token it shows how to get one."""
         invited = loopback.is_token(request.query_params.get("token"), self.token)
         status = 200 if invited or self._has_token(request) else 401
         page = Response(_files()["index.html"], status, media_type="text/html")
@@ -144,7 +144,7 @@ class Dashboard:
 
 @cache
 def _files() -> dict[str, bytes]:
-    """Read once, with the page. Its two dozen modules then need no thread and no disk."""
+    """The static files, read once, so that the page's modules need no thread and no disk."""
     found = (file for file in _STATIC.rglob("*") if file.is_file())
     return {file.relative_to(_STATIC).as_posix(): file.read_bytes() for file in found}
 
@@ -157,7 +157,7 @@ async def _static(request: Request) -> Response:
 
 
 def _cookie_name(request: HTTPConnection) -> str:
-    """Cookies ignore ports, so two dashboards would replace each other's."""
+    """A name for this port's cookie. Cookies ignore ports, so two dashboards would clash."""
     port = request.headers["host"].rpartition(":")[2]
     return f"elbowroom-{port if port.isdigit() else 80}"
 

@@ -120,7 +120,7 @@ class Conflicts(Question):
         return list(islice(filter(self._matches, listed), self.limit))
 
     def _matches(self, conflict: dict[str, Any]) -> bool:
-        """As in a search, any word may match."""
+        """True if any word of the query matches, as in a search."""
         values = (side["json"] for side in (conflict["stored"], conflict["incoming"]) if side)
         text = " ".join([conflict["key"], *values])
         searched = f"{terms.indexed(text)} {terms.joined(text)}"
@@ -142,7 +142,7 @@ def _described(space: Space, conflict: Conflict) -> dict[str, Any]:
 
 
 def _shown(value: Value) -> dict[str, str]:
-    """As text, because a browser would round large numbers."""
+    """The value as text, because a browser would round large numbers."""
     return {"writer": value.writer, "json": json.dumps(value.data, indent=2, ensure_ascii=False)}
 
 

@@ -38,7 +38,7 @@ _POINTED = {
 
 
 class SpaceVersion(Question):
-    """An agent that is killed writes nothing to the space, so who is alive counts too."""
+    """A value that changes with the space, and with who is alive: a killed agent writes nothing."""
 
     def answer(self, project: ShownProject) -> object:
         space = project.room.space
@@ -101,7 +101,7 @@ def _cell(cell: grid.Cell, row: grid.Column, column: grid.Column) -> dict[str, A
 
 
 def _pointer(pointer: grid.Pointer) -> dict[str, Any]:
-    """The collision counts in the cell that it points to, so it is no warning in this one."""
+    """A pointer as JSON. It is no warning, as its collision counts in the cell that it names."""
     look = _STATES[pointer.kind]
     return pointer._asdict() | {
         "severity": "notice" if look.severity == "warning" else look.severity,

@@ -94,7 +94,7 @@ class Projects:
         }
 
     def names(self) -> list[str]:
-        """Each is a repository's path. The one that we were started in comes first."""
+        """The paths of the space's repositories. The one that we were started in comes first."""
         return list(self._keys())
 
     def named(self, name: str | None) -> ShownProject:
@@ -110,7 +110,7 @@ class Projects:
         return self._others[name]
 
     def export(self) -> Iterator[str]:
-        """Written out first, so that a failure is an error and not half a file."""
+        """The export's pieces, written out first so that a failure is not half a file."""
         room = Room(self._folder)  # its snapshot must not hold up other requests
         with ExitStack() as on_failure:
             file = on_failure.enter_context(tempfile.TemporaryFile("w+", encoding="utf-8"))

@@ -82,7 +82,7 @@ class EventCount(_OfEvents):
 
 
 class Stale(Question):
-    """Asked again and again, because a revert changes a file and not the space."""
+    """Which events are stale. It is polled, because a revert changes a file and not the space."""
 
     ids: Annotated[str, Field(pattern=r"^([0-9]{1,18},?)*$", max_length=20 * limits.RESULTS)] = ""
 
@@ -97,7 +97,7 @@ def _cursor(at: float, seq: int) -> str:
 
 
 def _field(name: str, value: Any) -> dict[str, str]:
-    """As text, because a browser would round large numbers."""
+    """A field as text, because a browser would round large numbers."""
     text = value if isinstance(value, str) else json.dumps(value, indent=2, ensure_ascii=False)
     return {"name": name, "text": text, "brief": shorten(" · ".join(words_in(value)), _BRIEF_CHARS)}
 
