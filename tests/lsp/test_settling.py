@@ -49,7 +49,7 @@ def test_marks_and_hovers_follow_the_text(app, claude, editor):
         files=["a.txt"],
     )
     assert window.open(file) == []
-    assert "Keep the order" in window.heard("window/showMessage")["params"]["message"]
+    assert "Keep the order" in window.heard("elbowroom/knowledge")["params"]["headline"]
     assert marked(window, file) == [("claude-1", 12, False), ("claude-1", 100, False)]
     assert window.state["collisions"] == []
     window.type(file, 1, "new\n")
@@ -89,7 +89,7 @@ def test_a_peers_text_stays_text_in_a_hover(app, editor):
     agent.prompt(hostile)
     agent.edit("a.txt", "line 7", f"```\n{hostile}\x1b[2J")
     knowledge.save(Room(str(app.root)), "x", "decision", hostile, f"# {hostile}", files=["a.txt"])
-    window = editor(app)
+    window = editor(app, name="Neovim", ours=False)
     window.open(app / "a.txt")
     text = hover(window, app / "a.txt", 7)
     tokens = [child for token in MarkdownIt().parse(text) for child in token.children or [token]]
