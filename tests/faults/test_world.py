@@ -12,7 +12,7 @@ from pygls import uris
 
 from elbowroom import system
 from elbowroom.agents import events
-from elbowroom.agents.on_event import Door, EventHandler
+from elbowroom.agents.on_event import Hook, handle
 from elbowroom.collisions.check import Check
 from elbowroom.edits.edit import Edit, Replacement
 from elbowroom.peers import agents, claims, peers
@@ -44,10 +44,9 @@ def test_a_clock_jump_ends_turns_and_claims_and_never_blocks_for_good(app, monke
 
     def attempt(edit):
         event = events.HookEvent(events.BEFORE, "BeforeTool", "gemini", "session", action=[edit])
-        handler = EventHandler(Door(Room, bool, "gemini"), room, room.folder, identity, event)
-        refusal = handler.reply(True, 60).refusal
-        handler.told.confirm()
-        return refusal or None
+        outcome = handle(Hook(event, identity, room.folder, True, 60, Room, bool), room)
+        outcome.call.told.confirm()
+        return outcome.reply.refusal or None
 
     assert attempt(Edit("b.txt", content="")) is None
     assert attempt(Edit("a.txt", replacements=[Replacement("theirs", "mine")])) is None

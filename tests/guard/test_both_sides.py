@@ -234,7 +234,7 @@ def test_the_service_finishes_a_late_verdict(app, ann, slow):
     request = dispatch.Request("claude", name, json.dumps(payload).encode(), str(ann.repo.root))
     answer = dispatch.answer(request, 60, dispatch.own_room)
     dispatch.wrap_up(answer, printed=True)
-    answer.handler.finish_late(printed=True)
-    answer.handler.room.space.close()
+    answer.outcome.finish_late(printed=True)
+    answer.outcome.call.room.space.close()
     slow.append(1)
     assert AT_5 in ann.news() and slow

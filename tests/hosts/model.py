@@ -6,6 +6,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
 
 DONE = "All done."
+NO_CREDIT = "Your credit balance is too low"  # in place of a call, the API fails
 
 
 class Model(ThreadingHTTPServer):
@@ -53,6 +54,13 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_error(404)
             return
         call = self.server.next_call(json.loads(body))
+        if call == NO_CREDIT:
+            error = {"type": "invalid_request_error", "message": NO_CREDIT}
+            self.send_response(400)
+            self.send_header("Content-Type", "application/json")
+            self.end_headers()
+            self.wfile.write(json.dumps({"type": "error", "error": error}).encode())
+            return
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
         self.end_headers()

@@ -33,7 +33,7 @@ def test_a_sound_set_up_is_run_for_real_and_leaves_nobody_behind(command, app, m
     report = command("doctor")
     assert ".cursor/hooks.json: 11 hooks ran" in report
     assert "~/.codex/config.toml: the server answered" in report
-    assert "~/.claude/settings.json: 10 hooks ran" in report
+    assert "~/.claude/settings.json: 12 hooks ran" in report
     assert f"claude.json: the server answered, with {len(chosen_tools('all'))} tools" in report
     assert "SQLite 3." in report and "git: 2." in report
     assert not (app / ".git/space").exists()

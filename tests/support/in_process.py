@@ -25,8 +25,8 @@ class InProcess(Hooked):
         request = dispatch.Request(hook_file or self.host, name, data, str(self.repo.root))
         answer = dispatch.answer(request, self.seconds, dispatch.own_room)
         dispatch.wrap_up(answer, printed=True)
-        if answer.handler:
-            answer.handler.room.space.close()
+        if answer.outcome:
+            answer.outcome.call.room.space.close()
         if self.problems is None:
             assert not answer.problems, (answer.problems, payload)
         else:

@@ -27,7 +27,7 @@ def record_commits(room: Room, worktree: Worktree, caller: Peer | None = None) -
             continue
         turn = state.TURN.get(room.space, author.id)
         is_callers, event_id = caller and caller.id == author.id, f"commit-{move.commit}"
-        if (is_callers or (turn and turn[2] is None)) and not events.exists(room.space, event_id):
+        if (is_callers or (turn and turn[1] is None)) and not events.exists(room.space, event_id):
             before = log[at + 1].commit if at + 1 < len(log) else None
             changed = room.git.changed_paths(before, move.commit) if before else {}
             files = [printable(path) for path in changed][: limits.PATHS_PER_CALL]

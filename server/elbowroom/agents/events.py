@@ -7,7 +7,9 @@ from elbowroom.edits.edit import Edit
 
 START = "start"
 PROMPT = "prompt"
+NOTICE = "notice"  # the host speaks to the agent in the form of a prompt, and its turn goes on
 BEFORE = "before"
+DIALOG = "dialog"  # a call waits for the user's permission
 AFTER = "after"
 MESSAGE = "message"  # from a host whose stop does not carry the last one
 STOP = "stop"
@@ -51,6 +53,9 @@ class HookEvent(NamedTuple):
     action: Action = None
     call_id: str | None = None  # the same when one call fires a hook twice
     failed: bool = False
+    seconds_run: float | None = None  # how long the call ran, without any wait for permission
+    task_started: str | None = None  # the host's id for a command that goes on in the background
+    tasks_ended: tuple[str, ...] = ()  # those whose end a notice reports
     in_editor: bool = False  # its edits may be typed into the window's buffers
     mute: bool = False  # nothing that we print reaches the model, whatever the kind
     briefs: bool = False  # a subagent starts, and is given what we print
@@ -64,7 +69,7 @@ class HookEvent(NamedTuple):
 
 
 def fingerprint(action: Action) -> str:
-    """The same before and after a call, and for a call that is repeated."""
+    """Returns a hash that is the same before and after a call, and when it is repeated."""
     if isinstance(action, list):
         action = [edit._replace(original=None) for edit in action]
     return hashlib.blake2b(ascii(action).encode(), digest_size=12).hexdigest()

@@ -1,4 +1,4 @@
-"""What each event of an agent's host does."""
+"""What each event of an agent's host does: the agent arrives, the event is acted on, it is told."""
 
 import os
 import time
@@ -6,20 +6,21 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from elbowroom.agents import (
+    background,
     callers,
     events,
+    idle_calls,
     on_edit,
     on_shell,
+    on_turn,
+    outcome,
     subagents,
     telling,
     turn_records,
-    visits,
 )
 from elbowroom.agents.events import HookEvent, OwnTool, Read, Shell
-from elbowroom.agents.visits import Visits
-from elbowroom.authorship import turns
-from elbowroom.checkpoints import calls, effects, pruning
-from elbowroom.checkpoints.unfinished import Unfinished
+from elbowroom.agents.outcome import Acted, Outcome, Reply, Unclosed
+from elbowroom.agents.visits import Visits, earlier_roots
 from elbowroom.client import hook_time
 from elbowroom.edits.edit import Edit
 from elbowroom.errors import SpaceError
@@ -36,279 +37,252 @@ from elbowroom.peers.agents import Identity
 from elbowroom.peers.peers import Peer
 from elbowroom.repo.room import Room
 
-# A command that destroys files gets all the time that the hook has.
-# These are parts of a hook's usual time, and grow with it if a hook has been given more.
+# Parts of a hook's usual time. A command that destroys files gets all that the hook has.
 _EDIT_SECONDS, _CHECKPOINT_SECONDS = 1.1, 1.5
 _QUESTION = "Elbowroom: this cannot be undone."
-_LATE_SECONDS = 8.0  # for a verdict that the service finishes after the hook has answered
 
 
-class Reply(NamedTuple):
-    text: str = ""
-    refusal: str = ""
-    question: str = ""  # for the user
-
-
-class Door(NamedTuple):
-    """What the handler needs from the door that the hook came through."""
-
-    open_room: Callable[[str], Room]
-    is_guarded: Callable[[str], bool]  # of the root of a repository outside the agent's own
-    source: str  # the hook file that fired, by its host's name
-
-
-class EventHandler:
+class Hook(NamedTuple):
     """One run of a hook."""
 
-    def __init__(
-        self, door: Door, room: Room, folder: str, identity: Identity, event: HookEvent
-    ) -> None:
-        """`folder` is where the call's relative paths start."""
-        self.problems: list[str] = []
-        self.told = Told()
-        self.room = room
-        self._door, self._folder, self._identity, self._event = door, folder, identity, event
-        self._lines: list[str] = []
-        self._questions: list[str] = []
-        self._write: ToolCall | None = None  # that of a write about to happen
-        self._script: Script | None = None  # that of a shell command
-        self._unclosed: list[tuple[ToolCall, str | None]] = []
-        self._unreviewed: list[ToolCall] = []
-        self._unfinished: list[Unfinished] = []
-        self._is_late = self._may_have_switched = False
+    event: HookEvent
+    identity: Identity
+    folder: str  # where the call's relative paths start
+    is_heard: bool  # the host passes our text on to the model
+    seconds: float
+    open_room: Callable[[str], Room]
+    is_guarded: Callable[[str], bool]  # of the root of a repository outside the agent's own
 
-    def reply(self, heard: bool, seconds: float) -> Reply:
-        event, due = self._event, time.monotonic() + seconds
-        scale = max(seconds / hook_time.USUALLY_FOR_WORKING, 1)
-        self._edit_seconds = _EDIT_SECONDS * scale
-        self._checkpoint_seconds = _CHECKPOINT_SECONDS * scale
-        if event.kind == events.MESSAGE:
-            if peer := agents.find(self.room.space, self._identity):
-                turn_records.record(self.room, peer, event)
-            return Reply()
-        if event.kind in (events.STOP, events.END):
-            with deadline.within(min(self._checkpoint_seconds, seconds)):
-                self._wind_down()
-            return Reply()
-        self._call = call = self._call_in(self.room, self._arrived_in(self.room))
-        self._visits = Visits(call, self._enter, self._door.is_guarded)
+    def share(self, usual_seconds: float) -> float:
+        """Returns a step's time, which grows if the hook has been given more than usual."""
+        return usual_seconds * max(self.seconds / hook_time.USUALLY_FOR_WORKING, 1)
+
+
+def handle(hook: Hook, room: Room) -> Outcome:
+    with deadline.within(hook.seconds):
+        if hook.event.kind in (events.MESSAGE, events.DIALOG, events.STOP, events.END):
+            return _without_reply(hook, _first_call(hook, room))
+        call = _arrive(hook, _first_call(hook, room), room)
+        visits = Visits(
+            call, lambda root: _arrive(hook, call, hook.open_room(root)), hook.is_guarded
+        )
         with call.tolerating():
-            self._event = event = subagents.with_task(self.room.space, call.peer, event)
-        with deadline.within(due - time.monotonic()):
-            refusal = self._act()
-            if refusal or self._questions:
-                telling.keep_once_printed(call)
-            if refusal:
-                return Reply(refusal=f"{events.STOPPED}\n{refusal}")
-            if self._questions:
-                return Reply(question="\n".join([_QUESTION, *self._questions]))
+            hook = hook._replace(event=subagents.with_task(room.space, call.peer, hook.event))
+        acted = _act(hook, visits)
+        if acted.refusal or call.questions:
+            return Outcome(call, _objection(call, acted), acted)
+        _follow_up(hook, call, acted)
+        unreviewed = _add_news(hook, visits, acted.script)
+        return Outcome(call, _reply(hook, visits), acted, unreviewed)
+
+
+def _first_call(hook: Hook, room: Room) -> ToolCall:
+    """Returns the hook's call, with the session's peer as far as it is known yet."""
+    return ToolCall(
+        room,
+        agents.stand_in(room, hook.identity),
+        hook.folder,
+        command_id=events.fingerprint(hook.event.action),
+        lines=[],
+        problems=[],
+        told=Told(),
+        writes={},
+        repeats=[],
+        session=hook.event.session,
+        questions=[] if hook.event.can_ask else None,
+    )
+
+
+def _moved(call: ToolCall, room: Room, peer: Peer) -> ToolCall:
+    """Returns the same call in another repository. Both add to one answer."""
+    return call._replace(room=room, peer=peer, writes={}, repeats=[])
+
+
+def _arrive(hook: Hook, call: ToolCall, room: Room) -> ToolCall:
+    """Makes the agent a peer of the room. With a locked or damaged space, the guard goes on."""
+    working = hook.event.kind not in (events.START, events.COMPACT)
+    try:
+        if hook.event.start_cause == "fork":
+            agents.follow_fork(room.space, hook.identity)
+        return _moved(call, room, agents.arrive(room, hook.identity, working=working))
+    except SpaceError as error:
+        if not working:
+            raise
+        call.problems.append(str(error))
+        room.space.set_patience(0)
+        return _moved(call, room, agents.stand_in(room, hook.identity))
+
+
+def _without_reply(hook: Hook, home: ToolCall) -> Outcome:
+    """Handles an event that adds no peer, and on which the model hears nothing."""
+    event, unclosed = hook.event, list[Unclosed]()
+    if event.kind == events.MESSAGE:
+        if agents.find(home.room.space, hook.identity):
+            turn_records.record(home.room, home.peer, event)
+        return Outcome(home)
+    with deadline.within(hook.share(_CHECKPOINT_SECONDS)):
+        for call in _known_in(hook, home):
+            if event.kind == events.DIALOG:
+                idle_calls.at_dialog(call)
+                continue
+            unclosed += on_turn.end(call)
             with call.tolerating():
-                turn_records.record(self.room, call.peer, event)
+                turn_records.record(call.room, call.peer, event)
+            agents.wind_down(call.room.space, hook.identity, gone=event.kind == events.END)
+    with home.tolerating():
+        telling.keep_for_later(home)
+    return Outcome(home, acted=Acted(unclosed=unclosed))
+
+
+def _known_in(hook: Hook, home: ToolCall) -> list[ToolCall]:
+    """Returns the call in each repository of its window or visits where the agent is a peer."""
+    roots = hook.event.roots if len(hook.event.roots) > 1 else ()
+    rooms = [home.room, *map(hook.open_room, filter(os.path.isdir, roots))]
+    found: dict[str, ToolCall] = {}
+    for room in rooms:  # grows as it goes
+        if room.space.directory not in found and (peer := agents.find(room.space, hook.identity)):
+            found[room.space.directory] = call = _moved(home, room, peer)
+            rooms += map(hook.open_room, earlier_roots(call))
+    return list(found.values())
+
+
+def _act(hook: Hook, visits: Visits) -> Acted:
+    event, action, call = hook.event, hook.event.action, visits.home
+    if event.kind in (events.PROMPT, events.NOTICE):
+        with deadline.within(hook.share(_CHECKPOINT_SECONDS)):
+            return _on_prompt(event, visits)
+    if isinstance(action, Shell):
+        return _on_shell(hook, visits, action)
+    if isinstance(action, list):
+        with deadline.within(hook.share(_EDIT_SECONDS)):
+            return _on_edits(event, visits, action)
+    if isinstance(action, Read) and not event.failed:
+        with deadline.within(hook.share(_EDIT_SECONDS)):
+            _on_read(visits, action)
+    elif isinstance(action, OwnTool) and event.kind == events.BEFORE:
+        callers.expect_call(call.room.space, call.peer, *action, event.call_id)
+    elif event.kind == events.COMPACT:
+        state.SUMMARY_DUE.put(call.room.space, call.peer.id, True)
+    return Acted()
+
+
+def _on_prompt(event: HookEvent, visits: Visits) -> Acted:
+    begun = [on_turn.begin(visits.home, event)]
+    visits.at_each([*(event.roots if event.is_visitor else ()), *visits.nested_with_work()])
+    visits.return_to_nested()
+    begun += [on_turn.begin(call, event) for call in visits.calls[1:]]
+    return Acted(
+        unfinished=[checkpoint for each in begun for checkpoint in each.unfinished],
+        unclosed=[calls for each in begun for calls in each.unclosed],
+    )
+
+
+def _on_edits(event: HookEvent, visits: Visits, all_edits: list[Edit]) -> Acted:
+    write = None
+    for call in visits.at_each(edit.path for edit in all_edits):
+        edits = [edit for edit in all_edits if visits.at(edit.path) is call]
+        if edits and event.kind == events.AFTER:
+            on_edit.after(call, edits, event.in_editor, event.failed)
+        elif edits:
+            write = call
             with call.tolerating():
-                switched = self._may_have_switched or event.kind == events.START
-                wandering.follow_branch(call, may_have_switched=switched)
-                with deadline.within(self._edit_seconds):
-                    if self._write and self._is_late:
-                        late_verdicts.postpone_writes(self._write)
-                    elif not (self._is_late or self.problems):
-                        late_verdicts.tell_postponed(self._write or call)
-            if event.kind in (events.PROMPT, events.BEFORE, events.AFTER):
-                with deadline.within(self._edit_seconds):
-                    self._add_news(heard)
-            if heard:
-                with deadline.within(self._edit_seconds):
-                    return Reply(telling.text_for(call, event, self._visits.calls[1:]))
+                background.collect(call)
+            if refusal := on_edit.before(call, edits, event.in_editor):
+                return Acted(refusal, write=write)
+    return Acted(write=write, is_late=deadline.has_passed() and bool(visits.home.problems))
+
+
+def _on_read(visits: Visits, read: Read) -> None:
+    call = visits.at(read.path)
+    with call.tolerating():
+        if path := reads.read(call, *read):
+            call.lines.extend(knowledge.news_about(call.room, call.peer.id, path, call.told))
+
+
+def _on_shell(hook: Hook, visits: Visits, shell: Shell) -> Acted:
+    event, home = hook.event, visits.home
+    began_at = None if event.seconds_run is None else time.time() - event.seconds_run
+    folder = os.path.join(hook.folder, shell.folder or "")
+    line = script.read(home.room, shell.command, folder, powershell=shell.is_powershell)
+    home.note(line.problem)
+    with deadline.within(hook.seconds if line.destroys else hook.share(_CHECKPOINT_SECONDS)):
+        if event.kind == events.BEFORE:
+            return _before_command(visits, line) if line.could_write else Acted(script=line)
+        unclosed = _after_command(event, visits, line, began_at) if line.could_write else []
+        for printed in file_commands.files_printed(line.commands):
+            _on_read(visits, Read(*printed))
+    return Acted(script=line, unclosed=unclosed)
+
+
+def _before_command(visits: Visits, line: Script) -> Acted:
+    reached = visits.at_each(on_shell.places(visits, line))
+    for call in reached:
         with call.tolerating():
-            telling.keep_for_later(call)
-        return Reply()
+            background.collect(call)
+    refusal, unfinished = on_shell.before(reached, line)
+    return Acted(refusal, line, unfinished=unfinished)
 
-    def note_unprinted(self) -> None:
-        """The host never got the answer, so the write has gone ahead unwarned."""
-        if self._write:
-            late_verdicts.postpone_writes(self._write)
 
-    def finish_late(self, *, printed: bool) -> None:
-        """What the deadline cut short, for a process that goes on once the answer is out."""
-        for each in self._unfinished:
-            each.finish()
-        if not printed:
-            return
-        self._lines.clear()
-        if self._write and self._is_late:
-            with deadline.within(_LATE_SECONDS):
-                late_verdicts.tell_now(self._write)
-        for call, fingerprint in self._unclosed:
-            on_shell.close(call, calls.of_peer(call.room.space.history, call.peer.id, fingerprint))
-        for call in self._unreviewed:
-            with deadline.within(_LATE_SECONDS):
-                review.tell_now(call)
-        if self._lines or self._unreviewed:
-            telling.keep_for_later(self._call)
+def _after_command(
+    event: HookEvent, visits: Visits, line: Script, began_at: float | None
+) -> list[Unclosed]:
+    visits.at_each(line.mentioned())
+    visits.return_to_nested()
+    unclosed = []
+    for call in visits.calls:
+        with call.tolerating():
+            open_calls = idle_calls.at_second_hook(call, began_at)
+            unclosed += outcome.close(call, open_calls)
+            if event.task_started:
+                background.remember(call, event.task_started, open_calls)
+    return unclosed
 
-    def _add_news(self, heard: bool) -> None:
-        """What others have done meanwhile, in each repository that this hook is about."""
-        event, action = self._event, self._event.action
-        has_waited = isinstance(action, OwnTool) and action.name == "wait_for"
-        commits = self._script is not None and review.commits(self._script)
-        # Before any other call, files are about to change, and the model would hear no sooner.
-        reviews = heard and (event.kind != events.BEFORE or commits)
-        for call in self._visits.calls:
+
+def _objection(call: ToolCall, acted: Acted) -> Reply:
+    telling.keep_once_printed(call)
+    if acted.refusal:
+        return Reply(refusal=f"{events.STOPPED}\n{acted.refusal}")
+    return Reply(question="\n".join([_QUESTION, *(call.questions or ())]))
+
+
+def _follow_up(hook: Hook, call: ToolCall, acted: Acted) -> None:
+    """Records the turn's words, follows the branch, and settles verdicts that came too late."""
+    with call.tolerating():
+        turn_records.record(call.room, call.peer, hook.event)
+    with call.tolerating():
+        wandering.follow_branch(call, may_have_switched=hook.event.kind == events.START)
+    with call.tolerating(), deadline.within(hook.share(_EDIT_SECONDS)):
+        if acted.write and acted.is_late:
+            late_verdicts.postpone_writes(acted.write)
+        elif not call.problems:
+            late_verdicts.tell_postponed(acted.write or call)
+
+
+def _add_news(hook: Hook, visits: Visits, line: Script | None) -> list[ToolCall]:
+    """Adds what others have done meanwhile. Returns the calls whose review ran out of time."""
+    kind, action = hook.event.kind, hook.event.action
+    if kind in (events.START, events.COMPACT):
+        return []
+    has_waited = isinstance(action, OwnTool) and action.name == "wait_for"
+    # Before any call but a commit, files are about to change, and the model would hear no sooner.
+    reviews = hook.is_heard and (kind != events.BEFORE or bool(line and review.commits(line)))
+    unreviewed = []
+    with deadline.within(hook.share(_EDIT_SECONDS)):
+        for call in visits.calls:
             with call.tolerating():
-                unblocked.tell(call, self._script, heard=heard, has_waited=has_waited)
+                unblocked.tell(call, line, heard=hook.is_heard, has_waited=has_waited)
             with call.tolerating():
-                if event.kind == events.PROMPT:
+                if kind in (events.PROMPT, events.NOTICE):
                     review.make_due(call)
                 if reviews and review.tell_if_due(call):
-                    self._unreviewed.append(call)
+                    unreviewed.append(call)
+    return unreviewed
 
-    def _arrived_in(self, room: Room) -> Peer:
-        """With a locked or damaged space, the checkpoints and the guard still go on."""
-        working = self._event.kind not in (events.START, events.COMPACT)
-        try:
-            return agents.arrive(room, self._identity, working=working)
-        except SpaceError as error:
-            if not working:
-                raise
-            self.problems.append(str(error))
-            room.space.set_patience(0)
-            return agents.stand_in(room, self._identity)
 
-    def _call_in(self, room: Room, peer: Peer) -> ToolCall:
-        event = self._event
-        return ToolCall(
-            room,
-            peer,
-            self._folder,
-            attempt=(event.call_id, self._door.source),
-            command_id=events.fingerprint(event.action),
-            lines=self._lines,
-            problems=self.problems,
-            told=self.told,
-            writes={},
-            repeats=[],
-            session=event.session,
-            questions=self._questions if event.can_ask else None,
-        )
-
-    def _enter(self, root: str) -> ToolCall:
-        room = self._door.open_room(root)
-        return self._call_in(room, self._arrived_in(room))
-
-    def _wind_down(self) -> None:
-        rooms = {self.room.space.directory: self.room}
-        for root in self._event.roots if len(self._event.roots) > 1 else ():
-            if os.path.isdir(root):
-                room = self._door.open_room(root)
-                rooms.setdefault(room.space.directory, room)
-        for room in rooms.values():
-            self._wind_down_in(room)
-
-    def _wind_down_in(self, outer: Room) -> None:
-        if (peer := agents.find(outer.space, self._identity)) is None:
-            return
-        self._call = self._call_in(outer, peer)
-        for room in (outer, *map(self._door.open_room, visits.earlier(self._call))):
-            if there := agents.find(room.space, self._identity):
-                self._end_turn(self._call_in(room, there))
-                with self._call.tolerating():
-                    turn_records.record(room, there, self._event)
-            agents.wind_down(room.space, self._identity, gone=self._event.kind == events.END)
-        telling.keep_for_later(self._call)
-
-    def _end_turn(self, call: ToolCall) -> None:
-        """A call that had no second hook closes here."""
-        history = call.room.space.history
-        with call.tolerating():
-            self._close(call, None)
-            turns.end(history, call.peer.id)
-
-    def _close(self, call: ToolCall, fingerprint: str | None) -> None:
-        open_calls = calls.of_peer(call.room.space.history, call.peer.id, fingerprint)
-        self._may_have_switched |= any(on_shell.may_switch(each) for each in open_calls)
-        if not on_shell.close(call, open_calls):
-            self._unfinished.append(Unfinished(call.room, call.room.here))
-            self._unclosed.append((call, fingerprint))
-
-    def _act(self) -> str | None:
-        event, call, action = self._event, self._call, self._event.action
-        if event.kind == events.PROMPT:
-            self._on_prompt()
-        elif event.kind == events.COMPACT:
-            state.SUMMARY_DUE.put(self.room.space, call.peer.id, True)
-        elif isinstance(action, OwnTool):
-            if event.kind == events.BEFORE:
-                callers.expect_call(self.room.space, call.peer, *action, event.call_id)
-        elif isinstance(action, Shell):
-            folder = os.path.join(self._folder, action.folder or "")
-            line = script.read(self.room, action.command, folder, powershell=action.is_powershell)
-            return self._on_shell(line)
-        elif action:
-            with deadline.within(self._edit_seconds):
-                refusal = self._on_file_tool(action)
-                self._is_late = deadline.has_passed() and bool(self.problems)
-            return refusal
-        return None
-
-    def _on_prompt(self) -> None:
-        with deadline.within(self._checkpoint_seconds):
-            self._begin_turn(self._call)
-            visited = self._event.roots if self._event.is_visitor else ()
-            self._visits.at_each([*visited, *self._visits.nested_with_work()])
-            self._visits.return_to_nested()
-            for call in self._visits.calls[1:]:
-                self._begin_turn(call)
-
-    def _begin_turn(self, call: ToolCall) -> None:
-        room = call.room
-        self._end_turn(call)
-        look = effects.of_worktree(room, room.here, is_thorough=True)
-        call.note(look.problem)
-        self._unfinished += [Unfinished(room, room.here)] if look.problem else []
-        with call.tolerating():
-            turns.current(room.space.history, call.peer.id)
-            effects.of_removed_worktrees(room)
-            pruning.prune_if_due(room.space.history)
-        with call.tolerating():
-            agents.hear_prompt(room.space, call.peer, self._event.prompt)
-
-    def _on_file_tool(self, action: Read | list[Edit]) -> str | None:
-        event = self._event
-        if isinstance(action, Read):
-            if not event.failed:
-                self._read(action)
-            return None
-        for call in self._visits.at_each(edit.path for edit in action):
-            edits = [edit for edit in action if self._visits.at(edit.path) is call]
-            if edits and event.kind == events.AFTER:
-                on_edit.after(call, edits, event.in_editor, event.failed)
-            elif edits:
-                self._write = call
-                if refusal := on_edit.before(call, edits, event.in_editor):
-                    return refusal
-        return None
-
-    def _read(self, read: Read) -> None:
-        call = self._visits.at(read.path)
-        with call.tolerating():
-            if path := reads.read(call, *read):
-                self._lines += knowledge.news_about(call.room, call.peer.id, path, self.told)
-
-    def _on_shell(self, line: Script) -> str | None:
-        self._script = line
-        self._call.note(line.problem)
-        seconds = float("inf") if line.destroys else self._checkpoint_seconds
-        with deadline.within(seconds):
-            if self._event.kind == events.BEFORE:
-                if not line.could_write:
-                    return None
-                rooms = self._visits.at_each(on_shell.places(self._visits, line))
-                return on_shell.before(rooms, line, self._unfinished)
-            if line.could_write:
-                self._visits.at_each(line.mentioned())
-                self._visits.return_to_nested()
-                for call in self._visits.calls:
-                    with call.tolerating():
-                        self._close(call, call.command_id)
-            for printed in file_commands.files_printed(line.commands):
-                self._read(Read(*printed))
-        return None
+def _reply(hook: Hook, visits: Visits) -> Reply:
+    if hook.is_heard:
+        with deadline.within(hook.share(_EDIT_SECONDS)):
+            return Reply(telling.text_for(visits.home, hook.event, visits.calls[1:]))
+    with visits.home.tolerating():
+        telling.keep_for_later(visits.home)
+    return Reply()

@@ -29,11 +29,12 @@ from elbowroom.system.git_paths import is_unicode
 _CAUSE_CHARS = 60
 _LOGGED_IN_FULL, _CHECKED_FOR_CONFLICTS = 20, 200
 _SPARED_SECONDS = 0.4  # for the conflicts
+_SWITCHING = {"checkout", "switch", "rebase", "stash"}
 _NAMINGS = {How.DISCARD: calls.DISCARDS, How.REPLACE: calls.REPLACES, How.CHANGE: calls.CHANGES}
 
 
 def places(visits: Visits, script: Script) -> list[str]:
-    """Paths in every repository that the command may change."""
+    """Returns paths in every repository that the command may change."""
     found = script.mentioned()
     try:
         for folder in script.removed_folders():
@@ -43,12 +44,12 @@ def places(visits: Visits, script: Script) -> list[str]:
     return [*found, *(visits.nested_with_work() if script.runs_unknown else ())]
 
 
-def before(rooms: Sequence[ToolCall], script: Script, unfinished: list[Unfinished]) -> str | None:
-    """Returns the reason to refuse it, if any. `rooms` has the call for each repository.
+def before(rooms: Sequence[ToolCall], script: Script) -> tuple[str | None, list[Unfinished]]:
+    """Returns the reason to refuse it, if any, and the checkpoints that were cut short.
 
-    Checkpoints that were cut short are added to `unfinished`.
+    `rooms` has the call for each repository.
     """
-    opening, refusals = [], list[str]()
+    opening, refusals, unfinished = [], list[str](), list[Unfinished]()
     for call in rooms:
         if script.runs_unknown:
             with call.tolerating():
@@ -63,7 +64,7 @@ def before(rooms: Sequence[ToolCall], script: Script, unfinished: list[Unfinishe
         opening.append((call, looks))
     if refusals:  # all at once, so that one repeat passes in each repository
         lines = "\n".join(refusals).splitlines()
-        return "\n".join(reversed(dict.fromkeys(reversed(lines))))
+        return "\n".join(reversed(dict.fromkeys(reversed(lines)))), unfinished
     for call, looks in opening:
         call_id = new_id()
         with call.tolerating():
@@ -72,18 +73,11 @@ def before(rooms: Sequence[ToolCall], script: Script, unfinished: list[Unfinishe
             shell_caller.expect_notes(call, script)
         with call.tolerating():
             review.make_due_if_commits(call, script)
-    return None
-
-
-def may_switch(opened: OpenCall) -> bool:
-    """Whether it may have changed the branch."""
-    return opened.runs_unknown or bool(
-        {"checkout", "switch", "rebase", "stash"} & {*opened.git_verbs}
-    )
+    return None, unfinished
 
 
 def _worktrees(call: ToolCall, script: Script) -> dict[Worktree, list[str]]:
-    """The caller's own and those that the command reaches, with the files that it names in each."""
+    """Returns the caller's worktree and those that the command reaches, with the files named."""
     found: dict[Worktree, list[str]] = {call.room.here: []}
     mentioned, removed = script.mentioned(), script.removed_folders()
     worktrees = sorted(call.room.worktrees(), key=lambda each: -len(each.root))
@@ -116,21 +110,29 @@ def _opened(
                 replaced = is_second and named[path] != calls.CHANGES
                 named[path] = calls.REPLACES if replaced else _NAMINGS[affected.how]
     return OpenCall(
-        *(call_id, call.command_id, worktree.root, time.time(), call.author),
-        logging_edits.shown_command(call.room, script, _CAUSE_CHARS).replace("`", "'"),
-        named,
-        {},
+        id=call_id,
+        fingerprint=call.command_id,
+        worktree=worktree.root,
+        at=time.time(),
+        author=call.author,
+        cause=logging_edits.shown_command(call.room, script, _CAUSE_CHARS).replace("`", "'"),
+        named=named,
+        expected={},
         git_verbs=tuple(script.git_verbs),
         brings_commits=script.brings_commits,
         runs_unknown=script.runs_unknown,
         after_gap=look.problem is not None,
+        may_be_idle=bool(call.questions),
     )
 
 
 def close(call: ToolCall, open_calls: Sequence[OpenCall]) -> bool:
-    """Returns whether all is recorded. A call stays open until it is."""
+    """Records what these calls did, and ends them. False if one had to stay open."""
     is_whole = True
     for opened in open_calls:
+        if opened.runs_unknown or _SWITCHING.intersection(opened.git_verbs):
+            with call.tolerating():
+                wandering.follow_branch(call, may_have_switched=True)
         worktree = call.room.worktree_at(opened.worktree) or Worktree(opened.worktree, None)
         if opened.cause:
             problem = effects.of_worktree(call.room, worktree, list(opened.named)).problem
@@ -152,7 +154,7 @@ def close(call: ToolCall, open_calls: Sequence[OpenCall]) -> bool:
 
 
 def _record(call: ToolCall, opened: OpenCall, worktree: Worktree, done: Sequence[Change]) -> None:
-    """Claims, timeline entries and conflicts, as for an edit tool."""
+    """Claims and logs the written files and tells of their conflicts, as for an edit tool."""
     if not done or not os.path.isdir(worktree.root):
         return
     recorded = 0
@@ -177,7 +179,9 @@ def _written(
         before, after = (effects.text_of(call.room, each) for each in (effect.before, effect.after))
         is_known = effect.has_lines and (before is None) == (effect.before is None)
         yield Written(
-            *(worktree, effect.path, (before or b"") if is_known else None),
+            worktree,
+            effect.path,
+            (before or b"") if is_known else None,
             after if is_known or effect.after is None else b"",
             command=opened.cause,
             is_sure=effect.credit.is_certain,

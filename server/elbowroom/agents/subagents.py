@@ -12,7 +12,7 @@ _TASK_CHARS, _MOST_WAITING = 140, 20
 
 
 def with_task(space: Space, peer: Peer, event: HookEvent) -> HookEvent:
-    """Takes every event. A subagent's start comes back with its task as the prompt."""
+    """Notes the tasks that are given out. Returns a subagent's start with its task as prompt."""
     if event.delegated and event.kind == events.AFTER:
         # A call that starts one in the background returns at once, and says which it is.
         identity = Identity(event.host, event.session, event.delegated_to, None)
@@ -31,7 +31,7 @@ def with_task(space: Space, peer: Peer, event: HookEvent) -> HookEvent:
 
 
 def _take(space: Space, parent_id: str, child_id: str) -> str:
-    """Nothing ties a start to its call, so of several that wait, none is picked."""
+    """Returns the task of a subagent that starts: all that wait, as nothing says which it is."""
     with space.transaction():
         tasks, started = state.DELEGATED.get(space, parent_id) or ({}, [])
         started = [*{*started, child_id}]
@@ -40,4 +40,4 @@ def _take(space: Space, parent_id: str, child_id: str) -> str:
         else:
             state.DELEGATED.drop(space, parent_id)
     distinct = list(dict.fromkeys(tasks.values()))
-    return "one of: " * (len(distinct) > 1) + "; ".join(distinct)
+    return ("one of: " if len(distinct) > 1 else "") + "; ".join(distinct)

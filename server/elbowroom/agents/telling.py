@@ -1,6 +1,5 @@
 """What an agent is told at one hook: that hook's lines, what has waited for it, or the summary."""
 
-import time
 from collections.abc import Sequence
 from functools import partial
 
@@ -19,7 +18,6 @@ from elbowroom.text import printable
 
 _PREFIX = "Elbowroom: "
 _SUMMARY_CHARS = 1200
-_TWICE_SECONDS = 10.0
 _UNHEARD = "unheard"  # the topic of lines that a host did not pass on
 _UNHEARD_LINES = 60  # at one hook; the rest wait for the next
 
@@ -56,7 +54,7 @@ def text_for(call: ToolCall, event: HookEvent, others: Sequence[ToolCall]) -> st
     if forgotten or event.kind == events.START:
         with call.tolerating():
             keep_for_later(call)
-        text = _summary(call, event, forgotten)
+        text = _summary(call, forgotten)
     else:
         text = _news(call, event, others)
     return text and _PREFIX + text
@@ -97,18 +95,13 @@ def _read_once_printed(call: ToolCall, shown: Sequence[Note]) -> None:
         call.told.once_printed(partial(notes.mark_read, call.room.space, _reader(call), shown))
 
 
-def _summary(call: ToolCall, event: HookEvent, forgotten: bool) -> str:
+def _summary(call: ToolCall, forgotten: bool) -> str:
     """Returns the summary. After its context was compacted, an agent has `forgotten` the last."""
     space, peer_id = call.room.space, call.peer.id
     brief = briefing.compose(
         call.room, call.peer, _reader(call), _SUMMARY_CHARS - len(_PREFIX), forgotten=forgotten
     )
     call.problems.extend(brief.problems)
-    said = (event.start_cause, brief.text)
-    last = None if forgotten else state.SUMMARY.get(space, peer_id)
-    if last and time.time() - last[0] < _TWICE_SECONDS and tuple(last[1:]) == said:
-        return ""
-    call.told.once_printed(partial(state.SUMMARY.put, space, peer_id, (time.time(), *said)))
     call.told.once_printed(partial(state.SUMMARY_DUE.drop, space, peer_id))
     _read_once_printed(call, brief.notes)
     of_merges = [each for each in brief.collisions if each.kind in kinds.OF_MERGES]

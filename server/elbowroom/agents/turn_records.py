@@ -2,7 +2,6 @@
 
 import os
 import stat
-import time
 from collections.abc import Iterator
 from contextlib import suppress
 from zlib import crc32
@@ -12,6 +11,7 @@ from elbowroom.agents import events as hook_events
 from elbowroom.agents import leftovers
 from elbowroom.agents.commit_records import record_commits
 from elbowroom.agents.events import HookEvent, Shell
+from elbowroom.authorship import turns
 from elbowroom.errors import ElbowroomError
 from elbowroom.memory.timeline import events
 from elbowroom.peers import claims, peers, state
@@ -20,19 +20,18 @@ from elbowroom.repo.room import Room
 from elbowroom.text import both_ends, invisible, printable, redaction
 from elbowroom.text.redaction import file_values
 
-_TWICE_SECONDS = 10.0
 _MOST_FILES, _SETTINGS_BYTES = 30, 20_000
 
 
 def is_on() -> bool:
-    """A file that cannot be read may be the one that turns them off. The guard reports it."""
+    """Whether turns are recorded. False if the config, which may say so, cannot be read."""
     with suppress(ElbowroomError):
         return config.load().handover
     return False
 
 
 def record(room: Room, peer: Peer, event: HookEvent) -> None:
-    """Takes every event, once the checkpoints have seen it. A second run adds nothing."""
+    """Adds the event's prompt, commits or stop to the timeline, after the checkpoints saw it."""
     kind, action = event.kind, event.action
     if kind in (hook_events.START, hook_events.COMPACT, hook_events.BEFORE):
         return
@@ -53,7 +52,7 @@ def record(room: Room, peer: Peer, event: HookEvent) -> None:
 
 
 def _kept(room: Room, peer: Peer, text: str) -> str:
-    """Masks before it cuts, since half of a secret may no longer look like one."""
+    """Returns the text masked and then cut, since half of a secret may not look like one."""
     masked = redaction.mask(invisible.removed(text[: limits.TURN_MASKED_CHARS]))
     for value in sorted(_values_from_files(room, peer, masked), key=len, reverse=True):
         masked = masked.replace(value, redaction.MASK)
@@ -61,7 +60,7 @@ def _kept(room: Room, peer: Peer, text: str) -> str:
 
 
 def _values_from_files(room: Room, peer: Peer, text: str) -> Iterator[str]:
-    """Those that it repeats from the root's secret-named files, or from private ones it opened."""
+    """Yields the values that the text repeats from secret-named or private files."""
     if not file_values.may_hold_any(text):
         return
     here = room.here
@@ -77,15 +76,19 @@ def _values_from_files(room: Room, peer: Peer, text: str) -> Iterator[str]:
 
 
 def _is_small_file(file: str) -> bool:
-    """Not a link, which may lead out of the repository."""
+    """False also for a link, which may lead out of the repository."""
     with suppress(OSError):
         info = os.lstat(file)
         return stat.S_ISREG(info.st_mode) and info.st_size <= _SETTINGS_BYTES
     return False
 
 
-def _checksum(*parts: object) -> int:
-    return crc32(ascii(parts).encode())
+def _turn_id(room: Room, peer: Peer) -> str:
+    """Returns the id of the peer's present or last turn, or "" if that is not known."""
+    with suppress(ElbowroomError):
+        if turn := turns.latest(room.space.history, peer.id):
+            return turn.id
+    return ""
 
 
 def _append(room: Room, peer: Peer, action: str, words: dict[str, str], files: list[str]) -> None:
@@ -96,20 +99,18 @@ def _append(room: Room, peer: Peer, action: str, words: dict[str, str], files: l
 
 
 def _on_prompt(room: Room, peer: Peer, prompt: str) -> None:
-    space, now = room.space, time.time()
-    with space.transaction():
-        at, checksum, stop = state.TURN.get(space, peer.id) or (0.0, 0, None)
-        is_repeat = stop is None and checksum == _checksum(prompt) and now - at < _TWICE_SECONDS
-        if prompt and not is_repeat:
-            state.TURN.put(space, peer.id, (now, _checksum(prompt), None))
-            state.LAST_MESSAGE.drop(space, peer.id)
-            _append(room, peer, events.TURN_PROMPT, {"prompt": prompt}, [])
+    if prompt:
+        turn = _turn_id(room, peer)
+        with room.space.transaction():
+            state.TURN.put(room.space, peer.id, (turn, None))
+            state.LAST_MESSAGE.drop(room.space, peer.id)
+            _append(room, peer, events.TURN_PROMPT, {"prompt": prompt, "turn": turn}, [])
 
 
 def _on_message(room: Room, peer: Peer, message: str) -> None:
-    """From a host that sends messages apart from stops, in either order."""
-    turn = state.TURN.get(room.space, peer.id)
-    if message and turn and turn[2] is not None:
+    """Records a message from a host that sends it apart from the stop, before or after."""
+    recorded = state.TURN.get(room.space, peer.id)
+    if message and recorded and recorded[1] is not None:
         _on_stop(room, peer, message)
     elif message:
         state.LAST_MESSAGE.put(room.space, peer.id, message)
@@ -120,12 +121,16 @@ def _on_stop(room: Room, peer: Peer, message: str) -> None:
     family = {peer.id, *(each.id for each in peers.live(space) if each.parent_id == peer.id)}
     with suppress(ElbowroomError):  # whoever is told looks again
         left = leftovers.uncommitted(room, room.here, family, ())[: limits.PATHS_PER_CALL]
+    turn = _turn_id(room, peer)
     with space.transaction():
-        turn = state.TURN.get(space, peer.id)
-        at, prompt, stop = turn or (0.0, 0, None)
         message = message or state.LAST_MESSAGE.get(space, peer.id) or ""
-        if not (message or (stop is None and (turn or left))) or stop == _checksum(message):
-            return
-        state.TURN.put(space, peer.id, (at, prompt, _checksum(message)))
-        state.LAST_MESSAGE.drop(space, peer.id)
-        _append(room, peer, events.TURN_STOP, {"message": message}, left)
+        checksum = crc32(ascii(message).encode())
+        recorded = state.TURN.get(space, peer.id)
+        if recorded and recorded[0] == turn and recorded[1] is not None:
+            is_news = bool(message) and recorded[1] != checksum  # only its message was missing
+        else:
+            is_news = bool(message or recorded or left)
+        if is_news:
+            state.TURN.put(space, peer.id, (turn, checksum))
+            state.LAST_MESSAGE.drop(space, peer.id)
+            _append(room, peer, events.TURN_STOP, {"message": message, "turn": turn}, left)

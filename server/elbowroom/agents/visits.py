@@ -25,7 +25,7 @@ class Visits:
         return [self.home, *self._others]
 
     def at(self, name: str) -> ToolCall:
-        """The call in the repository that holds this path, if that is nested here or is set up."""
+        """Returns the call in the path's repository if that is nested or set up, else at home."""
         home, file = self.home, system.canonical(os.path.join(self.home.folder, name))
         try:
             inner = repository.find_worktree(file)
@@ -45,7 +45,7 @@ class Visits:
         return call
 
     def at_each(self, names: Iterable[str]) -> list[ToolCall]:
-        """With the call at home."""
+        """Returns the call at home, and in each repository that holds one of these paths."""
         return list({id(call): call for call in (self.home, *map(self.at, names))}.values())
 
     def nested_with_work(self) -> list[str]:
@@ -64,8 +64,8 @@ class Visits:
                     self._others.append(home._replace(room=room, peer=peer))
 
 
-def earlier(call: ToolCall) -> list[str]:
-    """The roots of the other repositories that the agent has been in."""
+def earlier_roots(call: ToolCall) -> list[str]:
+    """Returns the roots of the other repositories that the agent has been in."""
     roots = state.OTHER_ROOMS.get(call.room.space, call.peer.id) or []
     return [root for root in roots if os.path.lexists(f"{root}/.git")]
 

@@ -8,6 +8,7 @@ from elbowroom.authorship.credits import Author
 from elbowroom.store.space import Row, Space
 
 DISCARDS, REPLACES, CHANGES = "discards", "replaces", "changes"
+BACKGROUND = "background "  # with the host's id for the task, the fingerprint of such a command
 CLOCK_SLACK = 0.02  # seconds by which a file's time may lag behind the clock
 
 
@@ -33,6 +34,7 @@ class OpenCall(NamedTuple):
 
 
 _SELECT = "SELECT id, fingerprint, worktree, at, details FROM open_calls"
+_IN_FOREGROUND = f"fingerprint NOT LIKE '{BACKGROUND}%'"
 
 
 def _call(row: Row) -> OpenCall:
@@ -41,8 +43,12 @@ def _call(row: Row) -> OpenCall:
 
 
 def begin(history: Space, call: OpenCall) -> None:
-    """A call that fires two hook files begins once."""
+    """Opens a call, in its agent's present turn. One that is open already is updated."""
     turns.current(history, call.author.id)
+    put(history, call)
+
+
+def put(history: Space, call: OpenCall) -> None:
     history.query(
         "INSERT INTO open_calls VALUES (?, ?, ?, ?, ?, ?) "
         "ON CONFLICT DO UPDATE SET at = excluded.at, details = excluded.details",
@@ -51,12 +57,20 @@ def begin(history: Space, call: OpenCall) -> None:
 
 
 def in_worktree(history: Space, worktree: str) -> list[OpenCall]:
-    return [_call(row) for row in history.query(f"{_SELECT} WHERE worktree = ?", (worktree,))]
+    sql = f"{_SELECT} WHERE worktree = ? AND {_IN_FOREGROUND}"
+    return [_call(row) for row in history.query(sql, (worktree,))]
 
 
 def of_peer(history: Space, peer_id: str, fingerprint: str | None = None) -> list[OpenCall]:
     sql = f"{_SELECT} WHERE peer_id = ? AND fingerprint = coalesce(?, fingerprint)"
-    return [_call(row) for row in history.query(sql, (peer_id, fingerprint))]
+    rows = history.query(f"{sql} AND {_IN_FOREGROUND}", (peer_id, fingerprint))
+    return [_call(row) for row in rows]
+
+
+def in_background(history: Space, peer_id: str) -> list[OpenCall]:
+    """Returns the peer's commands that outlive their calls. No checkpoint counts them as open."""
+    sql = f"{_SELECT} WHERE peer_id = ? AND NOT {_IN_FOREGROUND}"
+    return [_call(row) for row in history.query(sql, (peer_id,))]
 
 
 def end(history: Space, call: OpenCall) -> None:

@@ -7,7 +7,7 @@ that same call passes when it is repeated. No other call does, and none that can
 import time
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import NamedTuple, TypedDict
+from typing import NamedTuple
 
 from elbowroom import config
 from elbowroom.checkpoints import refused_calls, replaced
@@ -23,7 +23,6 @@ from elbowroom.store.space import new_id
 
 MOST_LISTED = 6
 _REMEMBERED_SECONDS = 12 * 3600  # the agent may first ask its user
-_TWIN_SECONDS = 10.0
 
 
 class Risk(NamedTuple):
@@ -37,15 +36,6 @@ class Risk(NamedTuple):
     held: tuple[Worktree, str] | None = None  # a file that is unsaved or claimed
     obstacle: Obstacle | None = None  # None if it will not go away by itself
     is_final: bool = False  # nothing could bring it back, so only a person may allow it
-
-
-class _Attempts(TypedDict):
-    """A host may fire two hook files for one call. Each has its last call id here."""
-
-    victims: list[str]
-    refused: dict[str, str | None]
-    passed: dict[str, str | None]
-    passed_at: float
 
 
 def judge(call: ToolCall, risks: Sequence[Risk], gaps: Sequence[Gap] = ()) -> str | None:
@@ -152,52 +142,27 @@ def _keep_held(call: ToolCall, risks: Sequence[Risk]) -> None:
 
 def _passes(call: ToolCall, risks: Sequence[Risk]) -> bool | None:
     """Whether this repeats a refused call. None if a refusal could not be remembered."""
-    history, (call_id, source) = call.room.space.history, call.attempt
+    history = call.room.space.history
     space, victims = call.room.space.directory, {risk.victim for risk in risks}
     without_database = f"refused {call.session} {call.fingerprint} {sorted(victims)}"
     if marks.time_of(space, without_database):
         return True
     try:
-        known = _attempts(call)
-        if known and victims <= set(known["victims"]) and _is_repeat(known, call_id, source):
-            known["passed"][source], known["passed_at"] = call_id, time.time()
+        cutoff = time.time() - _REMEMBERED_SECONDS
+        refused_over = refused_calls.of(history, call.peer.id, call.fingerprint, cutoff)
+        record = partial(refused_calls.put, history, call.peer.id, call.fingerprint)
+        if victims <= set(refused_over or ()):
             with call.tolerating():
-                refused_calls.put(history, call.peer.id, call.fingerprint, known)
+                record(None)  # one repeat is good for one run
             return True
         with history.transaction():  # fails now if the refusal could not be recorded later
-            call.told.once_printed(partial(_record_refusal, call, victims))
+            call.told.once_printed(partial(record, sorted(victims)))
     except SpaceError as error:
         call.problems.append(str(error))
         if not marks.can_be_put(space):
             return None
         call.told.once_printed(partial(marks.put, space, without_database))
     return False
-
-
-def _attempts(call: ToolCall) -> _Attempts | None:
-    cutoff = time.time() - _REMEMBERED_SECONDS
-    known: _Attempts | None = refused_calls.of(
-        call.room.space.history, call.peer.id, call.fingerprint, cutoff
-    )
-    return known
-
-
-def _is_repeat(known: _Attempts, call_id: str | None, source: str) -> bool:
-    if source in known["passed"]:  # one repeat is good for one run
-        return call_id is not None and known["passed"][source] == call_id
-    if source in known["refused"]:
-        return call_id is None or known["refused"][source] != call_id
-    return abs(time.time() - known["passed_at"]) < _TWIN_SECONDS
-
-
-def _record_refusal(call: ToolCall, victims: set[str]) -> None:
-    history, (call_id, source) = call.room.space.history, call.attempt
-    with history.transaction():
-        known = _attempts(call)
-        goes_on = known and not known["passed"] and victims <= set(known["victims"])
-        refused = {**(known["refused"] if known and goes_on else {}), source: call_id}
-        attempts = _Attempts(victims=sorted(victims), refused=refused, passed={}, passed_at=0)
-        refused_calls.put(history, call.peer.id, call.fingerprint, attempts)
 
 
 def _has_permission(call: ToolCall, risk: Risk) -> bool:

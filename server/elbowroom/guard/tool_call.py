@@ -29,7 +29,6 @@ class ToolCall(NamedTuple):
     room: Room
     peer: Peer
     folder: str  # where its relative paths start
-    attempt: tuple[str | None, str]  # the call's id, and the hook file that reported it
     command_id: str  # the same for the same command or edit, whatever its id or description
     lines: list[str]  # to tell the agent
     problems: list[str]  # to log

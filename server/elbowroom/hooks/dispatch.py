@@ -1,4 +1,4 @@
-"""Passes one host's payload to its agent's handler, and the reply back in the host's form."""
+"""Passes one host's payload on as an event, and the reply back in the host's form."""
 
 import json
 import os
@@ -7,15 +7,17 @@ from functools import partial
 from typing import NamedTuple, cast
 
 from elbowroom import system
-from elbowroom.agents import turn_records
-from elbowroom.agents.on_event import Door, EventHandler
+from elbowroom.agents import events, on_event, turn_records
+from elbowroom.agents.events import HookEvent
+from elbowroom.agents.outcome import Outcome, Reply
 from elbowroom.client import opt_in, visiting, workspace
 from elbowroom.errors import DeclinedError, ElbowroomError, GitError
 from elbowroom.git.repository import find_worktree
-from elbowroom.hooks import fallback, twins
+from elbowroom.hooks import fallback
+from elbowroom.hooks.doubles import Doubles
 from elbowroom.hooks.fallback import SILENCE, Request
 from elbowroom.hosts import reading, recognition, transcripts
-from elbowroom.hosts.contract import AskingHost
+from elbowroom.hosts.contract import AskingHost, Host
 from elbowroom.peers.agents import Identity
 from elbowroom.repo.room import Room
 from elbowroom.system import origin
@@ -27,7 +29,7 @@ SPACE_SECONDS = 1.0
 class Answer(NamedTuple):
     output: str
     problems: list[str]
-    handler: EventHandler | None = None
+    outcome: Outcome | None = None
 
 
 def own_room(folder: str) -> Room:
@@ -65,25 +67,41 @@ def _handle(request: Request, seconds: float, open_room: Callable[[str], Room]) 
     if request.visited:
         visiting.note_visit(payload, room.here.root)
         event = event._replace(roots=tuple(visiting.visited(payload)), is_visitor=True)
-    if twins.is_second(room, request.host, event.name, request.payload, gated=request.gated):
-        return Answer(SILENCE, [])
-    door = Door(open_room, partial(_is_guarded, request), request.host)
-    handler = EventHandler(door, room, system.canonical(folder), identity, event)
-    reply = handler.reply(event.briefs or (event.kind in host.HEARS and not event.mute), seconds)
-    if reply.refusal:
-        output = host.deny(event, invisible.removed(reply.refusal))
-    elif reply.question:
-        output = cast(AskingHost, host).ask(event, invisible.removed(reply.question))
+    doubles = Doubles(room.space.directory, f"{request.host} {request.gated}", event)
+    if first := doubles.first():
+        return Answer(_output(host, event, Reply("", *(first.objection or ()))), [])
+    kind = events.PROMPT if event.kind == events.NOTICE else event.kind
+    hook = on_event.Hook(
+        event,
+        identity,
+        system.canonical(folder),
+        is_heard=event.briefs or (kind in host.HEARS and not event.mute),
+        seconds=seconds,
+        open_room=open_room,
+        is_guarded=partial(_is_guarded, request),
+    )
+    outcome = on_event.handle(hook, room)
+    if any(outcome.reply):
+        outcome.call.told.once_printed(partial(doubles.note_answered, outcome.reply))
     else:
-        output = host.tell(event, invisible.removed(reply.text)) if reply.text else {}
-    return Answer(json.dumps(output), list(dict.fromkeys(handler.problems)), handler)
+        doubles.note_answered(outcome.reply)
+    problems = list(dict.fromkeys(outcome.call.problems))
+    return Answer(_output(host, event, outcome.reply), problems, outcome)
+
+
+def _output(host: Host, event: HookEvent, reply: Reply) -> str:
+    if reply.refusal:
+        return json.dumps(host.deny(event, invisible.removed(reply.refusal)))
+    if reply.question:
+        return json.dumps(cast(AskingHost, host).ask(event, invisible.removed(reply.question)))
+    return json.dumps(host.tell(event, invisible.removed(reply.text)) if reply.text else {})
 
 
 def wrap_up(answer: Answer, *, printed: bool) -> None:
-    if answer.handler and printed:
-        answer.handler.told.confirm()
-    elif answer.handler:
-        answer.handler.note_unprinted()
+    if answer.outcome and printed:
+        answer.outcome.call.told.confirm()
+    elif answer.outcome:
+        answer.outcome.note_unprinted()
 
 
 def _is_guarded(request: Request, root: str) -> bool:
@@ -94,14 +112,14 @@ def _is_guarded(request: Request, root: str) -> bool:
 
 
 def _last_message(transcript: str) -> str:
-    """The service reads no file outside the repository for a client, which may be in a sandbox."""
+    """Reads it from the transcript. The service declines, as its client may be in a sandbox."""
     if origin.current().pid != os.getpid():
         raise DeclinedError
     return transcripts.last_message(transcript)
 
 
 def _existing(folder: str) -> str:
-    """An agent may have removed the folder that it stood in, but not its whole worktree."""
+    """Returns the folder, or its worktree's root if the agent has removed the folder."""
     if os.path.isdir(folder):
         return folder
     worktree = find_worktree(system.canonical(folder))

@@ -179,8 +179,8 @@ def _in_this_process(invocation: Invocation) -> None:
         printed = invocation.answer(answer.output)
     finally:
         dispatch.wrap_up(answer, printed=printed)
-    if answer.handler:
-        answer.handler.room.space.tidy()
+    if answer.outcome:
+        answer.outcome.call.room.space.tidy()
 
 
 def _fallback() -> "ModuleType":

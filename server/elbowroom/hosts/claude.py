@@ -9,6 +9,17 @@ from elbowroom.hosts.payloads import Arguments, Tools
 
 HEARS = (START, PROMPT, BEFORE, AFTER)
 
+SHARED_EVENTS = (  # with the hosts whose hooks are modelled on these
+    "SessionStart",
+    "UserPromptSubmit",
+    "PermissionRequest",
+    "Stop",
+    "SessionEnd",
+    "SubagentStart",
+    "SubagentStop",
+    "PreCompact",
+)
+
 TRAITS = Traits(
     session_variable="CLAUDE_CODE_SESSION_ID",
     pid_variable="CLAUDE_PID",
@@ -19,7 +30,7 @@ TRAITS = Traits(
 TOOLS: Tools = {
     "Read": payloads.read,
     **dict.fromkeys(("Edit", "MultiEdit", "Write", "NotebookEdit"), payloads.edit),
-    "Bash": payloads.shell,
+    **dict.fromkeys(("Bash", "Monitor"), payloads.shell),
     "PowerShell": payloads.powershell,
 }
 
@@ -34,10 +45,13 @@ def parse(payload: Arguments, event_name: str) -> HookEvent | None:
         task = payloads.text(call, "description") or payloads.text(call, "prompt")
         subagent = payloads.text(payloads.part(payload, "tool_response"), "agentId")
         return event._replace(delegated=task or "", delegated_to=subagent)
-    original = payloads.text(payloads.part(payload, "tool_response"), "originalFile")
-    # What becomes of a question is not known for the mode that bypasses permissions.
-    can_ask = payloads.text(payload, "permission_mode") != "bypassPermissions"
-    return payloads.with_original(event, original)._replace(can_ask=can_ask)
+    response, milliseconds = payloads.part(payload, "tool_response"), payload.get("duration_ms")
+    return payloads.with_original(event, payloads.text(response, "originalFile"))._replace(
+        # What becomes of a question is not known for the mode that bypasses permissions.
+        can_ask=payloads.text(payload, "permission_mode") != "bypassPermissions",
+        seconds_run=milliseconds / 1000 if isinstance(milliseconds, int | float) else None,
+        task_started=payloads.text(response, "backgroundTaskId", "taskId"),
+    )
 
 
 def tell(event: HookEvent, text: str) -> dict[str, Any]:
@@ -61,10 +75,7 @@ SETUP: Setup = {
     "server": (".mcp.json", "${CLAUDE_CONFIG_DIR:-~}/.claude.json"),
     "skills": (".claude/skills", "${CLAUDE_CONFIG_DIR:-~/.claude}/skills"),
     "tool_events": ("PreToolUse", "PostToolUse"),
-    "events": (
-        *("SessionStart", "UserPromptSubmit", "Stop", "SessionEnd"),
-        *("SubagentStart", "SubagentStop", "PreCompact"),
-    ),
+    "events": (*SHARED_EVENTS, "StopFailure"),
     "subagent_tools": ("Agent", "Task"),
     "failure_event": "PostToolUseFailure",
     # Not its form with `args` and no shell: Cursor and Copilot run this file's `command` too.

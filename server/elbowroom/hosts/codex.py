@@ -30,13 +30,16 @@ SETUP: Setup = {
     "server": (".codex/config.toml", "${CODEX_HOME:-~/.codex}/config.toml"),
     "skills": (".agents/skills", "~/.agents/skills"),
     "tool_events": claude.SETUP["tool_events"],
-    "events": claude.SETUP["events"],
+    "events": (*claude.SHARED_EVENTS, "Interrupt"),
     "strict_json": True,
     # Its hooks inherit these, and its servers only those that are named.
     "server_fields": {
         "env_vars": [
-            *("ELBOWROOM_DIR", "ELBOWROOM_CONFIG", "ELBOWROOM_TOOLS"),
-            *("XDG_STATE_HOME", "XDG_CONFIG_HOME"),
+            "ELBOWROOM_DIR",
+            "ELBOWROOM_CONFIG",
+            "ELBOWROOM_TOOLS",
+            "XDG_STATE_HOME",
+            "XDG_CONFIG_HOME",
         ]
     },
     "approval": "restart it, trust the folder, and accept the hooks in /hooks, or it skips them",

@@ -65,7 +65,7 @@ class Host(Protocol):
     TRAITS: Traits
     TOOLS: Tools
     HEARS: tuple[str, ...]
-    """The kinds of event on which text that we print reaches the model."""
+    """The kinds of event on which text that we print reaches the model. A notice is a prompt."""
 
     def parse(self, payload: Mapping[str, Any], event_name: str) -> HookEvent | None:
         """None for an event of no interest."""

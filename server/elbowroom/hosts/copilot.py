@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from elbowroom.agents.events import AFTER, BEFORE, PROMPT, START, STOP, HookEvent
+from elbowroom.agents.events import AFTER, BEFORE, DIALOG, PROMPT, START, STOP, HookEvent
 from elbowroom.hosts import payloads
 from elbowroom.hosts.contract import Setup, Traits
 from elbowroom.hosts.payloads import Arguments, Tools
@@ -16,7 +16,12 @@ TRAITS = Traits(
     session_variable="COPILOT_AGENT_SESSION_ID",
 )
 
-EVENTS = {**payloads.COMMON_EVENTS, "userpromptsubmitted": PROMPT, "agentstop": STOP}
+EVENTS = {
+    **payloads.COMMON_EVENTS,
+    "userpromptsubmitted": PROMPT,
+    "agentstop": STOP,
+    "notification": DIALOG,
+}
 
 # It puts what a subagent's start has printed before that subagent's prompt.
 _OUR_BRIEFING = re.compile(r"^Elbowroom: You are .*\n(?:.+\n)*\n", re.MULTILINE)
@@ -32,7 +37,7 @@ TOOLS: Tools = {
 
 def parse(payload: Arguments, event_name: str) -> HookEvent | None:
     kind = EVENTS.get(event_name.lower())
-    if kind is None:
+    if kind is None or (kind == DIALOG and payload.get("notification_type") != "permission_prompt"):
         return None
     event = payloads.common_event(payload, kind, event_name, "copilot", TOOLS)
     result = payloads.part(payload, "toolResult", "tool_result")
@@ -72,8 +77,14 @@ SETUP: Setup = {
     "skills": (".agents/skills", "~/.agents/skills"),
     "tool_events": ("preToolUse", "postToolUse"),
     "events": (
-        *("sessionStart", "userPromptSubmitted", "agentStop", "sessionEnd"),
-        *("subagentStart", "subagentStop", "preCompact"),
+        "sessionStart",
+        "userPromptSubmitted",
+        "notification",
+        "agentStop",
+        "sessionEnd",
+        "subagentStart",
+        "subagentStop",
+        "preCompact",
     ),
     "failure_event": "postToolUseFailure",
     "flat_hooks": True,

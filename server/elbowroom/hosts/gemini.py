@@ -16,6 +16,7 @@ EVENTS = {
     "SessionStart": START,
     "BeforeAgent": PROMPT,
     "BeforeTool": events.BEFORE,
+    "Notification": events.DIALOG,
     "AfterTool": AFTER,
     "AfterAgent": events.STOP,
     "SessionEnd": events.END,
@@ -35,6 +36,8 @@ def parse(payload: Arguments, event_name: str) -> HookEvent | None:
     kind = EVENTS.get(event_name)
     # An automatic PreCompress comes before every call to the model, compressed or not.
     if kind is None or (kind == events.COMPACT and payload.get("trigger") != "manual"):
+        return None
+    if kind == events.DIALOG and payload.get("notification_type") != "ToolPermission":
         return None
     event = payloads.common_event(payload, kind, event_name, "gemini", TOOLS)
     return event._replace(
@@ -62,7 +65,7 @@ SETUP: Setup = {
     "server": _SETTINGS,
     "skills": (".agents/skills", "~/.agents/skills"),
     "tool_events": ("BeforeTool", "AfterTool"),
-    "events": ("SessionStart", "BeforeAgent", "AfterAgent", "SessionEnd", "PreCompress"),
+    "events": tuple(name for name in EVENTS if not name.endswith("Tool")),
     "matchers": {"PreCompress": "manual"},
     "timeout_units_per_second": 1000,
     "approval": "restart it, trust the folder, and allow the elbowroom server's tools",

@@ -4,7 +4,7 @@ from typing import Any
 
 from elbowroom.agents.events import AFTER, PROMPT, START, HookEvent
 from elbowroom.edits.edit import Edit
-from elbowroom.hosts import payloads
+from elbowroom.hosts import claude, payloads
 from elbowroom.hosts.contract import Setup, Traits
 from elbowroom.hosts.payloads import Arguments, Tools
 
@@ -53,10 +53,7 @@ SETUP: Setup = {
     "script": ("hook.js", "opencode.js"),
     "skills": (".agents/skills", "~/.agents/skills"),
     "tool_events": ("PreToolUse", "PostToolUse"),
-    "events": (
-        *("SessionStart", "UserPromptSubmit", "Stop", "SessionEnd"),
-        *("SubagentStart", "SubagentStop", "PreCompact"),
-    ),
+    "events": claude.SHARED_EVENTS,
     "failure_event": "PostToolUseFailure",
     "approval": "restart it",
 }

@@ -1,6 +1,7 @@
 """The parts of a payload that all hosts share."""
 
 import json
+import re
 import sys
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -12,6 +13,10 @@ from elbowroom.edits.patch import parse_envelope
 from elbowroom.errors import ElbowroomError
 
 _FAILURE = "posttoolusefailure"
+_CUT_SHORT = ("stopfailure", "interrupt")  # by an error of the model's API, or by the user
+_NOTICE = "<task-notification>"
+# A notice with no status reports a line of a monitor's output, and the monitor goes on.
+_ENDED_TASK = re.compile(r"<task-id>([^<]*)</task-id>(?:\s*<[\w-]+>[^<]*</[\w-]+>)*?\s*<status>")
 
 # Claude Code's names, which most hosts have taken up, in lower case.
 COMMON_EVENTS = {
@@ -19,9 +24,11 @@ COMMON_EVENTS = {
     "subagentstart": events.PROMPT,
     "userpromptsubmit": events.PROMPT,
     "pretooluse": events.BEFORE,
+    "permissionrequest": events.DIALOG,
     "posttooluse": events.AFTER,
     _FAILURE: events.AFTER,
     "stop": events.STOP,
+    **dict.fromkeys(_CUT_SHORT, events.STOP),
     "subagentstop": events.END,
     "sessionend": events.END,
     "precompact": events.COMPACT,
@@ -60,7 +67,11 @@ def common_event(payload: Arguments, kind: str, name: str, host: str, tools: Too
     of_subagent = name.lower().startswith("subagent")
     subagent = text(payload, "agent_id", "agentId", "subagent_id") or None
     message = text(payload, *_MESSAGE_KEYS) if kind in (events.STOP, events.END) else None
-    must_look = kind == events.STOP and not (message or subagent)
+    must_look = kind == events.STOP and not (message or subagent or name.lower() in _CUT_SHORT)
+    prompt = text(payload, "prompt", "task") or ""
+    is_notice = kind == events.PROMPT and not of_subagent and prompt.lstrip().startswith(_NOTICE)
+    kind = events.NOTICE if is_notice else kind
+    is_of_a_call = kind in (events.BEFORE, events.DIALOG, events.AFTER)
     return HookEvent(
         # A subagent's end that does not say whose must not end its parent.
         events.AFTER if of_subagent and not subagent else kind,
@@ -70,10 +81,11 @@ def common_event(payload: Arguments, kind: str, name: str, host: str, tools: Too
         subagent=subagent,
         folder=text(payload, "cwd") or None,
         start_cause=text(payload, "source") or "",
-        prompt=text(payload, "prompt", "task") or "",
-        action=_action(payload, tools) if kind in (events.BEFORE, events.AFTER) else None,
+        prompt=prompt,
+        action=_action(payload, tools) if is_of_a_call else None,
         call_id=text(payload, "tool_use_id") or str(payload.get("timestamp") or "") or None,
         failed=name.lower() == _FAILURE,
+        tasks_ended=tuple(_ENDED_TASK.findall(prompt)) if is_notice else (),
         mute=of_subagent,
         briefs=bool(subagent) and name.lower() == "subagentstart",
         message=message or "",

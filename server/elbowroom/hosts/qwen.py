@@ -56,10 +56,7 @@ SETUP: Setup = {
     "server": _SETTINGS,
     "skills": (".qwen/skills", f"{_HOME}/skills"),
     "tool_events": ("PreToolUse", "PostToolUse"),
-    "events": (
-        *("SessionStart", "UserPromptSubmit", "Stop", "SessionEnd"),
-        *("SubagentStart", "SubagentStop", "PreCompact"),
-    ),
+    "events": claude.SETUP["events"],
     "subagent_tools": ("agent",),
     "shell_field": "shell",
     "failure_event": "PostToolUseFailure",

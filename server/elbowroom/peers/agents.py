@@ -31,7 +31,7 @@ def find(space: Space, identity: Identity) -> Peer | None:
 
 
 def arrive(room: Room, identity: Identity, *, working: bool) -> Peer:
-    """The session's peer: new, resumed, or followed to this worktree."""
+    """Returns the session's peer: new, resumed, or followed to this worktree."""
     space, root = room.space, room.here.root
     with space.transaction():
         peer = find(space, identity)
@@ -55,8 +55,15 @@ def arrive(room: Room, identity: Identity, *, working: bool) -> Peer:
         return peers.act(space, peer) if working else peer
 
 
+def follow_fork(space: Space, identity: Identity) -> None:
+    """Keeps the peer of a conversation that goes on in the same process under a new id."""
+    with space.transaction():
+        if identity.pid and not identity.subagent and find(space, identity) is None:
+            peers.take_over_session(space, identity.host, identity.pid, identity.key)
+
+
 def stand_in(room: Room, identity: Identity) -> Peer:
-    """The session's peer as far as it can be known while the space cannot be written."""
+    """Returns the session's peer as far as it can be known while the space cannot be written."""
     with suppress(SpaceError):
         if peer := find(room.space, identity):
             return peer
@@ -83,7 +90,7 @@ def wind_down(space: Space, identity: Identity, *, gone: bool) -> None:
 
 
 def hear_prompt(space: Space, peer: Peer, prompt: str) -> None:
-    """A prompt opens a new turn, and its start stands for what the agent is doing."""
+    """Opens a new turn. The prompt's first words then stand for what the agent is doing."""
     peers.end_turn(space, peer.id)  # an interrupted turn sends no stop
     peers.act(space, peer)
     state.PROMPTED_AT.put(space, peer.id, time.time())

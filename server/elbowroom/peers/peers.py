@@ -121,6 +121,17 @@ def of_session(space: Space, session: str) -> Peer | None:
     return Peer(*row) if row else None
 
 
+def take_over_session(space: Space, host: str, pid: int, session: str) -> None:
+    """Gives this session id to the peer whose session ended last in that process, if any."""
+    space.execute(
+        """UPDATE peers SET session = ? WHERE id = (
+            SELECT id FROM peers WHERE (host, pid, pid_start) = (?, ?, ?) AND parent_id IS NULL
+            AND session IS NOT NULL AND ended_at IS NOT NULL ORDER BY ended_at DESC LIMIT 1
+        )""",
+        (session, host, pid, processes.start_of(pid)),
+    )
+
+
 def is_known_name(space: Space, name: str) -> bool:
     """Whether any peer of this machine, present or gone, has that name."""
     return space.one("SELECT 1 FROM peers WHERE name = ? LIMIT 1", (name,)) is not None

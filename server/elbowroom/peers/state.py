@@ -62,15 +62,14 @@ UNCHECKED = Subject[list[str]]("unchecked")  # files whose verdict did not come 
 REVIEW = Subject[Review]("review")
 # The time of each refused call, and what stood in its way, by the call's fingerprint.
 REFUSED = Subject[dict[str, tuple[float, list[Sequence[str]]]]]("refused")
-# When its turn began, and the checksums of its prompt and its stop.
-TURN = Subject[tuple[float, int, int | None]]("turn")
+# The id of its last recorded turn, and the checksum of that turn's last message once it stopped.
+TURN = Subject[tuple[str, int | None]]("recorded turn")
 LAST_MESSAGE = Subject[str]("last message")  # until the stop that it belongs to
 # The tasks that it has given out, by call, and the subagents that have started since.
 DELEGATED = Subject[tuple[dict[str, str], list[str]]]("delegated")
 PROMPTED_AT = Subject[float]("prompted at")
 WAITS = Subject[Sequence[Sequence[Any]]]("waits")  # each as a `waits.Wait`
 SUMMARY_DUE = Subject[bool]("summary due")
-SUMMARY = Subject[tuple[float, str, str]]("summary")  # the last one's time, cause and text
 EXPECTED_CALLS = Subject[list[tuple[int, str | None, float]]]("expected calls")  # hash, id, time
 CONNECTION = Subject[tuple[int, str | None]]("connection")  # the process that serves its tools
 # A shell command's fingerprint, and the words of each `elbowroom note` or `commit` in it.

@@ -61,8 +61,8 @@ def _is_inside(room: Room, outer: Room) -> bool:
 
 
 def _reply(client: Link, answer: dispatch.Answer) -> None:
-    handler = answer.handler
-    wants_receipt = handler is not None and not handler.told.is_empty
+    outcome = answer.outcome
+    wants_receipt = outcome is not None and not outcome.call.told.is_empty
     problems = (problem.encode(errors="replace") for problem in answer.problems)
     try:
         receipt = b"yes" if wants_receipt else b""
@@ -75,5 +75,5 @@ def _reply(client: Link, answer: dispatch.Answer) -> None:
     if printed and wants_receipt:
         with suppress(OSError):
             client.send(link.RECORDED)
-    if handler:
-        handler.finish_late(printed=printed)
+    if outcome:
+        outcome.finish_late(printed=printed)

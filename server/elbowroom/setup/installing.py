@@ -114,7 +114,7 @@ def _remove_replaced(plan: InitPlan, names: Sequence[str], root: str) -> None:
         if not (found and (found.hooks or found.server)):
             continue
         if planned_entries.is_committed(first):
-            continue  # the team relies on them, and `hooks/twins.py` lets only one hook answer
+            continue  # the team relies on them, and `hooks/doubles.py` lets only one hook answer
         servers = [place for place in shared if place.part == SERVER]
         stays = any(_has_own_settings(plan, place.host, found.server) for place in servers)
         planned_entries.remove(plan, shared, keeping=[SERVER] if stays else [], replaced=True)

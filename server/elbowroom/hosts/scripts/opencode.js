@@ -83,6 +83,7 @@ class Sessions {
     if (type === "session.created") this.created.add(info.id);
     if (type.startsWith("session.") && info?.parentID) this.parents.set(info.id, info.parentID);
     if (type === "message.part.updated") this.onPart(part);
+    if (type === "permission.asked") this.report("PermissionRequest", sessionID);
     if (type === "session.compacted") this.report("PreCompact", sessionID);
     if (type === "session.idle") this.stop(sessionID);
     if (type === "session.deleted") this.end(info.id);

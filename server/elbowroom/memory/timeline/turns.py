@@ -12,6 +12,7 @@ from typing import NamedTuple
 from elbowroom.memory.timeline.events import FILE_EDIT, TURN_COMMIT, TURN_PROMPT, Event
 from elbowroom.memory.timeline.query import ELSEWHERE
 
+_NOTICE = "<task-notification>"  # the host's own, which older spaces hold as prompts
 _SHORT_WORDS, _SHORT_BYTES = 3, 24
 _PAUSE_SECONDS = 3600  # parts the edits of a peer whose prompts are not known
 _SMALL_TALK = re.compile(
@@ -51,7 +52,7 @@ class Turn:
 
     @property
     def is_recorded(self) -> bool:
-        """As opposed to edits that belong to no known turn."""
+        """False for edits that belong to no known turn."""
         return bool(self.prompt or self.has_stopped)
 
     @property
@@ -60,18 +61,27 @@ class Turn:
 
 
 def of(events: Iterable[Event]) -> list[Turn]:
-    """Both are oldest first."""
+    """Groups events into turns. Both are oldest first."""
     found: list[Turn] = []
     latest: dict[str, Turn] = {}
     for event in events:
+        if event.action == TURN_PROMPT and _text(event, "prompt").startswith(_NOTICE):
+            continue
         author, at = event.peer_id or event.agent, event.created_at
         turn = latest.get(author)
         is_over = turn and not turn.is_recorded and at - turn.last_at > _PAUSE_SECONDS
-        if turn is None or is_over or event.action == TURN_PROMPT:
+        if turn is None or is_over or _asks_anew(turn, event):
             turn = latest[author] = Turn(author, event.agent, at, at, event.worktree or "")
             found.append(turn)
         _add(turn, event)
     return found
+
+
+def _asks_anew(turn: Turn, event: Event) -> bool:
+    """Whether it is a prompt, other than the last one sent again before anything came of that."""
+    if event.action != TURN_PROMPT:
+        return False
+    return _text(event, "prompt") != turn.prompt or turn.has_stopped or bool(turn.edited)
 
 
 def _text(event: Event, key: str) -> str:
@@ -102,9 +112,9 @@ def _add(turn: Turn, event: Event) -> None:
 
 
 def is_small_talk(prompt: str) -> bool:
-    """Such as "thanks" or "ok, please go on", or a notice that the host has sent as a prompt."""
+    """Whether it sets no task, like "thanks" or "ok, please go on"."""
     words = re.findall(r"[^\W_]+", prompt.lower())
-    return prompt.startswith("<task-notification>") or all(map(_SMALL_TALK.fullmatch, words))
+    return all(map(_SMALL_TALK.fullmatch, words))
 
 
 def task_among(turns: Sequence[Turn]) -> int | None:

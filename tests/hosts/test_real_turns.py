@@ -1,0 +1,91 @@
+"""The real programs report background commands, dialogs and API errors as the hooks expect."""
+
+import json
+import subprocess
+
+import pytest
+
+from elbowroom.hosts import failure_log
+from hosts.clis import PROMPT, Claude, Codex
+from hosts.model import NO_CREDIT, Model
+from hosts.test_real_hosts import PROGRAM, REFUSAL, run_after_init
+from support.hooked import Hooked
+from support.repos import numbered
+
+pytestmark = pytest.mark.heavy
+
+
+def test_a_background_command_ends_no_turn_and_keeps_its_output(app, tmp_path):
+    app.write("generate.sh", "until [ -e ../go ]; do sleep 0.1; done; echo made >> b.txt\n")
+    app.commit()
+    cli = Claude(app, tmp_path / "home")
+
+    def script():
+        yield
+        yield cli.read(app / "a.txt")
+        yield cli.edit(app / "a.txt", "line 5\n", "fresh\n")
+        yield "Bash", {"command": "sh generate.sh", "run_in_background": True}
+        (app.root.parent / "go").touch()
+        while "<status>completed" not in (yield cli.shell("true")):
+            pass
+        assert "made" in app.read("b.txt") and app.peers()[0]["doing"] == PROMPT
+        assert Hooked(app, "codex").edit("a.txt", "fresh", "mine").refusal
+        assert REFUSAL not in (yield cli.shell("git restore b.txt"))
+
+    run_after_init(cli, app, script())
+    assert "made" not in app.read("b.txt") and failure_log.since(0) == []
+
+
+def test_a_save_during_claudes_dialog_is_guarded(app, tmp_path):
+    class Asking(Claude):
+        def launch(self, url):
+            return ["-p", PROMPT, "--permission-mode", "default"], super().launch(url)[1]
+
+    cli = Asking(app, tmp_path / "home")
+    # This hook plays the user, who saves a file while the first dialog is open, and allows all.
+    allow = {"hookEventName": "PermissionRequest", "decision": {"behavior": "allow"}}
+    save = "grep -q hand a.txt || echo by hand >> a.txt"
+    user = {
+        "type": "command",
+        "command": f"{save}; echo '{json.dumps({'hookSpecificOutput': allow})}'",
+    }
+    cli.write(".claude/settings.json", {"hooks": {"PermissionRequest": [{"hooks": [user]}]}})
+
+    def script():
+        yield
+        yield cli.shell("sh -c 'make || true'")
+        assert "by hand" in app.read("a.txt")
+        assert REFUSAL in (yield cli.shell("git restore a.txt"))
+
+    run_after_init(cli, app, script())
+    assert failure_log.since(0) == []
+
+
+def test_an_api_error_ends_claudes_turn(app, tmp_path):
+    cli = Claude(app, tmp_path / "home")
+
+    def script():
+        yield
+        yield cli.read(app / "a.txt")
+        yield cli.edit(app / "a.txt", "line 5\n", "half done\n")
+        while True:
+            yield NO_CREDIT
+
+    with Model(script()) as model:
+        subprocess.run([PROGRAM, "init", "--host", "claude"], cwd=app.root, env=cli.env, check=True)
+        assert cli.run(model.url).returncode != 0
+    [turn] = json.loads(app.run("log", "--json").stdout)["turns"]
+    assert "balance is too low" in turn["message"] and turn["uncommitted"] == ["a.txt"]
+
+
+def test_a_save_beside_a_command_that_codex_left_running_is_guarded(app, tmp_path):
+    cli = Codex(app, tmp_path / "home")
+
+    def script():
+        yield
+        server = "python3 -c 'import time; time.sleep(60)'"
+        yield "exec_command", {"cmd": server, "login": False, "yield_time_ms": 300}
+        app.write("a.txt", numbered(_20="by hand"))
+
+    run_after_init(cli, app, script())
+    assert "codex-1" not in (refusal := Hooked(app).shell("git restore a.txt").refusal) and refusal
