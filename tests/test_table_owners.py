@@ -42,6 +42,7 @@ OWNERS = {
     "unscreened": ["memory/screening.py"],
     # The checkpoints' database.
     "commit_authors": ["authorship/commit_authors.py"],
+    "commit_marks": ["authorship/commit_authors.py"],
     "contents": ["checkpoints/contents.py"],
     "contents_total": ["checkpoints/contents.py"],
     "landmarks": ["checkpoints/landmarks.py"],

@@ -41,7 +41,7 @@ class Story(NamedTuple):
     def commits(self) -> list[Commit]:
         """The newest first."""
         every = sorted([*self.turns, *self.helpers], key=lambda turn: turn.last_at)
-        return [commit for turn in every for commit in turn.commits][::-1]
+        return list({each.id: each for turn in every for each in turn.commits}.values())[::-1]
 
     @property
     def has_worked(self) -> bool:
@@ -49,7 +49,7 @@ class Story(NamedTuple):
 
 
 def text_for(room: Room, peer: Peer, limit: int, *, asked: bool) -> str:
-    """Unless it has `asked`, an agent hears nothing of itself, or of one that is still at work."""
+    """The handover. Unless it `asked`, an agent hears nothing of itself or of those at work."""
     if not turn_records.is_on():
         return ""
     catch_up(room)
@@ -70,6 +70,7 @@ def text_for(room: Room, peer: Peer, limit: int, *, asked: bool) -> str:
     if not weighed:
         return ""
     first, *rest = weighed
+    commit_records.update_ids(room, [*first.turns, *first.helpers])
     rest = [each for each in rest if each.left or each.last.last_at > first.last.last_at]
     return _fitted(room, first, rest, limit)
 
@@ -146,12 +147,12 @@ def still_uncommitted(room: Room, root: str, among: Sequence[Turn]) -> list[str]
 
 
 def _is_inside(path: str) -> bool:
-    """An agent may have logged any name."""
+    """Whether a name, which an agent may have logged, stays within a worktree."""
     return bool(path) and not (os.path.isabs(path) or ".." in path.split("/") or "\0" in path)
 
 
 def _fitted(room: Room, first: Story, rest: Sequence[Story], limit: int) -> str:
-    """Quotations shrink until all fits. The other agents go before they get too short to read."""
+    """The text within the limit. Quotations shrink, and the other agents go before they do much."""
     for shown in range(len(rest), -1, -1):
         brief = [_in_brief(room, story) for story in rest[:shown]]
         for width in (each for each in _WIDTHS if each >= _BRIEF_WIDTH or not shown):
@@ -164,9 +165,9 @@ def _fitted(room: Room, first: Story, rest: Sequence[Story], limit: int) -> str:
 def _heading(room: Room, story: Story) -> str:
     last, when = story.last, age(time.time() - story.last.last_at)
     is_elsewhere = last.branch and last.branch != room.head(room.here).branch
-    name = one_line(last.agent, 40) + (
-        f" (on {one_line(last.branch or '', 40)})" * bool(is_elsewhere)
-    )
+    name = one_line(last.agent, 40)
+    if is_elsewhere:
+        name += f" (on {one_line(last.branch or '', 40)})"
     if last.has_stopped:
         return f"{name} stopped {when} ago"
     if story.is_at_work or last.machine:
@@ -213,7 +214,7 @@ def _commits(story: Story, width: int) -> list[str]:
 
 
 def _unfinished(room: Room, story: Story) -> list[str]:
-    """Nobody is credited with what changes once an agent is gone, so its last command is named."""
+    """Names the command in which an agent was cut off, as nobody is credited with its effect."""
     if story.last.has_stopped or story.is_at_work:
         return []
     with suppress(ElbowroomError):

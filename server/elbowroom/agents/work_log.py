@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from elbowroom.agents import handover
+from elbowroom.agents import commit_records, handover
 from elbowroom.errors import ElbowroomError
 from elbowroom.memory.timeline import query, turns
 from elbowroom.memory.timeline.turns import Turn
@@ -16,7 +16,7 @@ NEWEST = 20  # as many as are shown when no time is given
 _DAY = 24 * 3600
 
 
-class Entry(NamedTuple):
+class LoggedTurn(NamedTuple):
     turn: Turn
     state: str  # stopped, working, interrupted or unknown
     uncommitted: list[str] | None  # now; None where that could not be checked
@@ -41,7 +41,7 @@ class Entry(NamedTuple):
         }
 
 
-def entries(room: Room, since: float | None, by: str | None, path: str | None) -> list[Entry]:
+def entries(room: Room, since: float | None, by: str | None, path: str | None) -> list[LoggedTurn]:
     """Oldest first. `by` takes in an agent's subagents, and `path` may be a folder or a glob."""
     handover.catch_up(room)
     now = time.time()
@@ -52,10 +52,13 @@ def entries(room: Room, since: float | None, by: str | None, path: str | None) -
         if len(found) > NEWEST:
             break
     found = found[-NEWEST:] if since is None else found
+    commit_records.update_ids(room, found)
     working, latest = handover.at_work(room), {turn.author: turn for turn in every}
     left = _uncommitted(room, every, found)
     return [
-        Entry(turn, _state(turn, turn.author in working and latest[turn.author] is turn), left[at])
+        LoggedTurn(
+            turn, _state(turn, turn.author in working and latest[turn.author] is turn), left[at]
+        )
         for at, turn in enumerate(found)
     ]
 

@@ -44,9 +44,10 @@ def branches(room: Room) -> dict[str, str]:
 
 def note_branch(room: Room, worktree: Worktree, name: str, tip: str, call: OpenCall) -> None:
     staying = [head.tip for each in room.worktrees() if (head := room.head(each)).tip]
-    makers = list(unreachable.without(room, tip, (), staying).values())
+    lost = unreachable.without(room, tip, (), staying)
+    makers = dict.fromkeys(maker for each in lost.values() for maker in each)
     place = (worktree.root, name, tip, None, BRANCH_MODE, None)
-    loss = Loss(new_id(), "", None, "", *place, list(dict.fromkeys(makers)), len(makers), 0)
+    loss = Loss(new_id(), "", None, "", *place, list(makers), len(lost), 0)
     announcing.release(room, loss, call, call.id, is_sure=bool(call.git_verbs))
 
 

@@ -13,20 +13,20 @@ from elbowroom.checkpoints import (
     dropped,
     landmarks,
     losses,
+    new_commits,
     on_disk,
     removals,
 )
 from elbowroom.checkpoints.calls import OpenCall
 from elbowroom.checkpoints.losses import Loss
 from elbowroom.errors import ElbowroomError
-from elbowroom.git import history as git_history
 from elbowroom.git.repository import Worktree
 from elbowroom.repo.room import Room
 from elbowroom.store.space import new_id
 
 
 def note(room: Room, worktree: Worktree, tip: str | None, open_calls: Sequence[OpenCall]) -> None:
-    _note_commits(room, worktree, tip or "", open_calls)
+    new_commits.note(room, worktree, tip, _runner_of(None, open_calls))
     _note_stashes(room, worktree)
     if (gone := dropped.branches(room)) and (call := _runner_of(None, _open_anywhere(room))):
         for name, commit in gone.items():
@@ -71,19 +71,6 @@ def _runner_of(verb: str | None, open_calls: Sequence[OpenCall]) -> OpenCall | N
         call for call in open_calls if verb in call.git_verbs or (call.git_verbs and not verb)
     ]
     return differences.sole(running or [call for call in open_calls if call.runs_unknown])
-
-
-def _note_commits(room: Room, worktree: Worktree, tip: str, open_calls: Sequence[OpenCall]) -> None:
-    """The log of HEAD tells a commit that was made here from one that was fetched or visited."""
-    history, log = room.space.history, room.git.head_log(worktree) if tip else []
-    newest, last = str(log[:1]), landmarks.of(history, worktree.root, landmarks.HEAD_MOVE)
-    if last is not None and last != newest:
-        since = next((at for at, move in enumerate(log) if str([move]) == last), len(log))
-        call = _runner_of(None, open_calls)
-        made = [move.commit for move in log[:since] if git_history.makes_a_commit(move)]
-        commit_authors.add(history, made, call.author if call else None)
-    if last != newest:
-        landmarks.put(history, worktree.root, landmarks.HEAD_MOVE, newest)
 
 
 def _note_stashes(room: Room, worktree: Worktree) -> None:

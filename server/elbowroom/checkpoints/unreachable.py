@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
-from elbowroom.authorship import commit_authors
+from elbowroom.authorship import commit_copies
 from elbowroom.authorship.credits import Credit
 from elbowroom.git import refs
 from elbowroom.merge import copies
@@ -12,7 +12,7 @@ from elbowroom.repo.room import Room
 
 def without(
     room: Room, tip: str, dropped: Collection[str], others: Sequence[str]
-) -> dict[str, Credit]:
+) -> dict[str, list[Credit]]:
     """The commits that only `tip` and the `dropped` refs lead to, with their authors.
 
        `others` are commits that stay besides the refs'.
@@ -26,5 +26,5 @@ def without(
         copied = copies.absorbed(room.git, commits[0], target)
         if copied and copied.commit == commits[0]:
             return {}
-    makers = commit_authors.of(room.space.history, commits)
-    return {commit: Credit(makers.get(commit)) for commit in commits}
+    makers = commit_copies.authors(room, commits)
+    return {commit: list(map(Credit, makers.get(commit, [None]))) for commit in commits}

@@ -11,7 +11,7 @@ from rich.console import Console
 from rich.text import Text
 
 from elbowroom.agents import turn_records, work_log
-from elbowroom.agents.work_log import Entry
+from elbowroom.agents.work_log import LoggedTurn
 from elbowroom.cli import moments, terminal
 from elbowroom.errors import ElbowroomError
 from elbowroom.memory.screening import screened
@@ -38,7 +38,7 @@ def run(arguments: Namespace) -> int:
     console = terminal.console()
     console.width = max(min(shutil.get_terminal_size().columns, _WIDEST), _NARROWEST)
     for at, entry in enumerate(found):
-        console.print(Text("\n" * bool(at)) + _heading(room, entry))
+        console.print(Text("\n" if at else "") + _heading(room, entry))
         for label, text in _fields(entry):
             _print_field(console, label, text)
     if not found:
@@ -51,7 +51,7 @@ def run(arguments: Namespace) -> int:
     return 0
 
 
-def _heading(room: Room, entry: Entry) -> Text:
+def _heading(room: Room, entry: LoggedTurn) -> Text:
     turn = entry.turn
     is_here = turn.machine or turn.worktree == room.here.root
     return Text.assemble(
@@ -64,7 +64,7 @@ def _heading(room: Room, entry: Entry) -> Text:
     )
 
 
-def _fields(entry: Entry) -> Iterator[tuple[str, str]]:
+def _fields(entry: LoggedTurn) -> Iterator[tuple[str, str]]:
     turn = entry.turn
     for label, words, most in (
         ("Asked", turn.prompt, _PROMPT_CHARS),

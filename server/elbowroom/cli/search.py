@@ -41,13 +41,15 @@ def search(arguments: Namespace) -> int:
 
 
 def _excerpt(body: str, query: str) -> list[str]:
-    """Lines stay lines, so that a diff can be read. Of many, those around the best match."""
+    """The lines around the best match. They stay lines, so that a diff can be read."""
     lines = [line for line in printable(body).split("\n") if line]
     words = set(re.findall(r"\w+", query.casefold()))
     matches = [sum(word in line for word in words) for line in map(str.casefold, lines)]
     best = matches.index(max(matches)) if matches else 0
     first = max(min(best - _LINES // 2, len(lines) - _LINES), 0)
     shown = [shorten(line, _LINE_CHARS) for line in lines[first : first + _LINES]]
-    # An edit's first line is its file's name.
-    before = [shorten(lines[0], _LINE_CHARS), *["…"] * (first > 1)] if first else []
-    return [*before, *shown, *["…"] * (first + _LINES < len(lines))]
+    if first > 1:
+        shown.insert(0, "…")
+    if first:  # an edit's first line is its file's name
+        shown.insert(0, shorten(lines[0], _LINE_CHARS))
+    return [*shown, "…"] if first + _LINES < len(lines) else shown

@@ -95,11 +95,26 @@ def head_log(root: str) -> list[HeadMove]:
 
 
 def makes_a_commit(move: HeadMove) -> bool:
-    """As opposed to a checkout, a reset or a fast-forward."""
+    """Whether the move made a commit, as a checkout, a reset or a fast-forward does not."""
     action, _, subject = move.message.partition(": ")
     step = re.search(r"\((start|finish|abort)\)", action)
     making = ("commit", "merge", "pull", "rebase", "cherry-pick", "revert", "am")
     return action.startswith(making) and not step and subject.lower() != "fast-forward"
+
+
+def is_a_step(move: HeadMove) -> bool:
+    """Whether a rebase made the move, and had not ended with it."""
+    action = move.message.partition(": ")[0]
+    is_rebase = action.startswith("rebase") or (action.startswith("pull") and action.endswith(")"))
+    return is_rebase and not action.endswith(("(finish)", "(abort)"))
+
+
+def makes_a_copy(move: HeadMove) -> bool:
+    return is_a_step(move) or move.message.startswith(("cherry-pick", "commit (cherry-pick)"))
+
+
+def amends(move: HeadMove) -> bool:
+    return move.message.startswith("commit (amend)")
 
 
 def stashes(root: str) -> list[Stash]:
@@ -120,12 +135,13 @@ def newest_commits(root: str, since: float, most: int) -> list[str]:
 
 
 def commits_not_in(root: str, tip: str, other: str | None) -> list[str]:
-    """Those of `tip` that the other commit lacks."""
-    most, lacking = f"-{limits.COMMITS_COMPARED}", [f"^{other}"] * bool(other)
+    """The commits of `tip` that the other commit lacks."""
+    most, lacking = f"-{limits.COMMITS_COMPARED}", [f"^{other}"] if other else []
     return git(root, "rev-list", most, tip, *lacking, "--").decode().split()
 
 
 def commits_only_here(root: str, tip: str, branch: str | None) -> list[str]:
-    others = [f"--exclude={branch}"] * bool(branch) + ["--branches", "--remotes", "--tags"]
+    own = [f"--exclude={branch}"] if branch else []
+    others = [*own, "--branches", "--remotes", "--tags"]
     most = f"-{limits.COMMITS_COMPARED}"
     return git(root, "rev-list", most, tip, "--not", *others, "--").decode().split()

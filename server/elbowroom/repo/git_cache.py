@@ -8,7 +8,16 @@ from functools import lru_cache, partial
 from zlib import crc32
 
 from elbowroom import system
-from elbowroom.git import blobs, branches, diff, history, installation, objects, working_tree
+from elbowroom.git import (
+    blobs,
+    branches,
+    diff,
+    history,
+    installation,
+    objects,
+    patches,
+    working_tree,
+)
 from elbowroom.git.diff import Hunk
 from elbowroom.git.objects import NOT_DOWNLOADED, Changes, TreeEntry
 from elbowroom.git.repository import HEADS, Worktree
@@ -240,6 +249,11 @@ class GitCache:
         return self.answers.one(
             ("tips", stamps), lambda: {e.name: e.tip for e in branches.listed(self._root, HEADS)}
         )
+
+    def subjects(self, tips: Sequence[str] | None, since: int) -> dict[str, str]:
+        """See `patches.subjects`. The remotes' tips are not known, so theirs are not remembered."""
+        read = partial(patches.subjects, self._root, tips, since)
+        return read() if tips is None else self._commits.one(("subjects", tips, since), read)
 
     def newest_commits(self, since: float, most: int) -> list[str]:
         return history.newest_commits(self._root, since, most)

@@ -181,10 +181,18 @@ RECORD_OF_WORK = (
     "DROP TABLE call_effects",
 )
 
+COPIES_OF_COMMITS = (
+    "ALTER TABLE commit_authors ADD COLUMN originals TEXT",
+    "ALTER TABLE commit_authors ADD COLUMN fingerprint TEXT",
+    "ALTER TABLE commit_authors ADD COLUMN turns TEXT",
+    "CREATE TABLE commit_marks (mark INTEGER, id TEXT, PRIMARY KEY (mark, id)) WITHOUT ROWID",
+)
+
 MIGRATIONS: tuple[tuple[str, ...], ...] = (
     CHECKPOINTS,
     EVERY_KIND_OF_FILE,
     TURNS,
     NEWS,
     RECORD_OF_WORK,
+    COPIES_OF_COMMITS,
 )

@@ -161,7 +161,7 @@ class Space:
                     self._connected().backup(copy._connected())
                 except sqlite3.Error as error:
                     raise self._recover_from(error) from error
-            copy.renaming = self.renaming
+            copy.renaming, copy._history = self.renaming, self.history
             yield copy
 
     @contextmanager

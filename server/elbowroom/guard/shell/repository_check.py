@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 
 from elbowroom import system
-from elbowroom.authorship import commit_authors
+from elbowroom.authorship import commit_copies
 from elbowroom.authorship.credits import UNKNOWN, Credit
 from elbowroom.checkpoints import last_seen, unreachable
 from elbowroom.git import refs
@@ -52,11 +52,15 @@ def _at_work(call: ToolCall, name: str, worktree: Worktree) -> Iterator[Risk]:
 
 
 def _whole_repository(call: ToolCall, name: str, going: Sequence[Worktree]) -> Iterator[Risk]:
-    """Its checkpoints go with it, so not even uncommitted work has a copy."""
+    """The risks of removing the repository. Its checkpoints go too, so nothing has a copy."""
     room, history = call.room, call.room.space.history
     commits = [*refs.unpushed(room.here.root), *(stash.id for stash in room.git.stashes())]
-    makers = commit_authors.of(history, commits)
-    held = [(Credit(makers.get(commit)), "unpushed commits") for commit in commits]
+    makers = commit_copies.authors(room, commits)
+    held = [
+        (Credit(author), "unpushed commits")
+        for commit in commits
+        for author in makers.get(commit, [None])
+    ]
     for worktree in going:
         for seen in last_seen.dirty(history, worktree.root).values():
             held += [(credit, "uncommitted work") for credit in at_risk.foreign(call, seen)]
@@ -98,11 +102,12 @@ def _last_refs(
     staying += [step.argument for step in here if step.step is Step.ADD_REF]
     for ref, (tip, name) in tips.items():
         lost = unreachable.without(room, tip, dropped, list(filter(None, staying))) if tip else {}
-        foreign = [each for each in lost.values() if not each.is_own(call.author)]
+        others = [[c for c in credits if not c.is_own(call.author)] for credits in lost.values()]
+        foreign, commits = [c for credits in others for c in credits], sum(map(bool, others))
         for victim in dict.fromkeys(map(at_risk.victim, foreign)):
             whose = listing(list(dict.fromkeys(each.label for each in foreign)), 3)
             line = (
                 f"`{name}` would remove {one_line(refs.short(ref), 400)}, the last ref to "
-                f"{count(len(foreign), 'unmerged commit')} {whose} ({(tip or '')[:8]})."
+                f"{count(commits, 'unmerged commit')} {whose} ({(tip or '')[:8]})."
             )
             yield Risk(line, _LEAVE_IT, victim, is_final=True)

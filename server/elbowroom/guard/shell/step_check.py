@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from elbowroom.authorship import commit_authors
+from elbowroom.authorship import commit_authors, commit_copies
 from elbowroom.authorship.credits import Author, Credit
 from elbowroom.checkpoints import losses
 from elbowroom.git import history as git_history
@@ -31,7 +31,7 @@ class _Head:
 
 
 def risks(call: ToolCall, steps: Sequence[GitStep]) -> Iterator[Risk]:
-    """What the line itself has just stashed or committed is the caller's own."""
+    """The risks of a line's git steps. What it has itself just stashed or committed is its own."""
     stashes: list[str | None] | None = None
     heads: dict[Worktree, _Head] = {}
     for step in steps:
@@ -66,7 +66,7 @@ def _under_others(call: ToolCall, step: GitStep, worktree: Worktree) -> Iterator
 def _taken(
     call: ToolCall, step: GitStep, stashes: list[str | None], worktree: Worktree
 ) -> Iterator[Risk]:
-    """Changes `stashes` as the step would. None stands for one that this line makes."""
+    """The risks of a stash step. Changes `stashes` as it would; None is one that the line makes."""
     if step.step is Step.PUSH_STASH:
         codes = call.room.git.status_codes(worktree).values()
         # With nothing to stash git makes none, and a pop then takes somebody else's.
@@ -116,7 +116,7 @@ def _leaving(step: GitStep, root: str, head: _Head) -> list[str]:
     if relative := _FROM_HEAD.fullmatch(name):
         back = sum(int(n or 1) for n in re.findall(r"[~^](\d*)", relative[1])) - head.new_commits
         if back <= 0 or step.step is Step.AMEND:
-            return [tip] * (back > 0)
+            return [tip] if back > 0 else []
         name = f"{tip}~{back}"
     other = git_history.commit_of(root, name) if name else None
     if name and other is None:
@@ -128,16 +128,20 @@ def _leaving(step: GitStep, root: str, head: _Head) -> list[str]:
 
 def _rewritten(call: ToolCall, step: GitStep, worktree: Worktree, head: _Head) -> Iterator[Risk]:
     commits = _leaving(step, worktree.root, head)
-    makers = commit_authors.of(call.room.space.history, commits)
+    makers = commit_copies.authors(call.room, commits)
     unknown = [commit for commit in commits if commit not in makers]
     # Of commits from before any checkpoint, a rebase keeps every one, and so may another branch.
     if step.step is Step.RESET and unknown:
         branch = call.room.head(worktree).branch if head.name == "HEAD" else head.name
         only_here = git_history.commits_only_here(worktree.root, commits[0], branch)
         unknown = sorted({*unknown} & {*only_here})
-    makers |= dict.fromkeys(unknown if step.step in (Step.AMEND, Step.RESET) else ())
-    for commit in (each for each in commits if each in makers):
-        maker = Credit(makers[commit])
-        if not maker.is_own(call.author):
+    if step.step in (Step.AMEND, Step.RESET):
+        makers |= {commit: [None] for commit in unknown}
+    for commit in commits:
+        every = [Credit(author) for author in makers.get(commit, ())]
+        others = [maker for maker in every if not maker.is_own(call.author)]
+        if step.step is Step.AMEND and len(others) < len(every):
+            continue  # it is the caller's too, and keeps the others' work
+        for maker in others:
             harm = f"rewrite {one_line(commit[:8])}, a commit {maker.label}"
             yield _risk(step, harm, maker.author, _NEW_COMMIT)

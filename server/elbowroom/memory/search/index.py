@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from elbowroom import limits
 from elbowroom.errors import ElbowroomError, SpaceError
 from elbowroom.memory.screening import screened
-from elbowroom.memory.search import semantic, sources, terms
+from elbowroom.memory.search import commits, semantic, sources, terms
 from elbowroom.memory.search.sources import SOURCES, Document, Selection
 from elbowroom.repo.room import Room
 from elbowroom.store.space import Space
@@ -60,6 +60,8 @@ def _find(
     with _fully_indexed(room.space) as space:
         complete = partial(_completions, space)
         expressions = terms.expressions(query, complete, while_typing=while_typing)
+        if ids := commits.ids_for(room, query):
+            expressions = [" OR ".join(f'"{each}"' for each in (query.strip(), *ids))]
         ranked = _by_keywords(space, expressions, selection, most)
     ranks = {number: rank for rank, number in ranked}
     scores = {number: rank / ranked[0][0] for rank, number in ranked}
@@ -78,7 +80,8 @@ def _find(
     best = sorted(scores, key=lambda number: -scores[number])[:limit]
     found = sources.documents(room.space, best)
     best = [number for number in best if number in found]
-    return [Hit(found[n], scores[n] / scores[best[0]], ranks.get(n, 0.0)) for n in best]
+    shown = zip(best, commits.with_present_ids(room, [found[n] for n in best]), strict=True)
+    return [Hit(each, scores[n] / scores[best[0]], ranks.get(n, 0.0)) for n, each in shown]
 
 
 @contextmanager
