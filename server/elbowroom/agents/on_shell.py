@@ -11,7 +11,7 @@ from elbowroom.authorship import record
 from elbowroom.authorship.record import Change
 from elbowroom.checkpoints import calls, effects, last_seen, nested
 from elbowroom.checkpoints.calls import OpenCall
-from elbowroom.checkpoints.effects import Look
+from elbowroom.checkpoints.effects import Survey
 from elbowroom.checkpoints.unfinished import Unfinished
 from elbowroom.edits.edit import Written
 from elbowroom.errors import ElbowroomError, GitError
@@ -96,7 +96,7 @@ def _worktrees(call: ToolCall, script: Script) -> dict[Worktree, list[str]]:
 
 
 def _opened(
-    call: ToolCall, script: Script, worktree: Worktree, look: Look, call_id: str
+    call: ToolCall, script: Script, worktree: Worktree, look: Survey, call_id: str
 ) -> OpenCall:
     named: dict[str, str] = {}
     for affected in script.files:

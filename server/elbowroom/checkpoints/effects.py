@@ -16,7 +16,7 @@ from elbowroom.git.repository import Worktree
 from elbowroom.repo.room import Room
 
 
-class Look(NamedTuple):
+class Survey(NamedTuple):
     """What a checkpoint of a whole worktree learned."""
 
     status: dict[str, str] | None  # as `listing` gives it; None if git did not say
@@ -32,14 +32,14 @@ def of_worktree(
     threat: Threat | None = None,
     *,
     is_thorough: bool = False,
-) -> Look:
+) -> Survey:
     """Takes a checkpoint of a whole worktree.
 
     Where git fails, only the `named` files and those known already count.
     """
     began, is_there, problem = time.time(), os.path.isdir(worktree.root), None
     if not (is_there or room.was_removed(worktree.root)):
-        return Look({}, None, ())
+        return Survey({}, None, ())
     try:
         status = listing.of(room, worktree, named, threat) if is_there else {}
     except GitError as error:
@@ -56,10 +56,10 @@ def of_worktree(
     if problem:
         checkpoint.keep_unjudged(checkpoint.threatened)
         checkpoint.take(())
-        return Look(None, problem, checkpoint.threatened)
+        return Survey(None, problem, checkpoint.threatened)
     if (problem := checkpoint.take(status)) is None:
         marks.put(room.space.directory, marks.whole_checkpoint(worktree.root), began)
-    return Look(status, problem, checkpoint.threatened, checkpoint.surplus)
+    return Survey(status, problem, checkpoint.threatened, checkpoint.surplus)
 
 
 def of_files(

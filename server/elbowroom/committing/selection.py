@@ -15,7 +15,7 @@ from elbowroom.committing.callers import Caller
 from elbowroom.committing.shares import File, Share
 from elbowroom.errors import ElbowroomError
 from elbowroom.git import committing as git_commit
-from elbowroom.git.committing import UNMERGED, Entry
+from elbowroom.git.committing import UNMERGED, IndexEntry
 from elbowroom.repo.room import Room
 from elbowroom.system import git_paths
 from elbowroom.text import one_line, redaction
@@ -119,7 +119,7 @@ def shares(room: Room, caller: Caller, given: set[str], now: Survey) -> list[Sha
     return [found[path] for path in sorted(found)]
 
 
-def _new_mode(path: str, *versions: Mapping[str, Entry]) -> dict[str, Share]:
+def _new_mode(path: str, *versions: Mapping[str, IndexEntry]) -> dict[str, Share]:
     committed, staged, saved = (each.get(path) for each in versions)
     if not (committed and staged and saved) or staged == UNMERGED:
         return {}

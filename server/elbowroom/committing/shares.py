@@ -15,7 +15,7 @@ from elbowroom.checkpoints import effects
 from elbowroom.checkpoints.last_seen import Seen
 from elbowroom.committing.callers import Caller
 from elbowroom.git import committing as git_commit
-from elbowroom.git.committing import Entry
+from elbowroom.git.committing import IndexEntry
 from elbowroom.repo.room import Room
 from elbowroom.text import as_plain_text, is_binary, joined_ranges, line_numbers
 
@@ -23,8 +23,8 @@ from elbowroom.text import as_plain_text, is_binary, joined_ranges, line_numbers
 @dataclass
 class Share:
     path: str
-    entry: Entry | None  # in the new commit
-    staged: Entry | None  # in the index afterwards
+    entry: IndexEntry | None  # in the new commit
+    staged: IndexEntry | None  # in the index afterwards
     taken: str = ""  # what the commit gets, in words; empty for nothing
     left: Owners = NOBODY  # whose changes stay uncommitted
     unclear: list[str] = field(default_factory=list)  # why it cannot be committed
@@ -39,9 +39,9 @@ class File:
     seen: Seen
     ledger: Ledger
     changes: list[Change]
-    committed: Entry | None
-    staged: Entry | None
-    on_disk: Entry | None  # as `git add` would store it
+    committed: IndexEntry | None
+    staged: IndexEntry | None
+    on_disk: IndexEntry | None  # as `git add` would store it
 
     def share(self) -> Share:
         if self.committed == self.on_disk:
@@ -73,7 +73,7 @@ class File:
         now = Change("", seen.path, None, seen.content, seen.base, BROUGHT, UNKNOWN, 0.0, False)
         return [*listed, now._replace(has_lines=not seen.is_opaque)]
 
-    def _blob(self, entry: Entry | None) -> bytes | None:
+    def _blob(self, entry: IndexEntry | None) -> bytes | None:
         return self.room.git.blobs([entry.id])[entry.id] if entry else None
 
     def _woven(self) -> Woven | None:
@@ -180,8 +180,8 @@ class File:
         is_filtered = as_plain_text(raw) != as_plain_text(woven.on_disk.joined())
         return _places(woven, changes) + " of what git's filter stores" * is_filtered
 
-    def _stored(self, text: Text, mode: str) -> Entry:
-        return Entry(mode, git_commit.store(self.room.here.root, text.joined()))
+    def _stored(self, text: Text, mode: str) -> IndexEntry:
+        return IndexEntry(mode, git_commit.store(self.room.here.root, text.joined()))
 
     def _keep_staged(self, share: Share, woven: Woven, lacks_last_end: bool) -> None:
         """The staged text gets the caller's changes too, or it would seem to take them back."""

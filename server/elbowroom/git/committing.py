@@ -17,7 +17,7 @@ _POLL_SECONDS = 0.05
 _STOPPING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
-class Entry(NamedTuple):
+class IndexEntry(NamedTuple):
     mode: str
     id: str
 
@@ -26,7 +26,7 @@ class Entry(NamedTuple):
         return self.mode.startswith("100")
 
 
-UNMERGED = Entry("", "")
+UNMERGED = IndexEntry("", "")
 
 
 class Index:
@@ -47,13 +47,13 @@ class Index:
             shutil.copy2(self.file, file)
         return Index(self._worktree, file)
 
-    def entries(self, paths: Collection[str]) -> dict[str, Entry]:
+    def entries(self, paths: Collection[str]) -> dict[str, IndexEntry]:
         found = {}
         for batch in batches(list(paths)):
             for row in fields(self._git("--literal-pathspecs", "ls-files", "-sz", "--", *batch)):
                 about, _, path = row.partition("\t")
                 mode, blob, stage = about.split()
-                found[path] = Entry(mode, blob) if stage == "0" else UNMERGED
+                found[path] = IndexEntry(mode, blob) if stage == "0" else UNMERGED
         return found
 
     def reset(self, tip: str | None) -> None:
@@ -66,7 +66,7 @@ class Index:
             "update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=_z(paths)
         )
 
-    def put(self, entries: Mapping[str, Entry | None]) -> None:
+    def put(self, entries: Mapping[str, IndexEntry | None]) -> None:
         if gone := [path for path, entry in entries.items() if entry is None]:
             self._git("update-index", "--force-remove", "-z", "--stdin", stdin=_z(gone))
         if rows := [f"{e.mode} {e.id}\t{path}" for path, e in entries.items() if e]:
@@ -109,7 +109,7 @@ def on_interruption(react: Callable[[int], None]) -> Iterator[None]:
             signal.signal(each, handler)
 
 
-class Commit:
+class CommitRun:
     """One run of `git commit`, with the user's environment and terminal, and no time limit."""
 
     def __init__(self, index: Index, paragraphs: Sequence[str]) -> None:

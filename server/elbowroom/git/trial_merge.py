@@ -30,14 +30,14 @@ _CONFLICT = re.compile(r"(?m)^CONFLICT \(([^)]+)\):?(.*)")
 _PATH = re.compile(r"\bn\d{7}(?:/n\d{7})*")
 
 
-class File(NamedTuple):
+class TrialFile(NamedTuple):
     data: bytes
     mode: str
 
 
-class Commit(NamedTuple):
+class TrialCommit(NamedTuple):
     parents: Sequence[int]  # positions of earlier commits in the list
-    files: Mapping[str, File]
+    files: Mapping[str, TrialFile]
 
 
 class Conflict(NamedTuple):
@@ -45,7 +45,7 @@ class Conflict(NamedTuple):
     paths: tuple[str, ...]
 
 
-def conflicts(commits: Sequence[Commit], settings: Mapping[str, str]) -> list[Conflict]:
+def conflicts(commits: Sequence[TrialCommit], settings: Mapping[str, str]) -> list[Conflict]:
     """Those of merging the last commit into the one before it."""
     names = sorted({name for each in commits for path in each.files for name in path.split("/")})
     numbers = {name: f"n{number:07}" for number, name in enumerate(names)}
@@ -68,7 +68,7 @@ def conflicts(commits: Sequence[Commit], settings: Mapping[str, str]) -> list[Co
     ]
 
 
-def _stream(commits: Sequence[Commit], numbers: Mapping[str, str]) -> Iterator[bytes]:
+def _stream(commits: Sequence[TrialCommit], numbers: Mapping[str, str]) -> Iterator[bytes]:
     """In the format of `git fast-import`. Git orders merge bases by date, so dates rise."""
     marks: dict[bytes, int] = {}
     for data in (file.data for commit in commits for file in commit.files.values()):

@@ -11,7 +11,7 @@ from collections.abc import Mapping, Sequence
 from elbowroom import limits
 from elbowroom.errors import GitError
 from elbowroom.git import installation, objects, trial_merge
-from elbowroom.git.trial_merge import Commit, Conflict, File
+from elbowroom.git.trial_merge import Conflict, TrialCommit, TrialFile
 from elbowroom.merge import folders, renames
 from elbowroom.merge.folders import Suspect
 from elbowroom.merge.sides import Side
@@ -83,7 +83,7 @@ class TrialTrees:
                 _files(tree, texts, set(each))
                 for tree, each in zip(trees, executables, strict=True)
             ]
-            return trial_merge.conflicts(list(map(Commit, parents, files)), settings)
+            return trial_merge.conflicts(list(map(TrialCommit, parents, files)), settings)
 
         return self._git.answers.one(hashlib.sha256(question.encode()).digest(), merge)
 
@@ -161,14 +161,18 @@ class TrialTrees:
         return texts | self._git.blobs([key for key, text in texts.items() if text is None])
 
 
-def _files(tree: Tree, texts: Mapping[str, bytes | None], executables: set[str]) -> dict[str, File]:
+def _files(
+    tree: Tree, texts: Mapping[str, bytes | None], executables: set[str]
+) -> dict[str, TrialFile]:
     """An id stands in for a text that is not given."""
     found = {}
     for path, version in tree.items():
         if version:
             mode = trial_merge.EXECUTABLE if path in executables else trial_merge.PLAIN
             data = texts.get(version.id, version.id.encode()) or b""
-            found[path] = File(data, trial_merge.LINK if version.kind == objects.LINK else mode)
+            found[path] = TrialFile(
+                data, trial_merge.LINK if version.kind == objects.LINK else mode
+            )
     return found
 
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from elbowroom import system
 from elbowroom.authorship.credits import UNKNOWN, Credit
 from elbowroom.checkpoints import last_seen, on_disk, rebuilt, removals, staged
-from elbowroom.checkpoints.effects import Look
+from elbowroom.checkpoints.effects import Survey
 from elbowroom.checkpoints.last_seen import Seen
 from elbowroom.checkpoints.listing import Threat
 from elbowroom.checkpoints.losses import Loss
@@ -38,7 +38,7 @@ _LEAVE_STAGED = "Leave that file as it is, in the index too."
 _REWRITES_READ = 200
 
 
-def judge_command(call: ToolCall, script: Script, looks: Mapping[Worktree, Look]) -> str | None:
+def judge_command(call: ToolCall, script: Script, looks: Mapping[Worktree, Survey]) -> str | None:
     """`looks` are the checkpoints that have just been taken of the worktrees that it works in."""
     risks, gaps = list[Risk](), list[Gap]()
     for worktree, look in looks.items():
@@ -101,7 +101,7 @@ def _code_of(seen: Seen) -> str:
 class _Files:
     """One worktree's uncommitted files. Judging them starts no git for each."""
 
-    def __init__(self, call: ToolCall, script: Script, worktree: Worktree, look: Look) -> None:
+    def __init__(self, call: ToolCall, script: Script, worktree: Worktree, look: Survey) -> None:
         self._call, self._script, self._worktree, self._look = call, script, worktree, look
         self._affected = [each for each in script.files if reaches(call, each, worktree)]
         self._known: dict[str, Seen] = {}
