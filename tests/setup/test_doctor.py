@@ -59,6 +59,7 @@ def test_a_moved_program_is_found_and_mended_by_init(command, problems, home):
         ("{", '{"disableAllHooks": true,', "switches all hooks off"),
         ("{", "{{", "not valid JSON"),
         ('"PreToolUse"', '"Notification"', "no hook for PreToolUse"),
+        ('"PostToolUseFailure"', '"Notification"', "no hook for PostToolUseFailure"),
         ('"command": "', '"command": "echo Welcome; ', "not JSON"),
         ('"command": "', '"command": "echo x | ', "stdin is not JSON"),
     ],
