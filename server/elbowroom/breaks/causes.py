@@ -147,7 +147,8 @@ class Causes:
         return None
 
     def _moved_file(self, path: str) -> str | None:
-        found = Renames(self._room, self._changer.side, self._base.side.tip, [path]).found
+        tip = self._base.side.tip
+        found = Renames(self._room, self._changer.side, tip, [path]).found if tip else {}
         return found[path][0] if path in found else None
 
     def _where_it_was(self, path: str, old: Definition) -> Place:

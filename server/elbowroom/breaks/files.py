@@ -5,7 +5,7 @@ import posixpath
 import re
 import threading
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from itertools import pairwise
@@ -101,7 +101,7 @@ class SideFiles(Files):
 
     def prefetch(self, paths: Sequence[str]) -> None:
         """Looks these committed files up together, which spares a git process for each."""
-        if self.side.files is None:
+        if self.side.files is None and self.side.tip:
             self.side.committed(self.side.tip, [p for p in paths if p and _is_inside(p)])
 
     def holding(self, words: Sequence[str], paths: Sequence[str]) -> list[str]:
@@ -139,13 +139,13 @@ class SideFiles(Files):
     def _committed_in(self, folder: str) -> list[str]:
         """The names in a committed folder. A missing one is told from its parent's list."""
         parent, _, name = folder.rpartition("/")
-        if folder and name not in self._committed_in(parent):
+        if not self.side.tip or (folder and name not in self._committed_in(parent)):
             return []
         children = self._git.children(self.side.tip, [folder])[folder]
         return [posixpath.basename(child) for child in children]
 
     def find(self, file_name: str) -> Sequence[str]:
-        return self._git.files_named(self._base, file_name)
+        return self._git.files_named(self._base, file_name) if self._base else ()
 
     @cached_property
     def touched(self) -> dict[str, str]:
@@ -153,6 +153,29 @@ class SideFiles(Files):
 
     def changed(self) -> Sequence[str]:
         return list(self.touched)
+
+
+class EditedFiles(SideFiles):
+    """A side's files, some of which have another text. None deletes a file."""
+
+    def __init__(self, room: Room, under: SideFiles, texts: Mapping[str, bytes | None]) -> None:
+        super().__init__(room, under.side, under._base)
+        self._under, self._edited = under, texts
+
+    def _read(self, path: str) -> bytes | None:
+        return self._edited[path] if path in self._edited else self._under.text(path)
+
+    def names_in(self, folder: str) -> Sequence[str]:
+        names, prefix = set(self._under.names_in(folder)), f"{folder}/" if folder else ""
+        for path, text in self._edited.items():
+            if path.startswith(prefix) and text is None:
+                names.discard(path.removeprefix(prefix))
+            elif path.startswith(prefix):
+                names.add(path.removeprefix(prefix).partition("/")[0])
+        return sorted(names)
+
+    def changed(self) -> Sequence[str]:
+        return list(dict.fromkeys([*self._under.changed(), *self._edited]))
 
 
 class MergedFiles(Files):

@@ -37,10 +37,13 @@ def of_syntax(files: Files, path: str) -> Gap:
     return Gap(Blind.SYNTAX, path, DOES_NOT_PARSE + where)
 
 
+def past_the_limit() -> str:
+    return f"only the first {limits.SOURCE_FILES} changed source files were read"
+
+
 def of_limit(left: Sequence[str], opposite: SideFiles) -> Iterator[Gap]:
     if left and _has_work_like(opposite, left):
-        why = f"only the first {limits.SOURCE_FILES} changed source files were read"
-        yield Gap(Blind.SKIPPED, None, why)
+        yield Gap(Blind.SKIPPED, None, past_the_limit())
 
 
 def of_doubt(broken: BrokenUse) -> Gap:

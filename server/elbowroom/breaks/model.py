@@ -34,6 +34,7 @@ class Break(NamedTuple):
     instead: str = ""
     is_my_change: bool = False  # and the use is theirs
     is_call: bool = False  # whether the use is one
+    in_one_checkout: bool = False  # so that the use fails now, and not only after a merge
 
     def mirrored(self) -> "Break":
         """As the other side sees it."""

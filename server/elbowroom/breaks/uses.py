@@ -44,6 +44,30 @@ def sound_uses(base: Files, side: Files, path: str) -> list[SoundUse]:
     return found
 
 
+def trail_if_sound(files: Files, path: str, use: Use) -> Sequence[Step] | None:
+    resolver = files.resolver(path)
+    try:
+        resolver.judge(path, use)
+    except (UnsureError, FaultError):
+        return None
+    return tuple(dict.fromkeys(resolver.trail))
+
+
+def failing(files: Files, path: str, lines: Sequence[int]) -> Iterator[BrokenUse]:
+    """The uses on these lines that surely fail as the files are, each with its whole trail."""
+    resolver = files.resolver(path)
+    for use in files.uses(path, lines):
+        try:
+            resolver.judge(path, use)
+        except FaultError as fault:
+            trail = tuple(dict.fromkeys(resolver.trail))
+            called = fault.found.definitions[0].name if fault.found else ()
+            if not _meets_hole(files, trail, called) and resolver.is_certain(fault):
+                yield BrokenUse(path, use, fault, trail)
+        except UnsureError:
+            continue
+
+
 def _meets_hole(files: Files, trail: Sequence[Step], called: Name = ()) -> bool:
     """Whether lines that do not parse could define a name on the trail, or be part of `called`.
 

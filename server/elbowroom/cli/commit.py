@@ -1,12 +1,15 @@
 """`elbowroom commit`."""
 
+import json
 import shlex
 import sys
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from elbowroom.committing import commit
 from elbowroom.committing.commit import Outcome, Request, Result
+from elbowroom.committing.needs import Needed
 from elbowroom.errors import ElbowroomError
 from elbowroom.repo.room import Room
 from elbowroom.text import count, listing, one_line
@@ -38,8 +41,31 @@ def run(arguments: Namespace) -> int:
     )
     status = _STATUS[result.outcome]
     said = [*_outcome(room, result), *_damage(result)]
-    print("\n".join(said), file=sys.stderr if status else sys.stdout)
+    if arguments.json:
+        print(json.dumps(_as_json(result, said), indent=2))
+    else:
+        print("\n".join(said), file=sys.stderr if status else sys.stdout)
     return status
+
+
+def _as_json(result: Result, said: Sequence[str]) -> dict[str, Any]:
+    is_made = _STATUS[result.outcome] == 0
+    return {
+        "outcome": result.outcome.name.lower().replace("_", "-"),
+        "commit": result.commit,
+        "paths": [share.path for share in result.shares if share.taken and is_made],
+        "needs": [
+            {
+                "name": need.name,
+                "path": need.path,
+                "line": need.line,
+                "peer": credit.author.name if credit.author else None,
+            }
+            for need, credit in result.needs
+        ],
+        "problems": [result.problem] if result.problem else [],
+        "message": "\n".join(said),
+    }
 
 
 def _outcome(room: Room, result: Result) -> Iterator[str]:
@@ -71,6 +97,23 @@ def _outcome(room: Room, result: Result) -> Iterator[str]:
         if result.by_hooks:
             yield f"A git hook staged its own changes to {_paths(result.by_hooks)}."
         yield from _left(result)
+        yield from _needs(result)
+
+
+def _needs(result: Result) -> Iterator[str]:
+    if result.problem:
+        yield f"Could not check whether it needs others' lines: {one_line(result.problem, 400)}."
+    if result.needs:
+        yield "This commit does not work by itself. It needs uncommitted work of others:"
+        yield from _capped([(each.need.path, _needed(each)) for each in result.needs])
+        yield "Push it only once that work is committed too."
+
+
+def _needed(needed: Needed) -> str:
+    need, credit = needed
+    what = f"the changed use of `{need.name}`" if need.is_use else f"`{need.name}`"
+    where = f" on line {need.line}" if need.line else ""
+    return f"{'the file' if need.name == need.path else what}{where}, work {credit.label}"
 
 
 def _capped(rows: Sequence[tuple[str, str]]) -> Iterator[str]:

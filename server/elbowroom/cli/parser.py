@@ -135,7 +135,8 @@ def build() -> argparse.ArgumentParser:
     log.add_argument("path", nargs="?", metavar="PATH", help="only turns that changed this")
     log.add_argument("--since", metavar="WHEN", help="such as 2h or 1d; else the last 20 turns")
     log.add_argument("--by", metavar="NAME", help="only this agent and its subagents")
-    commit = command("commit", "commit:run", "commit only your own lines of a shared worktree")
+    about = "commit only your own lines of a shared worktree"
+    commit = command("commit", "commit:run", about, reports=True)
     commit.add_argument("paths", nargs="*", metavar="PATH", help="only these files or folders")
     commit.add_argument(
         "-m", "--message", action="append", metavar="TEXT", help="repeat it for more paragraphs"

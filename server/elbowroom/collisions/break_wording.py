@@ -30,8 +30,17 @@ def of_gap(gap: Gap, they: str) -> str:
     return f"{gap.path}{'' if gap.is_mine else f' in {they}'} {gap.why}"
 
 
-def sentence(found: Break, who: str, mine: Sequence[Range], theirs: Sequence[TheirPlace]) -> str:
-    """An empty `name` or `instead` is one that the reader may not see."""
+def sentence(
+    found: Break,
+    who: str,
+    mine: Sequence[Range],
+    theirs: Sequence[TheirPlace],
+    user: str | None = None,
+) -> str:
+    """Describes a break to the reader, who wrote my side unless `user` names another author.
+
+    An empty `name` or `instead` is one that the reader may not see.
+    """
     where = listing([each.label for each in theirs], _PLACES_LISTED)
     if found.change not in _DEEDS:
         return f"{who} {_of_both(found, where)}."
@@ -47,7 +56,8 @@ def sentence(found: Break, who: str, mine: Sequence[Range], theirs: Sequence[The
     elif theirs[0].is_unsaved:
         deed += " (unsaved)"
     uses = _uses(found, sum(last - first + 1 for first, last in mine) > 1)
-    return f"{who} {deed}; your {uses} on {line_numbers(mine)} {_fate(found)}."
+    whose = f"{user}'s" if user else "your"
+    return f"{who} {deed}; {whose} {uses} on {line_numbers(mine)} {_fate(found)}."
 
 
 def _of_both(found: Break, where: str) -> str:
@@ -74,6 +84,8 @@ def _uses(found: Break, are_several: bool) -> str:
 
 
 def _fate(found: Break) -> str:
+    if found.in_one_checkout:
+        return "must change now"
     if found.change in _CAN_FOLLOW or found.instead:
         return "must change when the branches meet"
     if found.change is Change.IMPORT_DROPPED:

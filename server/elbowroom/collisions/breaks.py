@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import NamedTuple
 
 from elbowroom.breaks.model import Break, Change, Place
 from elbowroom.breaks.symbols import languages
@@ -13,7 +14,7 @@ from elbowroom.merge.sides import Side
 from elbowroom.merge.versions import Version
 from elbowroom.text import joined_ranges, masked_line
 
-_OF_A_FILE = (Change.MODULE_REMOVED, Change.MODULE_MOVED)
+OF_A_FILE = (Change.MODULE_REMOVED, Change.MODULE_MOVED)
 _LEAVE_A_GAP = (Change.REMOVED, Change.IMPORT_DROPPED)
 _NAMED_BY_BOTH = (Change.DEFINED_TWICE, Change.SAME_PARENT)
 _INSTEAD_IS_NO_TEXT = (Change.MOVED, Change.MODULE_MOVED, Change.SAME_NUMBER)
@@ -21,21 +22,33 @@ _SHOWN_CHARS = 120
 _LONGEST_CALL = 40  # in lines
 
 
+class Blamed(NamedTuple):
+    broken: Break
+    party: Party  # the author of its other side
+    user: str | None = None  # the name of the use's author, where that is not the reader
+
+
 def as_collisions(
     participants: Participants, side: Side, breaks: Sequence[Break]
 ) -> list[Collision]:
-    """The asker's own changes are dropped."""
-    mine, theirs = _Drafts(participants.me), _Drafts(side)
-    groups: dict[tuple[Party, object], list[Break]] = {}
-    for each in sorted(breaks, key=lambda each: (each.mine, each.theirs)):
+    """Finds who made each break on the other side. Those of the asker itself are dropped."""
+    theirs, found = _Drafts(side), []
+    for each in breaks:
         path = each.theirs.path
         span = _their_lines(each, theirs[path])
         if party := authors.of_lines(participants, side, path, theirs[path], [span]):
-            subject = each.mine.path, each.change, each.name, each.is_my_change
-            groups.setdefault((party, subject), []).append(each)
-    return [
-        _collision(participants, party, group, mine, theirs) for (party, _), group in groups.items()
-    ]
+            found.append(Blamed(each, party))
+    return of_blamed(participants, side, found)
+
+
+def of_blamed(participants: Participants, side: Side, breaks: Sequence[Blamed]) -> list[Collision]:
+    mine, theirs = _Drafts(participants.me), _Drafts(side)
+    groups: dict[object, list[Blamed]] = {}
+    for blamed in sorted(breaks, key=lambda each: (each.broken.mine, each.broken.theirs)):
+        each = blamed.broken
+        subject = each.mine.path, each.change, each.name, each.is_my_change
+        groups.setdefault((blamed.party, blamed.user, subject), []).append(blamed)
+    return [_collision(participants, group, mine, theirs) for group in groups.values()]
 
 
 class _Drafts(dict[str, Version | None]):
@@ -51,13 +64,13 @@ class _Drafts(dict[str, Version | None]):
     def line_of(self, place: Place, change: Change, is_changer: bool) -> int | None:
         """None where the side has deleted or moved the whole file."""
         is_gone = not self._side.may_lack_on_disk and self[place.path] is None
-        return None if is_changer and (is_gone or change in _OF_A_FILE) else place.line
+        return None if is_changer and (is_gone or change in OF_A_FILE) else place.line
 
 
 def _collision(
-    participants: Participants, party: Party, group: Sequence[Break], mine: _Drafts, theirs: _Drafts
+    participants: Participants, blamed: Sequence[Blamed], mine: _Drafts, theirs: _Drafts
 ) -> Collision:
-    first = group[0]
+    (first, party, user), group = blamed[0], [each.broken for each in blamed]
     change, is_mine = first.change, first.is_my_change
     lines = filter(None, (mine.line_of(each.mine, change, is_mine) for each in group))
     ranges = joined_ranges((line, line) for line in lines)
@@ -81,7 +94,7 @@ def _collision(
         is_call=all(each.is_call for each in group),
     )
     shown = told if sees_name else told._replace(name="")
-    message = break_wording.sentence(shown, party.label, ranges, places)
+    message = break_wording.sentence(shown, party.label, ranges, places, user)
     return Collision(
         kinds.BREAKS, first.mine.path, ranges, party, message, broken=told, their_places=places
     )
@@ -91,7 +104,7 @@ def _their_lines(found: Break, draft: Version | None) -> tuple[int, int]:
     """The lines [start, end), counted from 0, whose last writer is the author."""
     text = (draft.data if draft else None) or b""
     lines, (path, line) = text.split(b"\n"), found.theirs
-    if not found.is_my_change and (found.change in _OF_A_FILE or draft is None):
+    if not found.is_my_change and (found.change in OF_A_FILE or draft is None):
         return 0, len(lines)
     if not found.is_my_change and found.change in _LEAVE_A_GAP:
         # What is gone stood between this line and the next definition.

@@ -7,8 +7,17 @@ from concurrent.futures import ThreadPoolExecutor
 from elbowroom import limits
 from elbowroom.breaks.model import Dependencies, Sought
 from elbowroom.breaks.search import Search
+from elbowroom.breaks.symbols import languages
 from elbowroom.breaks.work import may_break
-from elbowroom.collisions import authors, breaks, jujutsu, kinds, omissions, overwrites
+from elbowroom.collisions import (
+    authors,
+    breaks,
+    jujutsu,
+    kinds,
+    omissions,
+    overwrites,
+    shared_checkout,
+)
 from elbowroom.collisions.model import Collision, Party
 from elbowroom.collisions.overlaps import as_collision
 from elbowroom.collisions.participants import Participants
@@ -69,6 +78,7 @@ class Check:
         self._participants.read_space(None)
         found = self._across_worktrees(Comparison.whole_worktree, None, quick=False)
         found += self._across_machines(Comparison.whole_worktree, None)
+        found += self._within_checkout(None, quick=False)
         self._note_omissions()
         seen = set()
         for claim in self._participants.held:
@@ -101,6 +111,7 @@ class Check:
 
         found = self._across_worktrees(compare, paths, quick=quick)
         found += self._across_machines(compare, paths)
+        found += self._within_checkout(paths, quick=quick)
         if not quick:
             self._omissions += filter(None, [self._workspace_unknown_to_git()])
             self._omissions += jujutsu.around_files(paths, self._here)
@@ -124,7 +135,8 @@ class Check:
             return pair.files(paths, False, True)
 
         found = self._across_worktrees(compare, paths, quick=True)
-        return self._report(found + self._across_machines(compare, paths))
+        found += self._across_machines(compare, paths)
+        return self._report(found + self._within_checkout(paths, quick=True))
 
     def expand(self, patterns: Sequence[str]) -> list[str]:
         """Files as they are, and for a folder or a glob, those in it that somebody has touched."""
@@ -210,6 +222,25 @@ class Check:
                 participants.problems.append(str(error))
         # Sides are compared on several threads, and a report must not change with their order.
         self._omissions.sort(key=lambda each: each.message)
+
+    def _within_checkout(self, paths: Sequence[str] | None, *, quick: bool) -> list[Collision]:
+        participants = self._participants
+        if not (paths is None or any(map(languages.name_of, paths))):
+            return []
+        self._met_somebody = True  # a peer may come, and break these from another file
+        if not (self._here.git_dir and shared_checkout.is_shared(participants)):
+            return []
+        if participants.me.head.operation:
+            return []
+        checkout = shared_checkout.SharedCheckout(participants, quick=quick)
+        try:
+            found = checkout.collisions(paths)
+        except ElbowroomError as error:
+            participants.problems.append(str(error))
+            return []
+        if checkout.past_the_limit and not quick:
+            self._omissions.append(omissions.too_many_sources())
+        return found
 
     def _across_machines(
         self, compare: Callable[[Comparison], list[Overlap]], paths: Sequence[str] | None

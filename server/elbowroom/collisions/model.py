@@ -108,7 +108,7 @@ class Collision(NamedTuple):
     @property
     def rival(self) -> str:
         """The other side, by a name that outlasts a change of its author."""
-        is_across = self.overlap or self.broken
+        is_across = self.overlap or (self.broken and not self.broken.in_one_checkout)
         return self.peer.worktree if is_across and self.peer.worktree else self.peer.id
 
     @property

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from elbowroom import system
+from elbowroom.breaks import gaps
 from elbowroom.breaks.model import Blind, Gap
 from elbowroom.collisions import break_wording
 from elbowroom.collisions.model import Party
@@ -44,6 +45,10 @@ def dormant(side: Side) -> Omission:
 def unshared_text(path: str, why: str) -> Omission:
     message = f"{one_line(path)}: Unsaved changes are not checked: this file {why}."
     return Omission(Why.FILE, message, path=path)
+
+
+def too_many_sources() -> Omission:
+    return Omission(Why.SKIPPED, f"Breaks may be missed: {gaps.past_the_limit()}.")
 
 
 def of_gap(gap: Gap, side: Side) -> Omission:

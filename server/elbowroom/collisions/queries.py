@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from elbowroom import limits
 from elbowroom.collisions import unknown_paths
 from elbowroom.collisions.check import Check
-from elbowroom.collisions.kinds import BRANCH, OVERWRITE
+from elbowroom.collisions.kinds import BRANCH
 from elbowroom.collisions.report import Report
 from elbowroom.edits import unified
 from elbowroom.edits.patch import apply_patch
@@ -78,7 +78,7 @@ def about_paths(
 
 
 def about_staged(room: Room, names: Sequence[str], against: Sequence[str]) -> Report:
-    """Whether the commit being made would merge. Committing overwrites nobody."""
+    """Whether the commit being made would merge. It leaves out the peers of this checkout."""
     tip = room.head(room.here).tip
     staged = working_tree.staged(room.here.root, tip) if tip else {}
     if wanted := locate_all(room, names, room.folder).get(room.here):
@@ -86,7 +86,8 @@ def about_staged(room: Room, names: Sequence[str], against: Sequence[str]) -> Re
     blobs = room.git.blobs([blob for blob in staged.values() if blob])
     pending = {path: blobs[blob] if blob else None for path, blob in staged.items()}
     report = Check(room, pending=pending, against=against).files(list(pending))
-    report = report._replace(collisions=[c for c in report.collisions if c.kind != OVERWRITE])
+    across = [each for each in report.collisions if each.peer.worktree != room.here.root]
+    report = report._replace(collisions=across)
     unknown = unknown_paths.among(room, room.here, wanted or [], pending, against)
     return Report.combined([report, unknown])
 

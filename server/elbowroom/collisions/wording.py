@@ -82,7 +82,16 @@ def report_lines(report: Report, viewer: Peer | None) -> list[str]:
 
 
 def advice(warnings: Iterable[Collision]) -> list[str]:
-    return [ADVICE[kind] for kind in dict.fromkeys(collision.kind for collision in warnings)]
+    return list(dict.fromkeys(map(_advice_for, warnings)))
+
+
+def _advice_for(collision: Collision) -> str:
+    if not (collision.broken and collision.broken.in_one_checkout):
+        return ADVICE[collision.kind]
+    # Each is given its own step, so that they do not both mend it, in opposite ways.
+    if collision.broken.is_my_change:
+        return "You share this checkout. Let them change their use, or agree with leave_note."
+    return "You share this checkout. Follow their change, or ask them with leave_note."
 
 
 def within(limit: int, sections: Sequence[tuple[str, Sequence[str]]]) -> str:

@@ -8,8 +8,9 @@ from enum import Enum, auto
 from elbowroom.authorship import commit_authors, lines
 from elbowroom.authorship.credits import UNKNOWN
 from elbowroom.checkpoints import effects, last_seen
-from elbowroom.committing import callers, selection
+from elbowroom.committing import callers, needs, selection
 from elbowroom.committing.callers import Caller
+from elbowroom.committing.needs import Needed
 from elbowroom.committing.selection import Survey
 from elbowroom.committing.shares import Share
 from elbowroom.errors import ElbowroomError
@@ -49,6 +50,8 @@ class Result:
     commit: str | None = None
     by_hooks: list[str] = field(default_factory=list)  # the files that hooks staged, or swept in
     damaged: list[str] = field(default_factory=list)  # those that lost others' lines meanwhile
+    needs: Sequence[Needed] = ()  # others' uncommitted lines, without which it does not work
+    problem: str | None = None  # why its needs could not be checked
 
 
 def commit(room: Room, request: Request) -> Result:
@@ -86,9 +89,12 @@ def _attempt(room: Room, request: Request, lock: IndexLock | None) -> Result | N
         return Result(Outcome.UNCLEAR, caller, shares)
     if not any(share.taken for share in shares):
         return Result(Outcome.NO_LINES, caller, shares)
-    if lock is None:
-        return Result(Outcome.WOULD_COMMIT, caller, shares)
-    return _Run(room, now, Result(Outcome.REJECTED, caller, shares), lock).make(request.paragraphs)
+    result = Result(Outcome.WOULD_COMMIT if lock is None else Outcome.REJECTED, caller, shares)
+    try:
+        result.needs = needs.of_shares(room, caller, shares)
+    except ElbowroomError as error:
+        result.problem = str(error)
+    return result if lock is None else _Run(room, now, result, lock).make(request.paragraphs)
 
 
 class _Run:

@@ -37,11 +37,8 @@ def to_ask(given: Collection[str], names: Sequence[str]) -> list[str]:
 
 def for_collisions(call: ToolCall, found: Sequence[Collision]) -> list[str]:
     """Returns one piece of advice for each kind."""
-    askable = {each.kind for each in found if _can_be_asked(call, each)}
-    return [
-        wording.ADVICE[kind] if kind in askable else without_its_author(wording.ADVICE[kind])
-        for kind in dict.fromkeys(each.kind for each in found)
-    ]
+    askable = wording.advice(each for each in found if _can_be_asked(call, each))
+    return [each if each in askable else without_its_author(each) for each in wording.advice(found)]
 
 
 def _can_be_asked(call: ToolCall, collision: Collision) -> bool:
