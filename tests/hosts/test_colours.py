@@ -17,4 +17,3 @@ def test_the_editor_and_the_dashboard_have_every_colour_even_of_a_new_host(monke
     for colour in {colour_of(f"{host}-{number}") for host in hosts.NAMES for number in range(20)}:
         assert f'"elbowroom.peer{colour}"' in manifest
         assert (styles / "frame.css").read_text().count(f"--peer-{colour}:") == 2
-        assert f".peer-{colour} " in (styles / "views.css").read_text()

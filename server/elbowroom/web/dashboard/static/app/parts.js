@@ -39,7 +39,8 @@ export const Branch = ({ name }) =>
 
 export function Avatar({ name, colour }) {
   const initials = [...name].slice(0, 2).join("");
-  return html`<span class="avatar peer-${colour}" aria-hidden="true">${initials}</span>`;
+  const style = { "--tone": `var(--peer-${colour})` };
+  return html`<span class="avatar" style=${style} aria-hidden="true">${initials}</span>`;
 }
 
 export function Diff({ lines }) {
