@@ -1,6 +1,7 @@
 """Editors and the dashboard are sent how each kind of collision looks."""
 
 from elbowroom.collisions import kinds
+from support.in_process import InProcess
 
 
 def looks(collisions):
@@ -31,3 +32,11 @@ def test_an_editor_and_the_dashboard_get_the_same_severities_and_labels(app, edi
     states = [each["name"] for each in matrix["states"]]
     assert set(kinds.APPEARANCES) < set(states)
     assert states.index("overwrite") < states.index("unchecked") < states.index("shared-file")
+
+
+def test_a_file_with_two_authors_is_one_shared_file(app, other, serve):
+    app.change("a.txt", 5, to="mine")
+    for line in (40, 80):
+        InProcess(other).at_work().edit("a.txt", f"line {line}", f"their {line}")
+    cell = serve(app).data("matrix")["rows"][0][1]
+    assert (len(cell["collisions"]), cell["words"]) == (2, "1 shared file")

@@ -87,8 +87,11 @@ def _matrix(room: Room) -> dict[str, Any]:
 
 def _cell(cell: grid.Cell, row: grid.Column, column: grid.Column) -> dict[str, Any]:
     found, state = cell.report.collisions, cell.state
-    listed_kinds = [each.kind for each in found] + [each.kind for each in cell.pointers]
-    look, number = _STATES[state], listed_kinds.count(state)
+    paths = [each.path for each in found if each.kind == state]
+    paths += [each.path for each in cell.pointers if each.kind == state]
+    # A shared file is listed once for each of its authors.
+    number = len(set(paths) if state == kinds.SHARED_FILE else paths)
+    look = _STATES[state]
     return cell.report.outcome_as_json() | {
         "state": state,
         "count": number,
