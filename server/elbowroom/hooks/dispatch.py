@@ -69,7 +69,8 @@ def _handle(request: Request, seconds: float, open_room: Callable[[str], Room]) 
         event = event._replace(roots=tuple(visiting.visited(payload)), is_visitor=True)
     doubles = Doubles(room.space.directory, f"{request.host} {request.gated}", event)
     if first := doubles.first():
-        return Answer(_output(host, event, Reply("", *(first.objection or ()))), [])
+        refusal, question = first.objection or ("", "")
+        return Answer(_output(host, event, Reply(refusal=refusal, question=question)), [])
     kind = events.PROMPT if event.kind == events.NOTICE else event.kind
     hook = on_event.Hook(
         event,

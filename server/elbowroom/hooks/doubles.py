@@ -22,7 +22,7 @@ from elbowroom.store.locks import Lock
 from elbowroom.system import origin, processes
 
 _WINDOW_SECONDS, _LOCK_SECONDS = 30.0, 0.2
-_MOST_KEPT = 20
+_MOST_KEPT = 12
 
 
 class Firing(NamedTuple):
@@ -89,14 +89,17 @@ class Doubles:
         if not os.path.exists(self._file):
             self._prepare_folder()
         with Lock(f"{self._folder}/lock", _LOCK_SECONDS):
-            recent = []
-            with suppress(ValueError, TypeError):
-                stored = json.loads(system.read_bytes(self._file) or b"[]")
-                recent = [each for row in stored if _is_recent((each := Firing(*row)).at)]
-            yield recent
-            flags = os.O_CREAT | os.O_WRONLY | os.O_TRUNC
-            with open(system.open_private(self._file, flags), "w", encoding="ascii") as file:
-                file.write(json.dumps(recent[-_MOST_KEPT:]))
+            flags = os.O_CREAT | os.O_RDWR
+            with open(system.open_private(self._file, flags), "r+b") as file:
+                recent = []
+                with suppress(ValueError, TypeError):
+                    stored = [Firing(*row) for row in json.loads(file.read())]
+                    recent = [each for each in stored if _is_recent(each.at)]
+                yield recent
+                # Written in place, since ext4 flushes a file that was emptied first.
+                file.seek(0)
+                file.write(json.dumps(recent[-_MOST_KEPT:]).encode())
+                file.truncate()
 
     def _prepare_folder(self) -> None:
         """Makes it, and removes the files of sessions that have gone quiet."""

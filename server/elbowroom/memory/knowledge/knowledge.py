@@ -154,8 +154,8 @@ def save(
 ) -> Knowledge:
     now = time.time()
     item = Knowledge(
-        *(new_id(), type, title.strip(), content, confidence, _paths(room, files), source_event),
-        *(dict(metadata or {}), author, task_id, now, now),
+        new_id(), type, title.strip(), content, confidence, _paths(room, files), source_event,
+        dict(metadata or {}), author, task_id, now, now,
     )
     return _store(room, item)
 
