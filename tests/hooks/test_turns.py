@@ -198,3 +198,10 @@ def test_a_fork_in_the_same_process_is_the_same_peer(app, claude, source, name):
 
 def test_a_fork_beside_its_running_original_is_another_peer(app, claude):
     assert "You are claude-2" in InProcess(app).start("fork").told
+
+
+def test_a_background_command_of_a_host_that_gives_it_no_id_owns_its_named_file(app):
+    agent = InProcess(app, "gemini").at_work()
+    agent.use("run_shell_command", {"command": "./generate > a.txt", "is_background": True})
+    app.write("a.txt", "generated\n")
+    assert not agent.ask("git restore a.txt")

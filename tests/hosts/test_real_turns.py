@@ -6,11 +6,12 @@ import subprocess
 import pytest
 
 from elbowroom.hosts import failure_log
-from hosts.clis import PROMPT, Claude, Codex
+from hosts.clis import PROMPT, Claude, Codex, Copilot
 from hosts.model import NO_CREDIT, Model
 from hosts.test_real_hosts import PROGRAM, REFUSAL, run_after_init
 from support.hooked import Hooked
 from support.repos import numbered
+from support.waiting import wait_for
 
 pytestmark = pytest.mark.heavy
 
@@ -89,3 +90,21 @@ def test_a_save_beside_a_command_that_codex_left_running_is_guarded(app, tmp_pat
 
     run_after_init(cli, app, script())
     assert "codex-1" not in (refusal := Hooked(app).shell("git restore a.txt").refusal) and refusal
+
+
+def test_copilots_background_command_keeps_its_output(app, tmp_path):
+    app.write("generate.sh", "until [ -e ../go ]; do sleep 0.1; done; echo made >> b.txt\n")
+    app.commit()
+    cli = Copilot(app, tmp_path / "home")
+
+    def script():
+        yield
+        yield "bash", {"command": "sh generate.sh", "description": "Generate", "mode": "async"}
+        (app.root.parent / "go").touch()
+        while "has completed successfully" not in (yield cli.read(app / "a.txt")):
+            pass
+        wait_for(lambda: any(peer["files"] for peer in app.peers()))  # it awaits no notification
+        assert REFUSAL not in (yield cli.shell("git restore b.txt"))
+
+    run_after_init(cli, app, script())
+    assert "made" not in app.read("b.txt") and failure_log.since(0) == []

@@ -11,6 +11,7 @@ NOTICE = "notice"  # the host speaks to the agent in the form of a prompt, and i
 BEFORE = "before"
 DIALOG = "dialog"  # a call waits for the user's permission
 AFTER = "after"
+TASK_END = "task end"  # of a background command, in an event that does not wake the agent
 MESSAGE = "message"  # from a host whose stop does not carry the last one
 STOP = "stop"
 END = "end"
@@ -55,7 +56,7 @@ class HookEvent(NamedTuple):
     failed: bool = False
     seconds_run: float | None = None  # how long the call ran, without any wait for permission
     task_started: str | None = None  # the host's id for a command that goes on in the background
-    tasks_ended: tuple[str, ...] = ()  # those whose end a notice reports
+    tasks_ended: tuple[str, ...] = ()  # those whose end this event reports
     in_editor: bool = False  # its edits may be typed into the window's buffers
     mute: bool = False  # nothing that we print reaches the model, whatever the kind
     briefs: bool = False  # a subagent starts, and is given what we print

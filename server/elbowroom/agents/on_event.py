@@ -39,6 +39,7 @@ from elbowroom.repo.room import Room
 
 # Parts of a hook's usual time. A command that destroys files gets all that the hook has.
 _EDIT_SECONDS, _CHECKPOINT_SECONDS = 1.1, 1.5
+_WITHOUT_REPLY = (events.MESSAGE, events.DIALOG, events.TASK_END, events.STOP, events.END)
 _QUESTION = "Elbowroom: this cannot be undone."
 
 
@@ -60,7 +61,7 @@ class Hook(NamedTuple):
 
 def handle(hook: Hook, room: Room) -> Outcome:
     with deadline.within(hook.seconds):
-        if hook.event.kind in (events.MESSAGE, events.DIALOG, events.STOP, events.END):
+        if hook.event.kind in _WITHOUT_REPLY:
             return _without_reply(hook, _first_call(hook, room))
         call = _arrive(hook, _first_call(hook, room), room)
         visits = Visits(
@@ -124,11 +125,13 @@ def _without_reply(hook: Hook, home: ToolCall) -> Outcome:
         for call in _known_in(hook, home):
             if event.kind == events.DIALOG:
                 idle_calls.at_dialog(call)
-                continue
-            unclosed += on_turn.end(call)
-            with call.tolerating():
-                turn_records.record(call.room, call.peer, event)
-            agents.wind_down(call.room.space, hook.identity, gone=event.kind == events.END)
+            elif event.kind == events.TASK_END:
+                background.collect(call, event.tasks_ended)
+            else:
+                unclosed += on_turn.end(call)
+                with call.tolerating():
+                    turn_records.record(call.room, call.peer, event)
+                agents.wind_down(call.room.space, hook.identity, gone=event.kind == events.END)
     with home.tolerating():
         telling.keep_for_later(home)
     return Outcome(home, acted=Acted(unclosed=unclosed))

@@ -49,7 +49,7 @@ class Doubles:
         self._folder, self._event = f"{space_folder}/fired", event
         self._file = f"{self._folder}/{_digest(event.host, event.session, event.subagent)}"
         action = events.fingerprint(event.action)
-        words = (event.start_cause, event.prompt, event.message, event.delegated)
+        words = (event.start_cause, event.prompt, event.message, event.delegated, event.tasks_ended)
         digest = _digest(event.kind, event.mute, action, words)
         self._firing = Firing(digest, source, event.call_id, origin.current().pid, time.time())
 

@@ -50,7 +50,7 @@ def parse(payload: Arguments, event_name: str) -> HookEvent | None:
         # What becomes of a question is not known for the mode that bypasses permissions.
         can_ask=payloads.text(payload, "permission_mode") != "bypassPermissions",
         seconds_run=milliseconds / 1000 if isinstance(milliseconds, int | float) else None,
-        task_started=payloads.text(response, "backgroundTaskId", "taskId"),
+        task_started=payloads.text(response, "backgroundTaskId", "taskId") or event.task_started,
     )
 
 

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from elbowroom.agents.events import AFTER, BEFORE, DIALOG, PROMPT, START, STOP, HookEvent
+from elbowroom.agents.events import AFTER, BEFORE, DIALOG, PROMPT, START, STOP, TASK_END, HookEvent
 from elbowroom.hosts import payloads
 from elbowroom.hosts.contract import Setup, Traits
 from elbowroom.hosts.payloads import Arguments, Tools
@@ -20,8 +20,15 @@ EVENTS = {
     **payloads.COMMON_EVENTS,
     "userpromptsubmitted": PROMPT,
     "agentstop": STOP,
-    "notification": DIALOG,
 }
+
+_NOTIFICATIONS = {
+    "permission_prompt": DIALOG,
+    "shell_completed": TASK_END,
+    "shell_detached_completed": TASK_END,
+}
+_STARTED_SHELL = re.compile(r"<command started in [\w ]*background with shellId: ([^>]+)>")
+_ENDED_SHELL = re.compile(r"\(shellId: ([^)]+)\)")
 
 # It puts what a subagent's start has printed before that subagent's prompt.
 _OUR_BRIEFING = re.compile(r"^Elbowroom: You are .*\n(?:.+\n)*\n", re.MULTILINE)
@@ -37,11 +44,21 @@ TOOLS: Tools = {
 
 def parse(payload: Arguments, event_name: str) -> HookEvent | None:
     kind = EVENTS.get(event_name.lower())
-    if kind is None or (kind == DIALOG and payload.get("notification_type") != "permission_prompt"):
+    if event_name.lower() == "notification":
+        kind = _NOTIFICATIONS.get(payloads.text(payload, "notification_type") or "")
+    if kind is None:
         return None
     event = payloads.common_event(payload, kind, event_name, "copilot", TOOLS)
     result = payloads.part(payload, "toolResult", "tool_result")
+    started = _STARTED_SHELL.match(
+        payloads.text(result, "textResultForLlm", "text_result_for_llm") or ""
+    )
+    ended = (
+        _ENDED_SHELL.findall(payloads.text(payload, "message") or "") if kind == TASK_END else []
+    )
     return event._replace(
+        task_started=started[1] if started else None,
+        tasks_ended=tuple(ended) or event.tasks_ended,
         # A subagent's events carry its own id as the session.
         session=payloads.text(payload, "parentAgentId", "parent_agent_id") or event.session,
         prompt=_OUR_BRIEFING.sub("", event.prompt) if event.subagent else event.prompt,

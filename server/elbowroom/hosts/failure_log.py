@@ -31,7 +31,7 @@ def path() -> str:
 
 
 def record(host: str, folder: str, cause: str, at: float | None = None) -> None:
-    """The failures of one run share their time."""
+    """Logs the failures of one run, all with the same time."""
     file, cause = path(), redaction.mask(cause[:2000])
     try:
         os.makedirs(os.path.dirname(file), mode=0o700, exist_ok=True)

@@ -35,6 +35,7 @@ COMMON_EVENTS = {
 }
 
 _MESSAGE_KEYS = ("last_assistant_message", "prompt_response", "response", "summary")
+_BACKGROUND_KEYS = ("run_in_background", "is_background", "isBackground")
 _PATH_KEYS = ("file_path", "path", "filePath", "notebook_path", "absolute_path")
 
 
@@ -72,6 +73,8 @@ def common_event(payload: Arguments, kind: str, name: str, host: str, tools: Too
     is_notice = kind == events.PROMPT and not of_subagent and prompt.lstrip().startswith(_NOTICE)
     kind = events.NOTICE if is_notice else kind
     is_of_a_call = kind in (events.BEFORE, events.DIALOG, events.AFTER)
+    call_id = text(payload, "tool_use_id") or str(payload.get("timestamp") or "") or None
+    in_background = any(part(payload, "tool_input").get(key) is True for key in _BACKGROUND_KEYS)
     return HookEvent(
         # A subagent's end that does not say whose must not end its parent.
         events.AFTER if of_subagent and not subagent else kind,
@@ -83,8 +86,9 @@ def common_event(payload: Arguments, kind: str, name: str, host: str, tools: Too
         start_cause=text(payload, "source") or "",
         prompt=prompt,
         action=_action(payload, tools) if is_of_a_call else None,
-        call_id=text(payload, "tool_use_id") or str(payload.get("timestamp") or "") or None,
+        call_id=call_id,
         failed=name.lower() == _FAILURE,
+        task_started=call_id if in_background and name.lower() != _FAILURE else None,
         tasks_ended=tuple(_ENDED_TASK.findall(prompt)) if is_notice else (),
         mute=of_subagent,
         briefs=bool(subagent) and name.lower() == "subagentstart",
@@ -131,7 +135,7 @@ def read(arguments: Arguments) -> Read:
 
 
 def edit(arguments: Arguments) -> list[Edit]:
-    """A patch, a whole text, or replacements. Of anything else, only the path is known."""
+    """Reads a patch, a whole text, or replacements. Of anything else, only the path is known."""
     if patch := text(arguments, "command", "input", "patch"):
         found = parse_envelope(patch)
         return [Edit(each.old_path or each.new_path or "", patch=each) for each in found]
@@ -162,7 +166,7 @@ def powershell(arguments: Arguments) -> Shell:
 
 
 def system_shell(arguments: Arguments) -> Shell:
-    """For a tool that has one name on every system."""
+    """Reads the command of a tool that is PowerShell on Windows, and sh elsewhere."""
     return shell(arguments)._replace(is_powershell=sys.platform == "win32")
 
 

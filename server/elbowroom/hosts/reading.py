@@ -46,7 +46,7 @@ def sender_of(payload: Arguments, configured: str) -> str:
 
 
 def _guess_event(payload: Arguments) -> str:
-    """Copilot names no event. `init` passes it as an argument; a user-written entry may not."""
+    """Infers Copilot's event from its fields, for a hook entry that does not name it."""
     for field, name in (
         ("toolResult", "postToolUse"),
         ("toolName", "preToolUse"),

@@ -21,7 +21,7 @@ def host_name(client: str | None, fallback: str) -> str:
 
 
 def tool_call(tool: str, arguments: Arguments, client: str | None, meta: Arguments) -> Call:
-    """With all that the host says of who is calling."""
+    """Returns the call, with all that the host says of who is calling."""
     name = host_name(client, "agent")
     traits = reading.traits().get(name, Traits())
     host = traits.peer_name or name

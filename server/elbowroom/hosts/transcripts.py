@@ -9,7 +9,7 @@ from elbowroom.hosts.payloads import Arguments
 
 
 def last_message(path: str) -> str:
-    """Empty if it has said nothing since the last prompt, or if the file cannot be read."""
+    """Returns what the agent said last since its prompt, or nothing if that cannot be read."""
     for line in reversed(_end_of(path).split(b"\n")):
         try:
             entry = json.loads(line.decode("utf-8-sig"))
