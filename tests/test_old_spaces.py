@@ -77,3 +77,15 @@ def test_an_earlier_releases_checkpoints_open_whole(stored):
     act = re.search(r"rescue (\w+) --restore", agent.run_unseen("git clean -fd").told)[1]
     assert stored.run("rescue", act, "--restore").returncode == 0
     assert {name: (stored / name).read_bytes() for name in before} == before
+
+
+def test_a_loss_that_was_not_yet_told_is_told_after_the_upgrade(stored):
+    with closing(sqlite3.connect(stored / ".git/elbowroom/space.db")) as space:
+        sql = "SELECT id, session FROM peers WHERE name = 'claude-1'"
+        [(peer_id, session)] = space.execute(sql).fetchall()
+    with closing(sqlite3.connect(stored / ".git/elbowroom/history/space.db")) as history, history:
+        sql = "INSERT OR REPLACE INTO untold SELECT ?, act, 'author' FROM losses"
+        history.execute(sql, (peer_id,))
+    agent = InProcess(stored, session=session.removeprefix("claude:"))
+    assert "destroyed your uncommitted work in gone.png, lost.txt" in agent.prompt().told
+    assert "lost.txt" not in agent.prompt().told

@@ -77,7 +77,7 @@ def _known_to(room: Room, connection: str) -> dict[str | None, Peer]:
 
 
 def _own_peer(room: Room, host: str, connection: str, who: str | None, window: str | None) -> Peer:
-    """The first name given is this connection's own. A second one is another worker."""
+    """Returns the connection's peer for this name. A second name is another worker."""
     space, mine = room.space, _known_to(room, connection)
     if known := mine.get(who) or next((p for p in mine.values() if who in (p.id, p.name)), None):
         return known
@@ -96,7 +96,7 @@ def _own_peer(room: Room, host: str, connection: str, who: str | None, window: s
 
 
 def _adopt(room: Room, peer: Peer, connection: str, who: str | None) -> None:
-    """A peer that this connection made before the hooks were heard from was the same one."""
+    """Merges into the session's peer the one that this connection made before any hook ran."""
     if stand_in := _known_to(room, connection).get(None):
         with room.space.transaction():
             state.names_in(connection).drop(room.space, stand_in.id)
@@ -107,7 +107,7 @@ def _adopt(room: Room, peer: Peer, connection: str, who: str | None) -> None:
 
 
 def _session_peer(room: Room, call: Call, in_window: bool) -> Peer | None:
-    """The links, from the surest down."""
+    """Returns the hooked session that made the call, trying the surest signs first."""
     space, host = room.space, call.host
     if call.identity:
         return _of_session(room, call.identity)
@@ -125,7 +125,7 @@ def _session_peer(room: Room, call: Call, in_window: bool) -> Peer | None:
 
 
 def _of_session(room: Room, identity: Identity) -> Peer:
-    """Created here if its hooks have not run yet, or never will."""
+    """Returns the session's peer, and creates it if no hook has."""
     peer = agents.find(room.space, identity)
     if peer and peer.id in {each.id for each in peers.live(room.space)}:
         return peer
@@ -133,7 +133,7 @@ def _of_session(room: Room, identity: Identity) -> Peer:
 
 
 def _is_ours(space: Space, peer: Peer) -> bool:
-    """A shared parent ties a session to one connection only."""
+    """Whether this connection holds the session, which the first to ask does."""
     holder, pid = state.CONNECTION.get(space, peer.id), origin.current().pid
     if holder is None or processes.start_of(holder[0]) != holder[1]:
         holder = (pid, processes.start_of(pid))

@@ -20,7 +20,7 @@ _PROGRAM = re.compile(r"(^|[/\\])elbowroom(\.exe)?$")
 
 
 def expect_notes(call: ToolCall, script: Script) -> None:
-    """An editor's agent types into a terminal like the person's. Only the words tell them apart."""
+    """Notes the words of our own commands, which alone tell an editor's agent from its person."""
     expected = [
         command.words[at + 1 :]
         for command in script.commands
@@ -73,7 +73,7 @@ def candidates(
 
 
 def answering_for(fitting: Sequence[Peer]) -> Peer | None:
-    """A parent answers for its subagents."""
+    """Returns the peer of whom all the others are subagents, if there is one."""
     return next((p for p in fitting if all(p.id in (e.id, e.parent_id) for e in fitting)), None)
 
 
@@ -96,6 +96,6 @@ def _announced(
 
 
 def _could_be(words: Sequence[str], arguments: Sequence[str]) -> bool:
-    """From a word on that only the shell could expand, anything fits."""
+    """Whether the arguments fit these words, up to the first that only the shell can expand."""
     known = next((at for at, word in enumerate(words) if UNKNOWN in word), None)
     return list(words[:known]) == list(arguments[:known])

@@ -116,7 +116,7 @@ class Waiting:
         return [waited, *watch.standing(present), again]
 
     def _ring(self, wait: Wait, present: Sequence[Presence]) -> str | None:
-        """Only the last to join a ring is sent back, so that the others get what they wait for."""
+        """Looks for a ring of waits. Only its last member is sent back, so the others can go on."""
         me, held = self.caller.peer, [claim for each in present for claim in each.claims]
         earlier = {
             each.peer.id: [w for w in each.waits if (w.since, w.key) < (wait.since, wait.key)]

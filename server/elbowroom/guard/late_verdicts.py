@@ -15,7 +15,7 @@ _MOST_FILES = 100
 
 
 def tell_or_postpone(call: ToolCall, worktree: Worktree, paths: Sequence[str]) -> None:
-    """The conflicts of files that have just been written."""
+    """Tells the conflicts of files just written, or leaves them for the next hook."""
     _tell(call, worktree, paths, {})
     if deadline.has_passed():
         _postpone(call, [worktree.file(path) for path in paths])
@@ -46,7 +46,7 @@ def tell_postponed(call: ToolCall) -> None:
 
 
 def tell_now(call: ToolCall) -> None:
-    """For a process that can go on after the hook has answered."""
+    """Tells the write's conflicts, in a process that goes on after the hook has answered."""
     for worktree, write in call.writes.items():
         _tell(call, worktree, write.paths, write.texts)
 

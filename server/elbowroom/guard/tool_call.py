@@ -44,7 +44,7 @@ class ToolCall(NamedTuple):
 
     @property
     def fingerprint(self) -> str:
-        """In another folder, the same command is another call."""
+        """Identifies the call. In another folder, the same command is another call."""
         return f"{self.command_id} {self.folder!a}"
 
     def is_news(self, item: Item) -> bool:
@@ -61,7 +61,7 @@ class ToolCall(NamedTuple):
 
     @contextmanager
     def tolerating(self) -> Iterator[None]:
-        """For a step whose failure must not cost the next ones."""
+        """Logs the block's failure as a problem, so that the next steps still run."""
         try:
             yield
         except ElbowroomError as error:

@@ -31,7 +31,7 @@ def was_held_back(call: ToolCall) -> bool:
 
 
 def holds_back(call: ToolCall, gaps: Sequence[Gap]) -> bool:
-    """A refusal that cannot be remembered would be one for good, so there is none then."""
+    """Whether to refuse the call. Never if that cannot be remembered, as no repeat would pass."""
     space = call.room.space.directory
     if (refused_at := marks.time_of(space, _subject(call))) is not None:
         return not all(gap.is_copied(refused_at) for gap in gaps)
@@ -40,7 +40,7 @@ def holds_back(call: ToolCall, gaps: Sequence[Gap]) -> bool:
 
 
 def of_files(room: Room, worktree: Worktree, cause: str, paths: Sequence[str]) -> list[Gap]:
-    """None if the checkpoints know these files as they are, whatever else went wrong."""
+    """Returns a gap, unless the checkpoints know these files as they are."""
     known: dict[str, Seen] = {}
     with suppress(SpaceError):
         known = last_seen.of(room.space.history, worktree.root, paths)
@@ -61,6 +61,6 @@ def of_files(room: Room, worktree: Worktree, cause: str, paths: Sequence[str]) -
 
 
 def of_worktree(room: Room, worktree: Worktree, cause: str) -> Gap:
-    """For when it is not even known which files there are."""
+    """Returns the gap for a worktree whose files could not even be listed."""
     subject = marks.whole_checkpoint(worktree.root)
     return Gap(cause, lambda since: (marks.time_of(room.space.directory, subject) or 0) > since)

@@ -54,7 +54,7 @@ class Late(NamedTuple):
 
 
 def when_late(request: Request, cause: str) -> Late:
-    """A call that may destroy files is refused, until a whole checkpoint has come after that."""
+    """Refuses a call that may destroy files, until a whole checkpoint has come after that."""
     host, event = reading.event_of(
         reading.decoded(request.payload), request.host, request.event_name
     )

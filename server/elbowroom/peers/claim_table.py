@@ -32,7 +32,7 @@ def count_announced(space: Space, peer_id: str) -> int:
 
 
 def put_reading(space: Space, peer_id: str, worktree: str, path: str, now: float) -> None:
-    """A claim that is there already stays as it is."""
+    """Adds a reading claim, unless the peer has a claim on the path already."""
     space.execute(
         "INSERT OR IGNORE INTO claims VALUES (?, ?, ?, 0, 'reading', '', ?, ?, 0, 0, NULL)",
         (peer_id, worktree, path, now, now),
@@ -86,7 +86,7 @@ def delete(space: Space, peer_id: str, worktree: str, path: str, announced: bool
 
 
 def delete_unannounced(space: Space, peer_id: str, path: str | None = None) -> None:
-    """The peer's claims on one path, or on all."""
+    """Deletes the peer's unannounced claims on one path, or on all."""
     space.execute(
         "DELETE FROM claims WHERE peer_id = ?1 AND NOT announced AND (?2 IS NULL OR path = ?2)",
         (peer_id, path),
@@ -98,5 +98,5 @@ def delete_all_of(space: Space, peer_id: str) -> None:
 
 
 def delete_expired(space: Space, now: float) -> None:
-    """Only announced claims expire. The others end with a turn, or when a document closes."""
+    """Deletes announced claims that have run out. The others end with a turn or a document."""
     space.execute("DELETE FROM claims WHERE announced AND until < ?", (now,))

@@ -52,7 +52,7 @@ def held(space: Space, live: Iterable[Peer], paths: Sequence[str] | None = None)
 
 
 def _in_force(claim: Claim, now: float) -> Claim | None:
-    """A claim dated in the future was made before the clock was set back, and has lapsed."""
+    """Whether it holds. One dated in the future, before the clock was set back, has lapsed."""
     if claim.announced:
         return claim if claim.since - 1 <= now < claim.until else None
     if claim.peer.kind == peers.AGENT:
@@ -69,7 +69,7 @@ def read(space: Space, peer_id: str, worktree: str, path: str) -> None:
 
 
 def write(space: Space, peer: Peer, worktree: str, path: str) -> None:
-    """A person's hold lapses soon after their last keystroke; an agent's lasts for its turn."""
+    """Claims a file: for an agent's turn, or until soon after a person's last keystroke."""
     now = time.time()
     until = now + peers.PERSON_TURN_SECONDS if peer.kind == peers.WINDOW else float("inf")
     claim_table.put_writing(space, peer.id, worktree, path, now, until)
@@ -96,7 +96,7 @@ def withdraw_unsaved(space: Space, peer: Peer, path: str) -> None:
 
 
 def expect_typing(space: Space, agent_id: str, file: str, seconds: float) -> None:
-    """An editor's own agent edits through the buffer, which LSP cannot tell from a person."""
+    """Notes that an editor's agent is about to type into a buffer, as a person would."""
     state.typing_until(file).put(space, agent_id, time.time() + seconds)
 
 

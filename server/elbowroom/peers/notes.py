@@ -128,7 +128,7 @@ def leave(
 
 
 def withdraw(space: Space, note_id: str, name: str) -> Note:
-    """Those who have read it are told so, by a note from `name`. Nobody else ever sees it."""
+    """Withdraws a note. Those who have read it are told so, by a note from `name`."""
     note_id, now = note_id.strip(), time.time()
     with space.transaction():
         sql = f"SELECT {_COLUMNS}, {HOLDS} FROM notes WHERE id = :id AND NOT {IS_WITHDRAWAL}"
@@ -171,7 +171,7 @@ def insert(space: Space, note: Note) -> bool:
 
 
 def unread(space: Space, reader: Reader, limit: int, *, asked: bool = False) -> list[Note]:
-    """The oldest first. This marks nothing: a note is read only once it has been shown.
+    """Returns the unread notes, oldest first. They count as read only once they are shown.
 
     Unless the reader `asked` for its notes, it is spared old news: what an agent left over a day
     before the reader came, if somebody has read it and it was given no time to last.
@@ -194,7 +194,7 @@ def to_deliver(space: Space, reader: Reader) -> tuple[list[Note], str]:
 
 
 def newest(space: Space, limit: int) -> list[Note]:
-    """Those that still hold, whoever they are for."""
+    """Returns the newest notes that still hold, whoever they are for."""
     sql = f"SELECT {_COLUMNS} FROM notes WHERE {HOLDS} ORDER BY seq DESC LIMIT :limit"
     return [Note(*row) for row in space.query(sql, {"now": time.time(), "limit": limit})]
 
@@ -205,7 +205,7 @@ def ends_at(space: Space, note: Note) -> float | None:
 
 
 def names_used(space: Space) -> set[str]:
-    """Those who have left or read a note."""
+    """Returns the names of those who have left or read a note."""
     sql = "SELECT sender FROM notes UNION SELECT reader FROM note_reads"
     return {name for (name,) in space.query(sql)}
 
@@ -215,13 +215,13 @@ def count(space: Space) -> int:
 
 
 def already_read(space: Space, reader: Reader, limit: int) -> list[Note]:
-    """The last few, oldest first."""
+    """Returns the last few notes that it has read, oldest first."""
     condition = f"EXISTS ({_READ}) AND NOT {IS_WITHDRAWAL}"
     return _select(space, reader, condition, "DESC", limit)[::-1]
 
 
 def undelivered(space: Space, reader: Reader, limit: int) -> list[Note]:
-    """Being shown beside some other answer, perhaps cut short, does not deliver a note."""
+    """Returns the notes not yet delivered. Being shown beside another answer does not count."""
     return _select(space, reader, f"NOT EXISTS ({_READ} AND delivered_at IS NOT NULL)", "", limit)
 
 

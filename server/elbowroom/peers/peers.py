@@ -47,7 +47,7 @@ class Peer(NamedTuple):
         return 0 < self.active_until - time.time() <= AGENT_TURN_SECONDS + 1
 
     def is_with(self, other: "Peer") -> bool:
-        """The same worker, or a parent and its child: those never guard against each other."""
+        """Whether both are one worker, or parent and child, who never guard against each other."""
         return self.id in (other.id, other.parent_id) or self.parent_id == other.id
 
 
@@ -93,7 +93,7 @@ def join(
 
 
 def _free_name(space: Space, kind: str, host: str, worktree: str, taken: set[str]) -> str:
-    """Credit and read notes go by name, so an agent never gets a name that another has had.
+    """Returns a new peer's name. Credit goes by name, so an agent never gets a used one.
 
     A window is the same person again, and takes the name that its worktree last used.
     """
@@ -143,7 +143,7 @@ def is_a_windows_name(space: Space, name: str) -> bool:
 
 
 def window_names(space: Space) -> set[str]:
-    """Of this machine, open or closed."""
+    """Returns the names of this machine's windows, open or closed."""
     rows = space.query("SELECT DISTINCT name FROM peers WHERE kind = ?", (WINDOW,))
     return {name for (name,) in rows}
 
@@ -160,7 +160,7 @@ def all_names(space: Space) -> set[str]:
 
 
 def agent_names(space: Space) -> list[str]:
-    """Of this machine, present or gone."""
+    """Returns the names of this machine's agents, present or gone."""
     rows = space.query("SELECT DISTINCT name FROM peers WHERE kind = ?", (AGENT,))
     return [name for (name,) in rows]
 
@@ -188,7 +188,7 @@ def ended_before(space: Space, moment: float) -> list[str]:
 
 
 def resume(space: Space, peer: Peer, worktree: str, pid: int | None) -> Peer:
-    """A known session speaks again: perhaps after its end, or in another process or place."""
+    """Updates a known session's peer, which may have ended or moved to another process or place."""
     started = processes.start_of(pid) if pid else None
     name, now = peer.name, time.time()
     with space.transaction():
@@ -215,7 +215,7 @@ def resume(space: Space, peer: Peer, worktree: str, pid: int | None) -> Peer:
 
 
 def live(space: Space) -> list[Peer]:
-    """Those still here, oldest first. Whoever notices that one has died cleans up after it."""
+    """Returns the peers still here, oldest first, and cleans up after those that have died."""
     rows = space.query(f"SELECT {_COLUMNS} FROM peers WHERE ended_at IS NULL ORDER BY started_at")
     namespace, now = native.pid_namespace(), time.time()
     alive = []
@@ -239,7 +239,7 @@ def is_alive(peer: Peer) -> bool:
 
 
 def windows_in(space: Space, worktree: str) -> list[str]:
-    """Their ids."""
+    """Returns the ids of the windows that are open in this worktree."""
     sql = "SELECT id FROM peers WHERE ended_at IS NULL AND (kind, worktree) = (?, ?)"
     return [peer_id for (peer_id,) in space.query(sql, (WINDOW, worktree))]
 

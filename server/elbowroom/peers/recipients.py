@@ -37,7 +37,7 @@ def doubt(room: Room, recipient: str | None) -> str | None:
 
 
 def _here(room: Room) -> set[str]:
-    """People are not peers unless they have a window open, and read their notes when they like."""
+    """Returns the names of those who are here. A person always is, even with no window open."""
     people = [f"{notes.PERSON}@{machine}" for machine in other_machines.machines(room.space)]
     present = (name for each in presence.here(room) for name in (*each.names, each.branch))
     return {notes.PERSON, *people, *filter(None, present)}

@@ -37,7 +37,7 @@ class Wait(NamedTuple):
 
     @property
     def is_in_force(self) -> bool:
-        """A process that is killed cannot take its wait back."""
+        """Whether the wait still holds. A process that is killed cannot take its wait back."""
         pid, start, namespace = self.process
         if not self.since - 1 <= time.time() < self.until + 1:
             return False
@@ -50,7 +50,7 @@ def _stored(space: Space) -> dict[str, list[Wait]]:
 
 
 def in_force(space: Space) -> dict[str, list[Wait]]:
-    """By the waiter's id."""
+    """Returns the waits that still hold, by the waiter's id."""
     return {
         peer_id: [wait for wait in each if wait.is_in_force]
         for peer_id, each in _stored(space).items()
@@ -125,7 +125,7 @@ def _may_share_a_file(one: list[str], other: list[str]) -> bool:
 
 
 def _may_share_a_name(one: str, other: str) -> bool:
-    """Two globs can, if neither their plain beginnings nor their plain ends differ."""
+    """Whether one name could match both, going by the globs' plain beginnings and ends."""
     if not (globs.is_glob(one) and globs.is_glob(other)):
         return globs.overlap(one, other)
     (start, *_, end), (their_start, *_, their_end) = (

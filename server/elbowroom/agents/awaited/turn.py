@@ -83,7 +83,7 @@ class Turn(Awaited):
         return [f"It still holds {files(kept)}."] if kept else []
 
     def _commits(self, peer: Peer, present: Sequence[Presence]) -> list[str]:
-        """Git names the same author for all peers, so a shared worktree needs the hooks' word."""
+        """Returns the commits awaited. In a shared worktree, only the hooks know whose they are."""
         room = self._room
         if (worktree := room.worktree_at(peer.worktree)) is None:
             return []

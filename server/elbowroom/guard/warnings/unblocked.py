@@ -47,7 +47,7 @@ class Obstacle(NamedTuple):
 
 
 def advice(call: ToolCall, obstacles: Sequence[Obstacle]) -> list[str]:
-    """How to wait, if waiting would settle them all."""
+    """Returns how to wait, if waiting would clear all the obstacles."""
     ends = {each.until for each in obstacles}
     if ends == {Until.RELEASED}:
         paths = json.dumps(_files(call, obstacles)[:_MOST_NAMED], ensure_ascii=False)
@@ -58,7 +58,7 @@ def advice(call: ToolCall, obstacles: Sequence[Obstacle]) -> list[str]:
 
 
 def remember(call: ToolCall, obstacles: Sequence[Obstacle]) -> None:
-    """With no obstacles, the call is one that time will not settle."""
+    """Stores what is in the refused call's way. With no obstacles, it forgets the call."""
     distinct = list(dict.fromkeys(obstacles))
     with suppress(SpaceError), call.room.space.transaction():  # the refusal itself stands
         waiting = _waiting(call)
@@ -69,7 +69,7 @@ def remember(call: ToolCall, obstacles: Sequence[Obstacle]) -> None:
 
 
 def tell(call: ToolCall, script: Script | None, *, heard: bool, has_waited: bool) -> None:
-    """For a call that was not refused. An agent that `has_waited` has heard it from the tool."""
+    """Says which refused calls are now possible, unless the agent `has_waited` for that."""
     if not (waiting := _waiting(call)):
         return
     written = _written(call, script)
@@ -105,7 +105,7 @@ def _written(call: ToolCall, script: Script | None) -> list[str]:
 
 
 def _was_destroyed(call: ToolCall, obstacles: Sequence[Obstacle], since: float) -> bool:
-    """Work that was lost or stashed is out of the way too, but that is no good news."""
+    """Whether the work is out of the way only because it was lost, which is no good news."""
     files = {(each.worktree, each.path) for each in obstacles if each.until == Until.COMMITTED}
     recent = losses.listed(call.room.space.history) if files else []
     return any(loss.at >= since and (loss.worktree, loss.path) in files for loss in recent)

@@ -65,7 +65,7 @@ def with_ids(room: Room, ids: Sequence[str]) -> list[Knowledge]:
 
 
 def newest(room: Room, limit: int) -> list[Knowledge]:
-    """By the time of their last correction."""
+    """Returns the items that were saved or corrected last."""
     return _select(room, "true ORDER BY updated_at DESC LIMIT ?", limit)
 
 
@@ -154,8 +154,18 @@ def save(
 ) -> Knowledge:
     now = time.time()
     item = Knowledge(
-        new_id(), type, title.strip(), content, confidence, _paths(room, files), source_event,
-        dict(metadata or {}), author, task_id, now, now,
+        new_id(),
+        type,
+        title.strip(),
+        content,
+        confidence,
+        _paths(room, files),
+        source_event,
+        dict(metadata or {}),
+        author,
+        task_id,
+        now,
+        now,
     )
     return _store(room, item)
 
@@ -190,7 +200,7 @@ def correct(room: Room, item_id: str, author: str, **changes: Any) -> Knowledge:
 
 
 def withdraw(room: Room, item_id: str) -> Knowledge:
-    """The row stays, so that an import or another machine cannot bring it back."""
+    """Marks it withdrawn. The row stays, so that no import or other machine brings it back."""
     item, now = get(room, item_id), time.time()
     sql = "UPDATE knowledge SET withdrawn_at = ?1, updated_at = ?1 WHERE id = ?2"
     room.space.execute(sql, (now, item_id))
