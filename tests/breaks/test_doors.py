@@ -154,3 +154,11 @@ def test_the_dashboard_has_a_cell_for_each_side(app, other, request):
     for cell in (rows[0][1], rows[1][0]):
         assert (cell["state"], cell["count"]) == ("breaks", 1)
         assert RENAMED in cell["collisions"][0]["message"]
+
+
+def test_a_removal_is_its_removers_though_another_wrote_beside_it_later(app, other):
+    Hooked(other).edit(MONEY, f"{shop.OLD}\n    return round(x * 100)", "")
+    Hooked(other, "codex").edit(MONEY, "def tax(net):", "def tax(net, rate=5):")
+    shop.call(app)
+    [message] = said(app)
+    assert message.startswith("claude-1 (rename) removed `to_cents`")

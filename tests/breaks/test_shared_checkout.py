@@ -151,6 +151,7 @@ def test_check_names_both_until_the_call_follows(repo, caller, changer):
     )
     assert (found["path"], found["ranges"], found["peer"]["name"]) == (CART, [[6, 6]], "codex-1")
     assert repo.run("check").returncode == 1
+    assert said(repo, CART) == said(repo, MONEY) == [found["message"]]
     repo.git("add", CART)
     assert said(repo, "--staged") == []
 

@@ -52,7 +52,8 @@ class Causes:
             if self._is_being_rewritten(place, old):
                 self._changer.note_unread(step.path, DOES_NOT_PARSE)
                 return None
-            return told(change, step, place)
+            line = (self._base.text(step.path) or b"").split(b"\n")[old.line - 1]
+            return told(change, step, place)[0]._replace(removed=line), step
 
         if fault.found:
             path, name = fault.found.path, fault.found.definitions[0].name

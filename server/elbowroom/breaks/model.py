@@ -35,6 +35,7 @@ class Break(NamedTuple):
     is_my_change: bool = False  # and the use is theirs
     is_call: bool = False  # whether the use is one
     in_one_checkout: bool = False  # so that the use fails now, and not only after a merge
+    removed: bytes = b""  # the first line of what is gone, by which its remover is known
 
     def mirrored(self) -> "Break":
         """As the other side sees it."""

@@ -4,18 +4,19 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from elbowroom.authorship import record
 from elbowroom.breaks.model import Break, Change, Place
-from elbowroom.breaks.symbols import languages
-from elbowroom.breaks.symbols.model import UnsureError
 from elbowroom.collisions import authors, break_wording, kinds, quoting
 from elbowroom.collisions.model import Collision, Party, TheirPlace
 from elbowroom.collisions.participants import Participants
+from elbowroom.errors import SpaceError
+from elbowroom.git.diff import Hunk
 from elbowroom.merge.sides import Side
 from elbowroom.merge.versions import Version
+from elbowroom.repo.room import Room
 from elbowroom.text import joined_ranges, masked_line
 
 OF_A_FILE = (Change.MODULE_REMOVED, Change.MODULE_MOVED)
-_LEAVE_A_GAP = (Change.REMOVED, Change.IMPORT_DROPPED)
 _NAMED_BY_BOTH = (Change.DEFINED_TWICE, Change.SAME_PARENT)
 _INSTEAD_IS_NO_TEXT = (Change.MOVED, Change.MODULE_MOVED, Change.SAME_NUMBER)
 _SHOWN_CHARS = 120
@@ -32,13 +33,38 @@ def as_collisions(
     participants: Participants, side: Side, breaks: Sequence[Break]
 ) -> list[Collision]:
     """Finds who made each break on the other side. Those of the asker itself are dropped."""
-    theirs, found = _Drafts(side), []
-    for each in breaks:
-        path = each.theirs.path
-        span = _their_lines(each, theirs[path])
-        if party := authors.of_lines(participants, side, path, theirs[path], [span]):
-            found.append(Blamed(each, party))
-    return of_blamed(participants, side, found)
+    theirs = _Drafts(side)
+    parties = ((e, _author(participants, side, e, theirs[e.theirs.path])) for e in breaks)
+    return of_blamed(participants, side, [Blamed(each, party) for each, party in parties if party])
+
+
+def _author(
+    participants: Participants, side: Side, found: Break, draft: Version | None
+) -> Party | None:
+    """Who made the other side's part of a break. None if the asker did."""
+    path, asker, room = found.theirs.path, participants.asker, participants.room
+    if found.is_my_change or not (found.removed or draft is None):
+        return authors.of_lines(participants, side, path, draft, [_their_lines(found, draft)])
+    # What was removed has no line of theirs to ask about.
+    party = authors.of_lines(participants, side, path, draft, [(0, 0)])
+    if not (party and (root := party.worktree)):
+        return party
+    live = {peer.id: peer for peer in participants.live}
+    if draft:
+        writers = authors.Writers(room, live, party, path, draft, Version("", data=found.removed))
+        party, _ = writers.of_hunks([Hunk(0, 1, 0, 0)]) or (party, 0.0)
+    elif deleter := live.get(_deleter(room, root, path)):
+        party = Party.of_peer(deleter, party.branch)._replace(worktree=root)
+    return None if asker and party.id == asker.id else party
+
+
+def _deleter(room: Room, root: str, path: str) -> str:
+    """The id of the peer that surely deleted a file, or else nothing."""
+    with suppress(SpaceError):  # the break still stands
+        for change in record.of_file(room.space.history, root, path)[-1:]:
+            if change.after is None and change.credit.author and change.credit.is_certain:
+                return change.credit.author.id
+    return ""
 
 
 def of_blamed(participants: Participants, side: Side, breaks: Sequence[Blamed]) -> list[Collision]:
@@ -103,15 +129,9 @@ def _collision(
 def _their_lines(found: Break, draft: Version | None) -> tuple[int, int]:
     """The lines [start, end), counted from 0, whose last writer is the author."""
     text = (draft.data if draft else None) or b""
-    lines, (path, line) = text.split(b"\n"), found.theirs
-    if not found.is_my_change and (found.change in OF_A_FILE or draft is None):
+    lines, line = text.split(b"\n"), found.theirs.line
+    if not found.is_my_change and found.change in OF_A_FILE:
         return 0, len(lines)
-    if not found.is_my_change and found.change in _LEAVE_A_GAP:
-        # What is gone stood between this line and the next definition.
-        with suppress(UnsureError):
-            later = languages.of(path).outline_of(path, text).definitions
-            end = min((each.line for each in later if each.line > line), default=len(lines))
-            return (line if line > 1 else 0), end
     depth = 0
     for end, each in enumerate(lines[line - 1 : line + _LONGEST_CALL], line):
         depth += each.count(b"(") - each.count(b")")

@@ -37,8 +37,14 @@ def is_shared(participants: Participants) -> bool:
     return any(not one.is_with(other) for one in ([asker] if asker else here) for other in here)
 
 
+def _concerns(found: Blamed, paths: Sequence[str]) -> bool:
+    """Whether the reader's part is in these files, or for a reader who has no part, either."""
+    mine, theirs = found.broken.mine.path, found.broken.theirs.path
+    return mine in paths or (found.user is not None and theirs in paths)
+
+
 class SharedCheckout:
-    """Serves one check."""
+    """Seeks the breaks between the peers of the asker's checkout, for one check."""
 
     def __init__(self, participants: Participants, *, quick: bool) -> None:
         self._participants, self._quick = participants, quick
@@ -64,7 +70,7 @@ class SharedCheckout:
             users, self.past_the_limit = users[: limits.SOURCE_FILES], users[limits.SOURCE_FILES :]
             self._committed.prefetch(users)
             found = [each for path in in_time(users) for each in self._breaks_in(path)]
-        asked = [each for each in found if paths is None or each.broken.mine.path in paths]
+        asked = [each for each in found if paths is None or _concerns(each, paths)]
         return breaks.of_blamed(self._participants, self._me, asked)
 
     @cached_property

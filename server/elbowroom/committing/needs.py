@@ -38,7 +38,7 @@ def of_shares(room: Room, caller: Caller, shares: Sequence[Share]) -> list[Neede
     before = SideFiles.of_commit(room, head.tip or "")
     on_disk = SideFiles(room, Side(room, head, room.here), head.tip or "")
     blobs = room.git.blobs([share.entry.id for share in taken if share.entry])
-    texts = {e.path: as_plain_text(blobs[e.entry.id]) if e.entry else None for e in taken}
+    texts = {s.path: as_plain_text(blobs[s.entry.id]) if s.entry else None for s in taken}
     sides = before, EditedFiles(room, before, texts), on_disk
     before.prefetch([*texts, *left])
     with failing_plainly():
