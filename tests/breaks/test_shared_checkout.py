@@ -171,6 +171,15 @@ def test_both_may_write_in_one_file(repo, caller, changer):
     assert f"codex-1 {RENAMED}" in heard.told
 
 
+def test_a_call_may_need_its_authors_later_lines_in_the_changed_file(repo, caller, changer):
+    repo.write("prices.py", "class Price:\n    def net(self):\n        pass\n\n\nRATE = 5\n")
+    repo.commit()
+    changer.edit("prices.py", "    def net(self):", "    def gross(self):")
+    caller.edit("prices.py", "RATE = 5", "RATE = 5\nFREE = Price()")
+    heard = caller.write("bill.py", "import prices\n\nprices.FREE.net()\n")
+    assert "codex-1 renamed `Price.net`" in heard.told
+
+
 def test_a_rename_through_a_package_is_traced_to_its_definition(repo, caller, changer):
     repo.write("shop/__init__.py", "from shop.fees import fee\n")
     repo.write("shop/fees.py", "def fee(x):\n    return x\n")
@@ -244,6 +253,24 @@ def test_an_older_call_is_the_renamers_to_update_though_a_peer_touched_its_line(
     caller.edit(CART, CALL.rstrip(), CALL.rstrip() + " + 1")
     assert changer.edit(MONEY, OLD, NEW).told == ""
     assert said(repo) == []
+
+
+def test_a_new_call_counts_though_a_line_like_it_was_committed(repo, caller, changer):
+    shop.call(repo)
+    repo.commit()
+    changer.run("sed -i s/to_cents/in_cents/ money.py cart.py")
+    caller.read(CART)
+    heard = caller.edit(CART, LAST_LINE, f"{LAST_LINE}\n\n\ndef net(due):\n{CALL.rstrip()}")
+    assert f"codex-1 {RENAMED}" in heard.told
+
+
+def test_a_call_counts_in_a_copy_of_the_function_that_the_renamer_updated(repo, caller, changer):
+    shop.call(repo)
+    repo.commit()
+    body = repo.read(CART).partition("def total(prices):\n")[2]
+    changer.run("sed -i s/to_cents/in_cents/ money.py cart.py")
+    heard = caller.run(f"printf '\\n\\ndef again(prices):\\n%s' '{body}' >> cart.py")
+    assert f"codex-1 {RENAMED}" in heard.told
 
 
 def test_the_calls_of_an_agent_that_has_ended_raise_nothing(repo, caller, changer):

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from elbowroom.breaks import uses
 from elbowroom.breaks.causes import Causes
-from elbowroom.breaks.files import EditedFiles, SideFiles
+from elbowroom.breaks.files import EditedFiles, MergedFiles, SideFiles
 from elbowroom.breaks.model import Break
 from elbowroom.breaks.symbols.language import Step
 from elbowroom.breaks.symbols.model import UnsureError, words_in
@@ -59,15 +59,26 @@ def of_use(
 ) -> Culprit | None:
     """None if the use worked before none of these writes, as with a typing error."""
     texts: dict[str, bytes | None] = {}
+    earlier = now
     with suppress(UnsureError):
         for write in _suspects(room, now, failing, writes):
-            texts[write.path] = write.before()
+            texts[write.path] = _undone(room, earlier, write)
             earlier = EditedFiles(room, now, dict(texts))
             if (trail := uses.trail_if_sound(earlier, failing.path, failing.use)) is not None:
                 changed = [step for step in trail if uses.has_changed(earlier, now, step)]
                 found = Causes(room, earlier, now).of(failing._replace(changed=changed))
                 return Culprit(write, *found) if found else None
     return None
+
+
+def _undone(room: Room, files: SideFiles, write: Write) -> bytes | None:
+    """The file without this write, but with later ones, unless they are in the same lines."""
+    path, before, after = write.path, write.before(), write.after()
+    if None in (before, after, files.text(path)):
+        return before
+    old, new = (EditedFiles(room, files, {path: text}) for text in (before, after))
+    merged = MergedFiles(room, new, old, files)
+    return before if merged.has_conflict(path) else merged.text(path)
 
 
 def _suspects(

@@ -26,6 +26,7 @@ from elbowroom.peers import peers
 from elbowroom.peers.peers import Peer
 from elbowroom.text import as_plain_text
 
+_NOT_BY_NAME = (Change.PARAMETERS, *breaks.OF_A_FILE)  # counting its name says nothing of a use
 _NOT_YET = math.inf  # the time of a write that is not on disk
 
 
@@ -113,12 +114,25 @@ class SharedCheckout:
 
     def _breaks_in(self, path: str) -> Iterator[Blamed]:
         with suppress(UnsureError):
-            old, text = self._committed.text(path), self._now.text(path) or b""
-            added = lines.beyond(lines.of(text), lines.of(old))
-            whole = text.split(b"\n")
-            for failing in uses.failing(self._now, path, new_lines(old, text)):
-                if (line := whole[failing.use.line - 1]) in added:
-                    yield from self._blame(failing, line)
+            text = self._now.text(path) or b""
+            whole, numbers = text.split(b"\n"), set(new_lines(self._committed.text(path), text))
+            if len(self._writers[path]) > 1:  # one may have copied a line that another changed
+                written = {key for write in self._writes(path) for key in self._written(write)}
+                numbers |= {n for n, line in enumerate(whole, 1) if lines.key(line) in written}
+            for failing in uses.failing(self._now, path, sorted(numbers)):
+                yield from self._blame(failing, whole[failing.use.line - 1])
+
+    def _written(self, write: Write) -> list[int]:
+        """The keys of the lines that a write added; none if its texts were not kept."""
+
+        def compare() -> list[int]:
+            added = lines.beyond(lines.of(write.after()), lines.of(write.before()))
+            return list(lines.keys_of(added))
+
+        with suppress(UnsureError):
+            key = ("lines written", write.ids)
+            return self._room.git.answers.one(key, compare) if write.ids else compare()
+        return []
 
     def _blame(self, failing: BrokenUse, line: bytes) -> Iterator[Blamed]:
         if not (users := self._authors(failing.path, line)):
@@ -136,7 +150,7 @@ class SharedCheckout:
             return
         broken, asker = culprit.broken._replace(in_one_checkout=True), self._participants.asker
         for user, is_certain in ((self._live[each], sure) for each, sure in users.items()):
-            if changer.is_with(user) or not self._has_begun(user, broken):
+            if changer.is_with(user) or not self._has_begun(user, broken, line):
                 continue
             if asker is None or asker.is_with(user):
                 party = self._party(changer, is_certain=culprit.write.is_certain)
@@ -156,18 +170,20 @@ class SharedCheckout:
         else:
             credits = ledgers.who_wrote(self._room.space.history, self._root, path, [line])
             found = {each.author.id: each.is_certain for each in credits if each.author}
+            if line in lines.of(self._committed.text(path)):  # equal lines cannot be told apart
+                found = dict.fromkeys(self._writers[path], False) | found
         return {each: is_certain for each, is_certain in found.items() if each in self._live}
 
-    def _has_begun(self, user: Peer, broken: Break) -> bool:
-        """False if the name was on the line already, so that it is the changer's to update."""
+    def _has_begun(self, user: Peer, broken: Break, line: bytes) -> bool:
+        """Whether the use is this peer's own doing. An older one is the changer's to update."""
         path, word = broken.mine.path, broken.name.rpartition(".")[2].encode()
-        if broken.change is Change.PARAMETERS or word not in (self._committed.text(path) or b""):
+        committed = self._committed.text(path) or b""
+        may_be_older = word in committed and broken.change not in _NOT_BY_NAME
+        if not (may_be_older or line in lines.of(committed)):
             return True
-        return broken.change in breaks.OF_A_FILE or any(
-            (write.after() or b"").count(word) > (write.before() or b"").count(word)
-            for write in self._writes(path)
-            if write.writer == user.id
-        )
+        own = [write for write in self._writes(path) if write.writer == user.id]
+        texts = ((write.before() or b"", write.after() or b"") for write in own)
+        return sum(after.count(word) - before.count(word) for before, after in texts) > 0
 
     def _party(self, peer: Peer, *, is_certain: bool) -> Party:
         party = Party.of_peer(peer, self._me.head.branch)
