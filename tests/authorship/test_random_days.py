@@ -37,6 +37,7 @@ class Day:
         self.repo.commit(), self.repo.git("branch", "upstream")
         self.agents = {f"{h}-1": InProcess(self.repo, h).at_work() for h in ("claude", "codex")}
         self.authors = {}  # of each line, by its one word
+        self.changers = set()  # a committed line's next change is the work of whoever makes it
 
     def texts(self):
         return {path: self.repo.read(path) for path in FILES if (self.repo / path).is_file()}
@@ -60,6 +61,9 @@ class Day:
         how = self.random.choice(["shell", "shell", "script", "tool"])
         self.log.append((name, how, command))
         self.authors[line] = name
+        if kinds in (FORMATS, MOVES):
+            committed = self.repo.git("grep", "-h", "work", "HEAD", check=False).splitlines()
+            self.changers |= {(word_of(each), name) for each in committed}
         if name == PERSON:
             subprocess.run(["bash", "-c", command], cwd=self.repo.root, capture_output=True)
             agent = self.random.choice(list(self.agents.values()))
@@ -82,6 +86,7 @@ class Day:
                     room.space.history, room.here.root, path, [line.encode()]
                 )
                 if credit.is_certain and credit.author.name != self.authors[word_of(line)]
+                if (word_of(line), credit.author.name) not in self.changers
             ]
 
     def live(self, steps):
