@@ -14,7 +14,7 @@ import pytest
 from elbowroom.checkpoints import on_disk
 from elbowroom.git.repository import Worktree
 from support.in_process import InProcess, files_holding
-from support.repos import Repo
+from support.repos import Repo, numbered
 
 FIXTURES = Path(__file__).with_name("fixtures")
 RELEASES = sorted(FIXTURES.glob("space-*.json"))
@@ -89,3 +89,8 @@ def test_a_loss_that_was_not_yet_told_is_told_after_the_upgrade(stored):
     agent = InProcess(stored, session=session.removeprefix("claude:"))
     assert "destroyed your uncommitted work in gone.png, lost.txt" in agent.prompt().told
     assert "lost.txt" not in agent.prompt().told
+
+
+def test_an_earlier_releases_lines_are_committed_by_their_authors(stored):
+    assert stored.run("commit", "-m", "Second", "--as", "claude-2").returncode == 0
+    assert stored.git("show", "HEAD:a.txt") + "\n" == numbered(20, _15="by the second agent")

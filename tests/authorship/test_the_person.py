@@ -68,6 +68,15 @@ def test_a_save_over_lines_that_the_person_has_seen_is_their_decision(app, ann, 
     assert CHANGED in told and "lost" not in told and alerts(window) == "[]"
 
 
+def test_an_agent_hears_once_of_a_line_that_the_person_goes_on_editing(app, ann, window):
+    ann.edit("a.txt", "line 5", "delay = backoff(tries, 10)")
+    told = ""
+    for value in ("3", "4", "5"):
+        saves(window, app, numbered(_5=f"delay = backoff(tries, {value})"))
+        told += ann.news()
+    assert told.count(CHANGED) == 1 and len(lost(app)) == 1
+
+
 def test_a_stale_save_after_a_reload_of_the_window_is_a_loss(app, ann, editor):
     ann.edit("a.txt", "line 5", "ann's")
     ann.send("stop")
@@ -125,3 +134,22 @@ def test_a_warning_names_each_lines_own_author(app, other, ann):
         ([[7, 7]], "claude-2 (fix-login, ended)"),
         ([[25, 25]], "claude-3 (fix-login)"),
     ]
+
+
+def test_a_hover_gives_each_lines_own_age(app, other, ann, editor, monkeypatch):
+    writer, now = type(ann)(other), time.time
+    with monkeypatch.context() as earlier:
+        earlier.setattr(time, "time", lambda: now() - 7300)
+        writer.edit("a.txt", "line 7", "old")
+    writer.edit("a.txt", "line 25", "new")
+    window = editor(app)
+    window.open(app / "a.txt")
+
+    def hover(line):
+        place = {"line": line - 1, "character": 0}
+        document = {"uri": (app / "a.txt").as_uri()}
+        return str(
+            window.request("textDocument/hover", {"textDocument": document, "position": place})
+        )
+
+    assert "2h ago" in hover(7) and "2h ago" not in hover(25) and "claude-2" in hover(25)

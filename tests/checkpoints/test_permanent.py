@@ -11,6 +11,8 @@ from pathlib import Path
 
 import pytest
 
+from elbowroom.checkpoints import pruning
+from elbowroom.repo.room import Room
 from support.in_process import files_holding
 from support.repos import ELBOWROOM, Repo
 
@@ -96,3 +98,13 @@ def test_they_are_read_where_they_cannot_be_moved(old, locked, tmp_path):
         subprocess.run(["chmod", "-R", "u+w", old / locked], check=True)
     assert "The shopping cart" in shown.stdout, shown.stderr
     assert (len(waiting(old)), [*scratch.iterdir()]) == (4, [])
+
+
+def test_neither_age_nor_a_full_budget_removes_them(old):
+    before = listed(old)
+    history = Room(str(old.root)).space.history
+    for needed in (0, pruning.budget() - 4096, pruning.budget() // 2):
+        with history.transaction():
+            pruning.make_room(history, needed)
+    assert listed(old) == before
+    assert "The shopping cart" in old.run("rescue", "shop/cart.py").stdout

@@ -40,7 +40,7 @@ class Ledger:
 
     def all_of(self, line: bytes) -> list[Credit]:
         """Of its copies in the file, and the spare ones."""
-        return self._credits.get(lines.key(line)) or [self._others] * bool(self._others.at)
+        return self._credits.get(lines.key(line)) or ([self._others] if self._others.at else [])
 
     def of(self, line: bytes, copies: int) -> list[Credit]:
         if not self._credits:

@@ -165,11 +165,19 @@ class Comparison:
     def _record(self, change: Difference) -> None:
         history, root, seen, found = self._history, self._root, change.seen, change.found
         now = Seen(
-            *(change.path, found.stamp, found.content, found.unkept, found.mode),
-            *(self._tip, change.base, change.is_dirty, time.time()),
-            change.ledger.credits_in(change.new_work),
-            seen.staged_by if seen and change.is_dirty else None,
-            *(found.is_opaque, change.is_ignored),
+            path=change.path,
+            stamp=found.stamp,
+            content=found.content,
+            unkept=found.unkept,
+            mode=found.mode,
+            tip=self._tip,
+            base=change.base,
+            is_dirty=change.is_dirty,
+            at=time.time(),
+            credits=change.ledger.credits_in(change.new_work),
+            staged_by=seen.staged_by if seen and change.is_dirty else None,
+            is_opaque=found.is_opaque,
+            is_ignored=change.is_ignored,
         )
         last_seen.put(history, root, now)
         ledgers.put(history, root, change.path, change.ledger)

@@ -62,7 +62,9 @@ class Keeper:
             return _without_room(found)
         try:
             contents.write_large(
-                *(history, content, self._worktree.file(path)),
+                history,
+                content,
+                self._worktree.file(path),
                 is_private=is_ignored or redaction.is_secret_named(path),
                 may_link=bool(is_unlinked),
             )

@@ -48,11 +48,24 @@ def record(room: Room, worktree: Worktree, changes: Sequence[Difference]) -> Non
         if lost and (loss := _loss(room, worktree, change, lost, accidental)):
             announcing.accident(room, loss, change.call)
             continue
-        # A person who has only added to a line has overruled nobody.
-        written = b"\n".join(change.written) if taken else b""
-        changed = {line: each for line, each in taken.items() if line.strip() not in written}
+        changed = _overruled(change, taken) if taken else {}
         if changed and (loss := _loss(room, worktree, change, changed, deliberate)):
             announcing.decision(room, loss)
+
+
+def _overruled(change: Difference, taken: Gone) -> Gone:
+    """Without the lines that a person has only added to, or has gone on editing."""
+    written = b"\n".join(change.written)
+
+    def is_own_draft(line: bytes) -> bool:
+        last = change.gone[line][0].author
+        return line in change.edited and (last is None or last.kind == peers.WINDOW)
+
+    return {
+        line: credits
+        for line, credits in taken.items()
+        if line.strip() not in written and not is_own_draft(line)
+    }
 
 
 def _select(gone: Gone, is_chosen: Callable[[bytes, Credit], bool]) -> Gone:
@@ -74,7 +87,8 @@ def _unexcused(room: Room, worktree: Worktree, change: Difference) -> Gone:
         room, change.actor, worktree, seen, call.fingerprint if call else None
     )
     everyone = {part for each in set(chain(*change.gone.values())) for part in each.parts()}
-    if all(map(allowed.allows_all_of, everyone)):
+    is_doubtful = bool(call and call.may_be_idle and not change.is_sure)
+    if all(map(allowed.allows_all_of, everyone)) and not is_doubtful:
         return {}
     wipes, quotes = change.is_wiped, bool(call and call.quotes)
     by_name = change.is_replaced_by_name or change.found.text == b""
@@ -84,6 +98,8 @@ def _unexcused(room: Room, worktree: Worktree, change: Difference) -> Gone:
         is_agents = credit.author is not None and credit.author.kind == peers.AGENT
         if not wipes and (lines.is_deletion(line) or (call is None and not is_agents)):
             return False
+        if is_doubtful and credit.is_certain and credit.is_own(change.actor):
+            return credit.is_work  # a person may have done it, so it is listed
         if call and is_persons and is_agents and allowed.has_seen(line, credit):
             return not credit.is_own(change.actor)  # no loss, but the agent should know
         return not allowed.allows(line, credit, wipes=wipes, quotes=quotes, by_name=by_name)
@@ -122,15 +138,19 @@ def _loss(
     replaced_by = (change.found.content if change.is_dirty else None) or seen.base
     has_copy = not seen.unkept and contents.find(room.space.history, seen.content)
     return Loss(
-        *(new_id(), call.id if call else act, call.author.name if call else None),
-        *(announcing.cause_of(call, change.is_sure), worktree.root, change.path),
-        seen.content if has_copy else None,
-        None if has_copy else seen.unkept or on_disk.OUTDATED,
-        seen.mode,
-        None if change.found.is_opaque else replaced_by,
-        newest_of(credit for credits in lost.values() for credit in credits),
-        sum(len(credits) for line, credits in lost.items() if lines.is_text(line)),
-        time.time(),
+        id=new_id(),
+        act=call.id if call else act,
+        actor=call.author.name if call else None,
+        cause=announcing.cause_of(call, change.is_sure),
+        worktree=worktree.root,
+        path=change.path,
+        content=seen.content if has_copy else None,
+        unkept=None if has_copy else seen.unkept or on_disk.OUTDATED,
+        mode=seen.mode,
+        replaced_by=None if change.found.is_opaque else replaced_by,
+        authors=newest_of(credit for credits in lost.values() for credit in credits),
+        lines=sum(len(credits) for line, credits in lost.items() if lines.is_text(line)),
+        at=time.time(),
     )
 
 

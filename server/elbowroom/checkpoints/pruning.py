@@ -21,6 +21,7 @@ from elbowroom.checkpoints import (
     refused_calls,
     versions,
 )
+from elbowroom.checkpoints.permanent import is_permanent
 from elbowroom.errors import ElbowroomError
 from elbowroom.news import notices
 from elbowroom.store.space import Space
@@ -77,6 +78,8 @@ def make_room(
     sizes = contents.sizes(history)
     current = {*fresh, *filterfalse(_is_large, last_seen.contents_in_use(history))}
     old_losses = [*losses.stashed(history), *reversed(losses.listed(history))]
+    current |= {loss.content or "" for loss in old_losses if is_permanent(loss)}
+    old_losses = list(filterfalse(is_permanent, old_losses))
     old_losses.sort(key=lambda loss: not _is_large(loss.content))
     spared = {loss.content for loss in old_losses if for_large_file and loss.at >= cutoff}
     if needed and needed + sum(sizes.get(each or "", 0) for each in current | spared) > most:

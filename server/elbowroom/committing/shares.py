@@ -178,7 +178,7 @@ class File:
     def _where(self, woven: Woven, changes: Sequence[Owners]) -> str:
         raw = effects.text_of(self.room, self.seen.content) or b""
         is_filtered = as_plain_text(raw) != as_plain_text(woven.on_disk.joined())
-        return _places(woven, changes) + " of what git's filter stores" * is_filtered
+        return _places(woven, changes) + (" of what git's filter stores" if is_filtered else "")
 
     def _stored(self, text: Text, mode: str) -> IndexEntry:
         return IndexEntry(mode, git_commit.store(self.room.here.root, text.joined()))

@@ -18,7 +18,7 @@ from elbowroom.text import Range, split_lines
 _MOST = 500
 
 
-class Change(NamedTuple):
+class Mark(NamedTuple):
     """Lines of the document that somebody else changed."""
 
     lines: Range
@@ -35,7 +35,7 @@ class Change(NamedTuple):
         return self.hunk in their_hunks(found.overlap)
 
 
-def elsewhere(room: Room, others: Sequence[Presence], found: Sequence[Collision]) -> list[Change]:
+def elsewhere(room: Room, others: Sequence[Presence], found: Sequence[Collision]) -> list[Mark]:
     live, changes = {each.peer.id: each.peer for each in others}, {}
     for collision in found:
         if (overlap := collision.overlap) and overlap.mine and overlap.theirs:
@@ -49,14 +49,14 @@ def elsewhere(room: Room, others: Sequence[Presence], found: Sequence[Collision]
             for hunk in overlap.their_hunks[:_MOST]:
                 [lines] = as_ranges([project(overlap.my_hunks, hunk.start, hunk.end)], total)
                 party, at = writers.of_hunks([hunk]) or (theirs, None)
-                change = Change(lines, party, collision, hunk, at)
+                change = Mark(lines, party, collision, hunk, at)
                 # Each author has a collision, and each of those has all of the file's hunks.
                 if (collision.rival, hunk) not in changes or change.clashes:
                     changes[collision.rival, hunk] = change
     return list(changes.values())
 
 
-def written_here(room: Room, others: Sequence[Presence], path: str, text: bytes) -> list[Change]:
+def written_here(room: Room, others: Sequence[Presence], path: str, text: bytes) -> list[Mark]:
     """Lines that live peers in this worktree wrote."""
     root = room.here.root
     parties = {
@@ -67,13 +67,13 @@ def written_here(room: Room, others: Sequence[Presence], path: str, text: bytes)
     ledger, total = ledgers.of(room.space.history, root, path), len(split_lines(text))
     written = spans.of(room, room.here, path, text, ledger) if ledger.has_others_than(None) else []
     return [
-        Change(as_ranges([(start, end)], total)[0], parties[credit.author.id], at=credit.at)
+        Mark(as_ranges([(start, end)], total)[0], parties[credit.author.id], at=credit.at)
         for start, end, credit in written[:_MOST]
         if credit.author and credit.is_certain and credit.author.id in parties
     ]
 
 
-def when(room: Room, change: Change) -> float | None:
+def when(room: Room, change: Mark) -> float | None:
     """When they wrote those lines, or else last changed the file. None for a branch."""
     overlap = change.collision.overlap if change.collision else None
     if change.at or overlap is None or overlap.theirs is None:

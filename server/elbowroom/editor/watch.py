@@ -111,7 +111,7 @@ class Watch:
             if me is None or each.peer.id != me.id
         )
 
-    def changes_in(self, path: str) -> list[marks.Change]:
+    def changes_in(self, path: str) -> list[marks.Mark]:
         me, text = self.window.peer, self.window.documents[path].data
         others = [each for each in self.present if me is None or each.peer.id != me.id]
         try:

@@ -8,7 +8,7 @@ from lsprotocol import types
 from elbowroom.collisions import quoting
 from elbowroom.collisions.model import Collision, Party
 from elbowroom.editor import marks
-from elbowroom.editor.marks import Change
+from elbowroom.editor.marks import Mark
 from elbowroom.lsp.views import View
 from elbowroom.memory.knowledge import knowledge
 from elbowroom.memory.timeline import query
@@ -57,7 +57,7 @@ def at(view: View, position: types.Position) -> types.Hover | None:
     return types.Hover(types.MarkupContent(types.MarkupKind.Markdown, "\n\n---\n\n".join(parts)))
 
 
-def _is_about(change: Change, line: int) -> bool:
+def _is_about(change: Mark, line: int) -> bool:
     """True if the line is one of theirs, or one of mine that clashes with them."""
     first, last = change.lines
     mine = change.collision.ranges if change.collision and change.clashes else []
@@ -89,7 +89,7 @@ def _who(party: Party) -> list[str]:
     return [f"**{_words(party.name)}**", *([f"on {literal(branch)}"] if branch else [])]
 
 
-def _change(view: View, change: Change) -> str:
+def _change(view: View, change: Mark) -> str:
     party, moment = change.party, marks.when(view.window.room, change)
     overlap = change.collision.overlap if change.collision else None
     facts = [
@@ -113,7 +113,7 @@ def _ago(moment: float) -> str:
     return "just now" if seconds < 60 else f"{age(seconds)} ago"
 
 
-def _diff(view: View, change: Change) -> list[str]:
+def _diff(view: View, change: Mark) -> list[str]:
     overlap, hunk = change.collision and change.collision.overlap, change.hunk
     if not overlap or hunk is None:
         return _logged_diff(view, change)
@@ -122,7 +122,7 @@ def _diff(view: View, change: Change) -> list[str]:
     return quoting.of_hunks(overlap, [hunk], _DIFF_LINES)
 
 
-def _logged_diff(view: View, change: Change) -> list[str]:
+def _logged_diff(view: View, change: Mark) -> list[str]:
     """The edit's diff from the timeline, since in this worktree the old lines are gone."""
     if redaction.is_secret_named(view.path) or change.at is None:
         return []

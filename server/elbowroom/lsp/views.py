@@ -8,7 +8,7 @@ from pygls import uris
 
 from elbowroom.collisions.model import Collision, TheirPlace
 from elbowroom.editor.disk_changes import DiskChange
-from elbowroom.editor.marks import Change
+from elbowroom.editor.marks import Mark
 from elbowroom.editor.window import Window
 from elbowroom.hosts.colours import colour_of
 from elbowroom.lsp.positions import Positions
@@ -22,7 +22,7 @@ class View(NamedTuple):
     data: bytes
     positions: Positions
     collisions: list[Collision]
-    changes: list[Change]
+    changes: list[Mark]
     checkouts: Mapping[str | None, str]  # the worktree that each branch is checked out in
     disk_change: DiskChange | None
 

@@ -172,7 +172,9 @@ class _Files:
                 obstacle = Obstacle(Until.COMMITTED, victim, self._worktree.root, path)
                 can_end = seen is not None and credit in seen.credits and not seen.is_ignored
                 yield Risk(
-                    *(line, affected.safe_way, victim),
+                    line,
+                    affected.safe_way,
+                    victim,
                     obstacle=obstacle if can_end else None,
                     is_final=bool(note),
                 )

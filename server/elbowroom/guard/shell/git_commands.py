@@ -125,7 +125,10 @@ class GitCommand(GitCall):
         safe_way = _ONLY_YOURS if how.writes else _STAGE_YOURS
         name = f"git {self.verb}"
         return AffectedFiles(
-            *(name, how, self.folder, patterns),
+            name,
+            how,
+            self.folder,
+            patterns,
             untracked=False,
             ignored=False,
             unlinks=True,
@@ -158,7 +161,7 @@ class GitCommand(GitCall):
         if verb in ("push", "save"):
             paths = [*rest, *(given.after_dashes or [])] if verb == "push" else []
             untracked = given.has("-u", "--include-untracked", "-a", "--all")
-            yield self._step(Step.PUSH_STASH, "-u" * untracked)
+            yield self._step(Step.PUSH_STASH, "-u" if untracked else "")
             if not given.has("-p", "-S", "--staged", "--pathspec-from-file"):
                 yield self._files(How.DISCARD, paths or None)._replace(
                     untracked=untracked, ignored=given.has("-a", "--all")
