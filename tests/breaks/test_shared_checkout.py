@@ -128,7 +128,7 @@ def test_both_hear_once_whoever_comes_second(repo, project, caller, changer, dee
         lambda: changer.edit(project.library, old, new).told,
     ]
     first, second = (step() for step in (steps if call_is_first else steps[::-1]))
-    later = next_turn(caller if call_is_first else changer)
+    later = (caller if call_is_first else changer).news()
 
     by_caller, by_changer = (later, second) if call_is_first else (second, later)
     assert first == ""

@@ -227,7 +227,7 @@ class Check:
         participants = self._participants
         if not (paths is None or any(map(languages.name_of, paths))):
             return []
-        self._met_somebody = True  # a peer may come, and break these from another file
+        self._met_somebody |= len(participants.live) > 1  # any may break these from another file
         if not (self._here.git_dir and shared_checkout.is_shared(participants)):
             return []
         if participants.me.head.operation:

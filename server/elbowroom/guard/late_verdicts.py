@@ -11,25 +11,17 @@ from elbowroom.guard.tool_call import ToolCall
 from elbowroom.guard.warnings import conflicts
 from elbowroom.peers import state
 
-_MOST_FILES = 100
-
 
 def tell_or_postpone(call: ToolCall, worktree: Worktree, paths: Sequence[str]) -> None:
     """Tells the conflicts of files just written, or leaves them for the next hook."""
     _tell(call, worktree, paths, {})
     if deadline.has_passed():
-        _postpone(call, [worktree.file(path) for path in paths])
+        conflicts.check_later(call, call.peer.id, [worktree.file(path) for path in paths])
 
 
 def postpone_writes(call: ToolCall) -> None:
-    _postpone(call, [w.file(path) for w, write in call.writes.items() for path in write.paths])
-
-
-def _postpone(call: ToolCall, files: Sequence[str]) -> None:
-    space = call.room.space
-    with space.transaction():
-        waiting = [*(state.UNCHECKED.get(space, call.peer.id) or []), *files]
-        state.UNCHECKED.put(space, call.peer.id, list(dict.fromkeys(waiting))[-_MOST_FILES:])
+    files = [w.file(path) for w, write in call.writes.items() for path in write.paths]
+    conflicts.check_later(call, call.peer.id, files)
 
 
 def tell_postponed(call: ToolCall) -> None:

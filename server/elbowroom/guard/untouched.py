@@ -17,12 +17,13 @@ from elbowroom.repo.room import Room
 class Untouched:
     def __init__(self, room: Room, asker: Peer, here: Worktree, paths: Sequence[str]) -> None:
         self._room, self._asker, self._here, self._paths = room, asker, here, paths
-        worktrees = room.worktrees()
+        worktrees, self._live = room.worktrees(), peers.live(room.space)
         self._key = repr(
             (
                 "untouched",
                 here.root,
                 paths,
+                [peer.id for peer in self._live],  # a newcomer may break them from another file
                 mutes.of(room.space, here.root),
                 [room.head(worktree) for worktree in worktrees],
                 default_branch.find(room),
@@ -36,7 +37,7 @@ class Untouched:
             return False
         if other_machines.revisions(space, self._paths):
             return False
-        held = claims.held(space, peers.live(space), self._paths)
+        held = claims.held(space, self._live, self._paths)
         others = [c for c in held if c.mode == claims.WRITING and c.peer.id != me.id]
         return not any(claim.covers(path) for claim in others for path in self._paths)
 

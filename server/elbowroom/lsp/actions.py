@@ -104,7 +104,7 @@ def _for_warning(
         body = f"I am changing {where}{view.path} too. Let's agree who does what."
         if collision.broken:  # a note is stored, so it quotes nothing that may be unsaved
             theirs = collision.their_places[0].label
-            body = f"My change to {collision.place} and yours to {theirs} merge, but then break."
+            body = f"My change to {collision.place} and yours to {theirs} do not work together."
         yield _command(f"Leave {party.name} a note", "note", uri=uri, to=party.name, body=body)
     if collision.broken:
         title = f"Mute the break of {collision.broken.name} with {party.name}"

@@ -71,7 +71,7 @@ def _break(view: View, collision: Collision) -> str:
     facts = [
         *_who(party),
         *(["unsaved"] if any(place.is_unsaved for place in places) else []),
-        "**merges with yours, and breaks**",
+        "**breaks**" if broken and broken.in_one_checkout else "**merges with yours, and breaks**",
     ]
     parts = [" · ".join(facts), *([f"“{_words(party.doing)}”"] if party.doing else [])]
     links = []

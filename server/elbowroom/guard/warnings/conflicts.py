@@ -15,10 +15,12 @@ from elbowroom.guard import advice, refusals
 from elbowroom.guard.tool_call import ToolCall
 from elbowroom.news import spots
 from elbowroom.news.spots import Spot
+from elbowroom.peers import state
 from elbowroom.text import split_lines
 
 _TOLD_IN_DETAIL = 2
 _QUOTED_LINES = 8
+_MOST_FILES = 100
 _DEFAULT_BRANCH = "default branch"  # its local and remote copies are one rival
 
 
@@ -32,6 +34,17 @@ def tell(call: ToolCall, worktree: Worktree, found: Sequence[Collision]) -> None
     if len(news) > refusals.MOST_LISTED:
         call.lines.append(f"… and {len(news) - refusals.MOST_LISTED} more; see check_collision.")
     call.lines.extend(advice.for_collisions(call, shown))
+    for each in news:
+        if each.broken and each.broken.in_one_checkout:  # it fails now, so its other author is due
+            check_later(call, each.peer.id, [worktree.file(p.path) for p in each.their_places])
+
+
+def check_later(call: ToolCall, peer_id: str, files: Sequence[str]) -> None:
+    """Has a peer's next hook check these files."""
+    space = call.room.space
+    with space.transaction():
+        waiting = [*(state.UNCHECKED.get(space, peer_id) or []), *files]
+        state.UNCHECKED.put(space, peer_id, list(dict.fromkeys(waiting))[-_MOST_FILES:])
 
 
 def unheard(call: ToolCall, worktree: Worktree, found: Sequence[Collision]) -> list[Collision]:
