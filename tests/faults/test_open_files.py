@@ -70,6 +70,6 @@ def test_a_space_that_another_program_holds_stays_whole(app, refuse):
 
 
 def test_every_file_is_replaced_with_patience():
-    source = Path(system.__file__).parent
+    source = Path(system.__file__).parents[1]
     hasty = {file.name for file in source.rglob("*.py") if "os.replace(" in file.read_text("utf-8")}
-    assert hasty == {"system.py", "failure_log.py"}  # a hook has no time to wait for its log
+    assert hasty == {"__init__.py", "failure_log.py"}  # a hook has no time to wait for its log

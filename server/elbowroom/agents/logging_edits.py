@@ -83,7 +83,7 @@ def _content(
 
 
 def _is_repeat(room: Room, peer: Peer, written: Written) -> bool:
-    """The same outcome again, a moment later: the hook has fired twice."""
+    """The same outcome again, a moment later: Cursor reports one edit as two events."""
     subject = state.last_write(written.worktree.file(written.path))
     outcome, now, last = crc32(written.after or b""), time.time(), subject.get(room.space, peer.id)
     subject.put(room.space, peer.id, (outcome, now))

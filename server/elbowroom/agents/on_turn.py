@@ -23,7 +23,7 @@ def begin(call: ToolCall, event: HookEvent) -> Acted:
     with call.tolerating():
         turns.current(room.space.history, call.peer.id)
         effects.of_removed_worktrees(room)
-        pruning.prune_if_due(room.space.history)
+        pruning.prune_if_due(room)
     if is_prompt:
         with call.tolerating():
             agents.hear_prompt(room.space, call.peer, event.prompt)

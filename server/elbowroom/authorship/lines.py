@@ -45,6 +45,18 @@ def hunks(old: Sequence[bytes], new: Sequence[bytes]) -> list[Hunk]:
     return linediff.between(list(map(key, old)), list(map(key, new)))
 
 
+def removed_apart_from_work(committed: bytes | None, old: bytes | None, new: bytes | None) -> Lines:
+    """Returns the lines of `old` that `new` lacks, in places that touch no uncommitted line."""
+    before = split(old)
+    near_work = {
+        at
+        for hunk in hunks(split(committed), before)
+        for at in range(hunk.new_start - 1, hunk.new_end + 1)
+    }
+    places = (range(hunk.start, hunk.end) for hunk in hunks(before, split(new)))
+    return Counter(before[at] for place in places if near_work.isdisjoint(place) for at in place)
+
+
 def plain(given: Iterable[bytes]) -> list[bytes]:
     return [as_plain_text(line).removesuffix(b"\n") for line in given]
 

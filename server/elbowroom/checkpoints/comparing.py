@@ -159,6 +159,7 @@ class Comparison:
         )
         change.old_lines = lines.of_file(seen.content, text)
         old_base = base if seen.base == change.base else lines.of(committed.get(seen.base or ""))
+        change.old_committed_text = committed.get(seen.base or "")
         is_unread = seen.content is not None and text is None
         change.old_work = change.old_lines if is_unread else lines.work(change.old_lines, old_base)
 

@@ -29,6 +29,7 @@ class Difference:
     is_sure: bool = False
     is_between_calls: bool = False  # no agent's command was open, so it is a person's
     old_text: bytes | None = None
+    old_committed_text: bytes | None = None
     old_lines: Lines = field(default_factory=Counter)
     new_lines: Lines = field(default_factory=Counter)
     old_work: Lines = field(default_factory=Counter)
@@ -49,6 +50,12 @@ class Difference:
     @cached_property
     def written(self) -> Lines:
         return lines.beyond(self.new_lines, self.old_lines)
+
+    @cached_property
+    def committed_lines_removed(self) -> Lines:
+        return lines.removed_apart_from_work(
+            self.old_committed_text, self.old_text, self.found.text
+        )
 
     @property
     def is_written(self) -> bool:
@@ -93,12 +100,22 @@ def take_out_gone(change: Difference) -> None:
     for line, count in lines.beyond(change.old_work, change.new_work).items():
         if not lines.is_deletion(line):
             count = min(count, change.old_lines[line] - change.new_lines.get(line, 0))
+            if count > 0 and _is_another_copy(change, line):
+                left = change.old_lines[line] - change.new_lines[line]
+                count = min(count, left - change.committed_lines_removed[line])
         elif not change.is_written or (change.seen and change.seen.base != change.base):
             continue
         if count > 0:
             credits = change.ledger.remove(line, change.old_work[line], count, change.actor)
             if any(credit.is_work for credit in credits):
                 change.gone[line] = credits
+
+
+def _is_another_copy(change: Difference, line: bytes) -> bool:
+    """Whether somebody else has added a line that the commit has too. Places tell which went."""
+    copies = change.old_work[line]
+    is_twin = change.is_dirty and change.old_lines[line] > copies
+    return is_twin and not all(c.is_own(change.actor) for c in change.ledger.of(line, copies))
 
 
 def carry_over(change: Difference) -> None:

@@ -3,7 +3,6 @@
 Versions that git has go first, and losses last. The copy of what a small file holds now never goes.
 """
 
-import os
 import time
 from collections import Counter
 from collections.abc import Collection
@@ -24,6 +23,7 @@ from elbowroom.checkpoints import (
 from elbowroom.checkpoints.permanent import is_permanent
 from elbowroom.errors import ElbowroomError
 from elbowroom.news import notices
+from elbowroom.repo.room import Room
 from elbowroom.store.space import Space
 
 _DAY = 24 * 3600
@@ -43,18 +43,20 @@ def budget() -> int:
     return settings().checkpoint_megabytes * limits.MEGABYTE
 
 
-def prune_if_due(history: Space) -> None:
+def prune_if_due(room: Room) -> None:
+    history = room.space.history
     last = float(landmarks.of(history, "", landmarks.PRUNED) or 0)
     if abs(time.time() - last) > _EXPIRY_EVERY_SECONDS:
         with history.transaction():
             landmarks.put(history, "", landmarks.PRUNED, str(time.time()))
-            _forget_old(history, time.time() - settings().checkpoint_days * _DAY)
+            _forget_old(room, time.time() - settings().checkpoint_days * _DAY)
             make_room(history, 0)
         contents.remove_strays(history)
         private_folder.remove_abandoned(history, time.time() - settings().checkpoint_days * _DAY)
 
 
-def _forget_old(history: Space, cutoff: float) -> None:
+def _forget_old(room: Room, cutoff: float) -> None:
+    history = room.space.history
     for table in (calls, turns, readings, refused_calls):
         table.remove_old(history, cutoff)
     commit_authors.remove_old(history, time.time() - _AUTHORS_SECONDS)
@@ -62,7 +64,7 @@ def _forget_old(history: Space, cutoff: float) -> None:
     for view in (record, ledgers):
         view.remove_old(history, cutoff, last_seen.places_of_work(history))
     for root in last_seen.worktrees(history):
-        if not os.path.isdir(root):
+        if room.was_removed(root):
             seen = last_seen.dirty(history, root).values()
             last_seen.forget(history, root, [each.path for each in seen if each.at < cutoff])
 

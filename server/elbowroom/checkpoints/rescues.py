@@ -159,7 +159,7 @@ def _at(room: Room, name: str, among: Sequence[Kept]) -> list[Kept]:
     place = system.canonical(os.path.join(room.folder, name))
     found = [kept for kept in among if system.relative_to(place, kept.file) is not None]
     path = system.relative_to(room.here.root, place)
-    return found or [k for k in among if k.path == path and not os.path.isdir(k.worktree)]
+    return found or [k for k in among if k.path == path and room.was_removed(k.worktree)]
 
 
 def newest_at(room: Room, name: str, losses_: Sequence[Kept], versions_: Sequence[Kept]) -> Kept:

@@ -15,6 +15,7 @@ from elbowroom.checkpoints.rescues import Kept
 from elbowroom.errors import ElbowroomError
 from elbowroom.git import diff, refs
 from elbowroom.git.repository import HEADS, Worktree
+from elbowroom.repo import worktree_names
 from elbowroom.repo.files import is_behind_link
 from elbowroom.repo.room import Room
 from elbowroom.store.space import new_id
@@ -36,7 +37,8 @@ def restore(kept: Kept, folder: str | None, act: str) -> Restored:
     """Into `folder`, or else into its own worktree. `act` groups what it replaces."""
     if kept.loss and kept.loss.is_branch:
         return _restore_branch(kept.room, kept.path, kept.content or "")
-    room, root = kept.room, system.canonical(folder) if folder else kept.worktree
+    room = kept.room
+    root = system.canonical(folder) if folder else worktree_names.folder_of(kept.worktree)
     worktree = room.worktree_at(root)
     if worktree is None and not folder:
         raise ElbowroomError(f"its worktree, {kept.worktree}, is gone; name a folder with --to")

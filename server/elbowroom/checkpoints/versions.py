@@ -71,7 +71,13 @@ def listed(history: Space, worktree: str | None = None, path: str | None = None)
 
 
 def paths_in(history: Space, worktree: str) -> list[str]:
-    sql = "SELECT DISTINCT path FROM versions WHERE worktree = ?"
+    """Steps from path to path in the index. DISTINCT would read every version of each."""
+    sql = """WITH RECURSIVE paths (path) AS (
+        SELECT min(path) FROM versions WHERE worktree = ?1
+        UNION ALL
+        SELECT (SELECT min(path) FROM versions WHERE worktree = ?1 AND path > paths.path)
+        FROM paths WHERE path NOT NULL
+    ) SELECT path FROM paths WHERE path NOT NULL"""
     return [path for (path,) in history.query(sql, (worktree,))]
 
 

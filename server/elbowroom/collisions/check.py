@@ -37,7 +37,7 @@ from elbowroom.system import globs
 from elbowroom.text import one_line
 
 _ATTEMPTS = 3
-_ORDER = (*kinds.WARNINGS, kinds.BRANCH, kinds.SHARED_FILE)
+_ORDER = tuple(kinds.APPEARANCES)
 
 
 def _needed(paths: Sequence[str]) -> Sequence[str] | None:

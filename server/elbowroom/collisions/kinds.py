@@ -18,7 +18,7 @@ class Appearance(NamedTuple):
     severity: Literal["warning", "notice", "info", "none"]  # only a warning collides
     sign: str  # where there is no room for words
     label: str
-    noun: str | None = None  # for counting, as in "2 breaks"
+    noun: str = ""  # for counting, as in "2 breaks"
 
 
 # The worst first.

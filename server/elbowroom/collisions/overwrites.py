@@ -150,6 +150,7 @@ class Write:
                 )
             return
         uncommitted = {at: span.credit for span in written for at in range(span.start, span.end)}
+        uncommitted_at = {span.credit.at for span in written}
         before, after = lines.of(self._saved), lines.of(self._text)
         removed, added = lines.beyond(before, after), lines.beyond(after, before)
         laid_out = lines.reformatted(list(removed), list(added)) if added else {}
@@ -169,7 +170,9 @@ class Write:
             }
             for line in filter(added.__contains__, self._new[hunk.new_start : hunk.new_end]):
                 credit = ledger.newest(mark := lines.deletion_of(line))
-                if credit and credit.author and (credit.author in here or not before[line]):
+                # Where a deletion is still uncommitted, only a line in its place undoes it.
+                is_placeless = credit and not before[line] and credit.at not in uncommitted_at
+                if credit and credit.author and (credit.author in here or is_placeless):
                     yield _Undone(
                         mark, credit._replace(is_work=True), place, credit.author not in here
                     )

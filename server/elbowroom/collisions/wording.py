@@ -1,10 +1,10 @@
 """Collisions and reports in words: a few short lines, with other peers' text set apart."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 from elbowroom.collisions import kinds, quoting
-from elbowroom.collisions.kinds import BRANCH, BREAKS, SHARED_FILE
 from elbowroom.collisions.model import Collision
 from elbowroom.collisions.report import Outcome, Report, Why
 from elbowroom.collisions.whole_repository import WholeRepository
@@ -114,9 +114,13 @@ def within(limit: int, sections: Sequence[tuple[str, Sequence[str]]]) -> str:
 
 
 def tally(found: Iterable[Collision]) -> str:
-    kinds = [collision.kind for collision in found]
-    nouns = {BREAKS: "break", BRANCH: "shared branch", SHARED_FILE: "shared file"}
-    return ", ".join(count(kinds.count(k), nouns.get(k, k)) for k in dict.fromkeys(kinds))
+    """A shared file counts once, however many share it."""
+    distinct = {
+        each.path if each.kind == kinds.SHARED_FILE else number: each.kind
+        for number, each in enumerate(found)
+    }
+    counted = Counter(distinct.values())
+    return ", ".join(count(many, kinds.APPEARANCES[kind].noun) for kind, many in counted.items())
 
 
 def as_data(

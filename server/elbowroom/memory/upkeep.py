@@ -66,7 +66,7 @@ def upkeep(room: Room) -> None:
             unsaved.remove_all(space, orphan)
         index.catch_up(space)
         if os.path.exists(space.history.path):
-            pruning.prune_if_due(space.history)
+            pruning.prune_if_due(room)
     except ElbowroomError as error:
         log.warning("upkeep failed: %s", error)
 

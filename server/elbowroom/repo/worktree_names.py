@@ -6,6 +6,7 @@ pairs that *stored name* with git's name. While the two paths are equal, nothing
 
 import json
 import os
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -262,3 +263,8 @@ def _device_of(path: str) -> int:
         if path == (parent := os.path.dirname(path)):
             return -1
         path = parent
+
+
+def folder_of(name: str) -> str:
+    """Returns where a worktree was, though another may be there now."""
+    return re.sub(r" \(earlier(, \d+)?\)$", "", name)
