@@ -21,6 +21,7 @@ HERE = Path(__file__).resolve().parent
 AT_SCALE = ("editing", "hooks", "shell", "service", "checking", "breaks", "starts")
 ON_THEIR_OWN = {
     "checkpoints": [],
+    "record": [],
     "long_branch": [],
     "plan": [],
     "memory": [],

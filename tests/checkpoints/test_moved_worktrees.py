@@ -125,7 +125,11 @@ def test_a_new_worktree_in_an_old_ones_place_inherits_nothing(app, other, monkey
     newcomer = InProcess(other, "codex")
     assert "claude-1" not in newcomer.start().told
     assert "claude-1" not in newcomer.ask("git checkout a.txt")
-    assert [kept.worktree for kept in lost(app)] == [f"{other.root} (earlier)"]
+    [kept] = lost(app)
+    assert kept.worktree == f"{other.root} (earlier)"
+    other.git("checkout", "a.txt")
+    assert other.run("rescue", kept.id, "--restore").returncode == 0
+    assert "paging" in other.read("a.txt")
 
 
 def test_what_people_wrote_is_not_rewritten_after_a_move(app, other):

@@ -24,7 +24,9 @@ def status(arguments: Namespace) -> int:
         print(json.dumps({"pid": ready[0].pid if ready else None}))
         return 0
     for record in ready:
-        frozen = " It is frozen, and the next call replaces it." * control.is_frozen(record)
+        frozen = (
+            " It is frozen, and the next call replaces it." if control.is_frozen(record) else ""
+        )
         print(f"The service is running, as process {record.pid}.{frozen}")
     if not ready:
         then = "The next hook or tool call starts it." if link.is_wanted() else "It is off here."

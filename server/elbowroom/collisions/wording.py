@@ -69,7 +69,7 @@ def _first_few(lines: list[str]) -> list[str]:
     return [*lines[:_OMISSIONS_LISTED], f"… and {more} more like that."] if more > 1 else lines
 
 
-def report_lines(report: Report, viewer: Peer | None) -> list[str]:
+def report_lines(report: Report, viewer: Peer | None, advised: Sequence[str]) -> list[str]:
     """All that an agent is told of a report, except that it is clear."""
     found = sorted([*report.collisions, *report.changes], key=lambda each: not each.is_news)
     lines = [*reason_lines(report), NOT_FULLY_CHECKED] if report.reasons else []
@@ -78,7 +78,7 @@ def report_lines(report: Report, viewer: Peer | None) -> list[str]:
         lines += in_detail(collision, viewer) if detailed else [headline(collision)]
     if len(found) > _LISTED:
         lines.append(f"… and {len(found) - _LISTED} more; ask about fewer paths to see them.")
-    return lines + advice(report.warnings) + left_out_lines(report)
+    return [*lines, *advised, *left_out_lines(report)]
 
 
 def advice(warnings: Iterable[Collision]) -> list[str]:

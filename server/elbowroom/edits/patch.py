@@ -1,6 +1,7 @@
 """Edits described as lines to find and replace, and the text that they would produce."""
 
 from bisect import bisect_left
+from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -8,7 +9,6 @@ from elbowroom import limits
 from elbowroom.errors import ElbowroomError
 from elbowroom.text import one_line, split_lines
 
-_BOM = b"\xef\xbb\xbf"
 ENVELOPE = "*** Begin Patch"
 _COST_OF_A_TRY = 20  # in comparisons of one line
 
@@ -65,7 +65,7 @@ def apply_patch(patch: FilePatch, current: bytes | None) -> bytes | None:
     if current is None and any(block.side("+") for block in patch.blocks):
         raise ElbowroomError(f"the diff changes {name}, which does not exist")
     current = b"" if patch.old_path is None else current or b""
-    lines = split_lines(current.removeprefix(_BOM))
+    lines = split_lines(current.removeprefix(BOM_UTF8))
     ending = b"\r\n" if lines and lines[0].endswith(b"\r\n") else b"\n"
     result: list[bytes] = []
     at, finder = 0, _Finder(lines)
@@ -83,7 +83,7 @@ def apply_patch(patch: FilePatch, current: bytes | None) -> bytes | None:
                 at += 1
     result += lines[at:]
     ended = [line if line.endswith(b"\n") else line + ending for line in result[:-1]]
-    return (_BOM if current.startswith(_BOM) else b"") + b"".join(ended + result[-1:])
+    return (BOM_UTF8 if current.startswith(BOM_UTF8) else b"") + b"".join(ended + result[-1:])
 
 
 def _unended(line: bytes) -> bytes:

@@ -9,6 +9,7 @@ from elbowroom.collisions.model import Collision
 from elbowroom.errors import SpaceError
 from elbowroom.guard.tool_call import ToolCall
 from elbowroom.peers import peers
+from elbowroom.repo.room import Room
 from elbowroom.text import listing
 
 _ASKING = re.compile(r", or (?:ask|agree)[^.]* with leave_note")
@@ -35,17 +36,17 @@ def to_ask(given: Collection[str], names: Sequence[str]) -> list[str]:
     return [f"Or ask {listing(names, 3)} with leave_note."]
 
 
-def for_collisions(call: ToolCall, found: Sequence[Collision]) -> list[str]:
+def for_collisions(room: Room, found: Sequence[Collision]) -> list[str]:
     """Returns one piece of advice for each kind."""
-    askable = wording.advice(each for each in found if _can_be_asked(call, each))
+    askable = wording.advice(each for each in found if _can_be_asked(room, each))
     return [each if each in askable else without_its_author(each) for each in wording.advice(found)]
 
 
-def _can_be_asked(call: ToolCall, collision: Collision) -> bool:
+def _can_be_asked(room: Room, collision: Collision) -> bool:
     """False for a peer that has ended, and for a worktree of this machine where nobody is."""
-    party, live = collision.peer, peers.live(call.room.space)
-    if peers.get(call.room.space, party.id):
+    party, live = collision.peer, peers.live(room.space)
+    if peers.get(room.space, party.id):
         return any(peer.id == party.id for peer in live)
-    if party.worktree and call.room.worktree_at(party.worktree):
+    if party.worktree and room.worktree_at(party.worktree):
         return any(peer.worktree == party.worktree for peer in live)
     return True

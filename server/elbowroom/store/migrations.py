@@ -279,7 +279,6 @@ SEARCH_TERMS = (
         WHERE length(CAST(key || data || tags AS BLOB)) > length(key || data || tags)""",
 )
 
-# A table of its own, because a clone of 0.1.0 would skip a note that had a new column.
 NOTE_ENDS = ("CREATE TABLE note_ends (note_id TEXT NOT NULL PRIMARY KEY, ends_at REAL NOT NULL)",)
 
 # The work of `memory/screening.py`: rows to look at, and the files that events quote.

@@ -70,4 +70,4 @@ def _masked(lines: list[bytes]) -> list[str] | None:
     except UnicodeDecodeError:
         return None
     masked = zip(redaction.mask(text).split("\n"), lines, strict=False)  # there may be no lines
-    return [shown + "\n" * line.endswith(b"\n") for shown, line in masked]
+    return [shown + "\n" if line.endswith(b"\n") else shown for shown, line in masked]

@@ -33,7 +33,7 @@ def tell(call: ToolCall, worktree: Worktree, found: Sequence[Collision]) -> None
         call.lines.extend(lines if number < _TOLD_IN_DETAIL else lines[:1])
     if len(news) > refusals.MOST_LISTED:
         call.lines.append(f"… and {len(news) - refusals.MOST_LISTED} more; see check_collision.")
-    call.lines.extend(advice.for_collisions(call, shown))
+    call.lines.extend(advice.for_collisions(call.room, shown))
     for each in news:
         if each.broken and each.broken.in_one_checkout:  # it fails now, so its other author is due
             check_later(call, each.peer.id, [worktree.file(p.path) for p in each.their_places])

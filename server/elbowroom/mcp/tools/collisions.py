@@ -10,6 +10,7 @@ from elbowroom.agents import briefing
 from elbowroom.agents.callers import Caller
 from elbowroom.collisions import kinds, queries, wording
 from elbowroom.collisions.report import Report, Why
+from elbowroom.guard import advice
 from elbowroom.mcp.registry import Paths, tool
 from elbowroom.peers import claims, notes, peers, presence
 from elbowroom.text import listing, one_line, quoted
@@ -63,7 +64,7 @@ def check_collision(
     else:
         report = queries.about_everything(room, caller.peer, branch)
     report, unknown = _without_unknown_paths(report)
-    lines = wording.report_lines(report, caller.peer)
+    lines = wording.report_lines(report, caller.peer, advice.for_collisions(room, report.warnings))
     elsewhere = _announced_elsewhere(caller, paths or [])
     if report.clear:
         return "\n".join(
@@ -106,7 +107,8 @@ def claim_files(
         claims.announce(room.space, caller.peer.id, worktree.root, patterns, reason, minutes)
         claimed += [one_line(pattern or ".") for pattern in patterns]
     notable = [each for each in report.collisions if each.kind in kinds.WARNINGS or each.undecided]
-    lines = wording.report_lines(report._replace(collisions=notable), caller.peer)
+    advised = advice.for_collisions(room, report.warnings)
+    lines = wording.report_lines(report._replace(collisions=notable), caller.peer, advised)
     heading = f"Claimed {listing(claimed)} for {minutes:g} minutes."
     return "\n".join([heading, *lines, *unknown, *_announced_elsewhere(caller, paths)])
 

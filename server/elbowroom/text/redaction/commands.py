@@ -39,7 +39,7 @@ def outline(line: str, known: str = "") -> str:
     leads, pieces, end = _LEADS.split(), [""], 0
     is_name, is_target, is_document = True, False, False
     for token in re.finditer(_TOKEN, line):
-        word, gap, end = token[0], " " * (0 < end < token.start()), token.end()
+        word, gap, end = token[0], " " if 0 < end < token.start() else "", token.end()
         if token.lastgroup:
             is_shown = True
             is_name = token.lastgroup == "separator"
