@@ -3,6 +3,7 @@ import json
 import pytest
 
 from support.editor import lines_of
+from support.in_process import InProcess
 from support.repos import Repo, numbered
 
 
@@ -37,6 +38,15 @@ def test_a_diff_is_judged_before_it_is_applied(app, other, agent):
     assert "elsewhere a.txt:12-14:" in claude.call("check_collision", paths=[str(app / "a.txt")])
     assert "elsewhere a.txt:12-14:" in claude.call("check_collision", paths=["*.txt"])
     assert app.read("a.txt") == numbered()
+
+
+def test_nobody_is_advised_to_ask_an_agent_that_has_ended(app, other, agent):
+    author, asking = InProcess(other, "qwen").at_work(), agent(app)
+    author.edit("a.txt", "line 13", "theirs")
+    assert "leave_note" in asking.call("check_collision", diff=edit_of(13))
+    author.send("end")
+    answer = asking.call("check_collision", diff=edit_of(13))
+    assert answer.startswith("conflict") and "leave_note" not in answer
 
 
 def test_unsaved_text_is_never_quoted_to_another_agent(app, other, editor, agent):
