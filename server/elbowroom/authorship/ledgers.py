@@ -10,6 +10,7 @@ import time
 from collections.abc import Collection, Iterable
 from itertools import chain, islice
 
+from elbowroom import limits
 from elbowroom.authorship import lines
 from elbowroom.authorship.credits import UNKNOWN, Author, Credit, newest_of
 from elbowroom.authorship.lines import Lines
@@ -73,6 +74,19 @@ class Ledger:
         for key in self._credits.keys() & lines.keys_of(added.keys() - before.keys()):
             del self._credits[key]
         self._others = credit
+
+    def has_long_past(self) -> bool:
+        return len({each[0].at for each in self._credits.values() if each}) > limits.FILE_REVISIONS
+
+    def forget_old(self, in_use: Iterable[bytes]) -> None:
+        """Of the other lines, keeps the latest changes', so that a busy file stays quick."""
+        past = {
+            key: max((each.at for each in self._credits[key]), default=0.0)
+            for key in self._credits.keys() - lines.keys_of(in_use)
+        }
+        latest = set(sorted(set(past.values()))[-limits.FILE_REVISIONS :])
+        for key in (key for key, at in past.items() if at not in latest):
+            del self._credits[key]
 
     def known_among(self, seen: Lines) -> list[bytes]:
         """Leaves out those that were never uncommitted here."""

@@ -181,6 +181,7 @@ class Comparison:
             is_ignored=change.is_ignored,
         )
         last_seen.put(history, root, now)
+        self._trim_ledger(change)
         ledgers.put(history, root, change.path, change.ledger)
         record.add(history, self._as_recorded(change, now))
         if seen and seen.content and (change.is_written or not change.is_dirty):
@@ -192,6 +193,16 @@ class Comparison:
         if change.is_dirty and found.content:
             label = change.call.author.name if change.is_sure else f"{change.call.author.name}?"
             versions.set_author(history, root, change.path, found.content, label)
+
+    def _trim_ledger(self, change: Difference) -> None:
+        """Only at a plain edit, and not while a stash may bring any line back."""
+        is_edit = change.how == WRITTEN and change.is_dirty and change.is_written
+        if not (is_edit and change.call and not change.call.git_verbs):
+            return
+        if change.ledger.has_long_past() and not self._room.git.stashes():
+            work = [*change.old_work, *change.new_work]
+            deleted = map(lines.of_deletion, work)
+            change.ledger.forget_old([*change.old_lines, *change.new_lines, *work, *deleted])
 
     def _as_recorded(self, change: Difference, now: Seen) -> Change:
         seen, call, how = change.seen, change.call, change.how
