@@ -359,7 +359,7 @@ class Check:
                 rivals = [claim for claim in rivals if claim.unsaved and writer.kind == peers.AGENT]
         try:
             write = overwrites.Write(self._room, writer, self._here, path, text)
-            branch, quotes = self._participants.me.head.branch, guarded and not blind
+            branch, quotes = self._participants.heads[self._here].branch, guarded and not blind
             return write.collisions(rivals, branch, quotes=quotes, guarded=guarded)
         except ElbowroomError as error:
             self._participants.problems.append(str(error))
