@@ -52,7 +52,8 @@ def test_a_long_note_opens_whole_and_is_withdrawn(window, app):
     expect(
         window.page.locator(".view-line", has_text=re.compile(r"many\swords")).nth(3)
     ).to_be_visible()
-    assert body in window.evaluate("return vscode.window.activeTextEditor.document.getText()")
+    shown = "return vscode.window.activeTextEditor?.document.getText() ?? ''"
+    wait_for(lambda: body in window.evaluate(shown), "the note's text")
     window.narrow_picture("long-note")
 
     window.press_on_row("reviewer to you", "Withdraw Note")

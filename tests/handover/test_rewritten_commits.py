@@ -210,7 +210,7 @@ def test_a_lines_turn_outlasts_the_checkpoints_and_a_rebase(app, other, monkeypa
     agent.run("git commit -qam Both")
     move_on(app)
     with room_of(other) as room:
-        pruning._forget_old(room.space.history, float("inf"))
+        pruning._forget_old(room, float("inf"))
         shell(other, "git rebase main")
         assert authors(other) == {"claude-1"}
         assert commit_authors.turns_of(room.space.history, other.git("rev-parse", "HEAD")) == [

@@ -24,6 +24,15 @@ def test_a_turn_reported_through_two_hook_files_is_one_turn(app):
     assert (turn["prompt"], turn["message"]) == ("Tidy the cache", "Tidied.")
 
 
+def test_three_hook_files_that_fire_out_of_step_count_once(app):
+    agent = InProcess(app, "vscode")
+    events = [agent.payload("start", source="startup"), agent.payload("prompt", prompt="Tidy")]
+    files = ("claude", "copilot", "vscode")
+    heard = [agent.fire(*event, hook_file).told for hook_file in files for event in events]
+    assert "".join(heard).count("You are") == 1
+    assert len(json.loads(app.run("log", "--json").stdout)["turns"]) == 1
+
+
 def test_the_same_prompt_after_a_call_is_a_new_turn(app):
     agent = InProcess(app)
     agent.prompt("Tidy the cache")

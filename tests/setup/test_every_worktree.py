@@ -210,9 +210,9 @@ def test_beside_committed_entries_only_one_hook_answers(command, app, home):
     assert len(answers("start", source="startup")) == 1
     codex.edit("a.txt", "line 5", "theirs")
     tool, arguments = gemini.edit_call("a.txt", "theirs", "mine")
-    assert [
-        each["decision"] for each in answers("before", tool_name=tool, tool_input=arguments)
-    ] == ["deny"]
+    # The later hook repeats a refusal, in case the host heeds only the last answer.
+    refusals = answers("before", tool_name=tool, tool_input=arguments)
+    assert {each["decision"] for each in refusals} == {"deny"}
     assert answers("before", tool_name=tool, tool_input=arguments) == []
 
 

@@ -231,7 +231,8 @@ def test_hooks_fire_only_for_tools_that_matter():
 def test_every_installed_event_is_one_that_the_hook_knows(host):
     payload = {"session_id": "s", "trigger": "manual", "file_path": "a.txt"}
     for event in host_entries.hooks(["elbowroom"], host):
-        assert hosts.load(host).parse(payload, event), event
+        notices = ({"notification_type": kind} for kind in ("permission_prompt", "ToolPermission"))
+        assert any(hosts.load(host).parse(payload | each, event) for each in notices), event
 
 
 @pytest.mark.parametrize("program", [["/gone/it's $(here)/elbowroom"], [sys.executable, "-mgone"]])

@@ -9,7 +9,7 @@ import hashlib
 import json
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
@@ -32,7 +32,7 @@ class Firing(NamedTuple):
     pid: int
     at: float
     objection: tuple[str, str] | None = None  # its refusal and question, once it has answered
-    is_doubled: bool = False  # by another source
+    doubled_by: Sequence[str] = ()  # the other sources that have fired for it
 
     @property
     def is_abandoned(self) -> bool:
@@ -59,7 +59,8 @@ class Doubles:
             same = [at for at, each in enumerate(recent) if each.digest == self._firing.digest]
             if same and self._doubles(first := recent[same[-1]], first is recent[-1]):
                 if first.source != self._firing.source:
-                    recent[same[-1]] = first._replace(is_doubled=True)
+                    sources = [*first.doubled_by, self._firing.source]
+                    recent[same[-1]] = first._replace(doubled_by=sources)
                 return first
             recent.append(self._firing)
         return None
@@ -71,12 +72,12 @@ class Doubles:
                     recent[at] = each._replace(objection=(reply.refusal, reply.question))
 
     def _doubles(self, first: Firing, is_last: bool) -> bool:
-        """Whether this is `first` again. Only parallel calls put other events between the two."""
+        """Whether this is `first` again. Each source fires once for an event, in any order."""
         mine, is_of_a_call = self._firing, self._event.kind in (events.BEFORE, events.AFTER)
         if first.is_abandoned:
             return False
         if first.source != mine.source:
-            return not first.is_doubled and (is_last or is_of_a_call)
+            return mine.source not in first.doubled_by
         if self._event.kind in (events.PROMPT, events.NOTICE) and first.objection is not None:
             return False  # the user may have interrupted the agent, and sent it again
         # With no id to tell by, a call that comes again is the agent's repeat.
