@@ -232,7 +232,9 @@ def test_every_installed_event_is_one_that_the_hook_knows(host):
     payload = {"session_id": "s", "trigger": "manual", "file_path": "a.txt"}
     for event in host_entries.hooks(["elbowroom"], host):
         notices = ({"notification_type": kind} for kind in ("permission_prompt", "ToolPermission"))
-        assert any(hosts.load(host).parse(payload | each, event) for each in notices), event
+        # VS Code shares Copilot's file, and has no such event.
+        reader = hosts.load("copilot" if (host, event) == ("vscode", "notification") else host)
+        assert any(reader.parse(payload | each, event) for each in notices), event
 
 
 @pytest.mark.parametrize("program", [["/gone/it's $(here)/elbowroom"], [sys.executable, "-mgone"]])
