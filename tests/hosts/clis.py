@@ -30,7 +30,7 @@ class Cli:
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text(content if isinstance(content, str) else json.dumps(content))
 
-    def run(self, url, *more):
+    def run(self, url, *more, stdin=subprocess.DEVNULL):
         program = ROOT / self.installed_in / "node_modules/.bin" / self.name
         assert program.exists(), f"{program} is missing: `scripts/test --all` installs it"
         arguments, env = self.launch(url)
@@ -40,7 +40,7 @@ class Cli:
             [program, *arguments, *more],
             cwd=self.repo.root,
             env=self.env | proxy | env,
-            stdin=subprocess.DEVNULL,
+            stdin=stdin,
             capture_output=True,
             text=True,
             timeout=self.seconds,

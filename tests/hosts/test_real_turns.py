@@ -1,7 +1,9 @@
 """The real programs report background commands, dialogs and API errors as the hooks expect."""
 
 import json
+import os
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -63,7 +65,15 @@ def test_a_save_during_claudes_dialog_is_guarded(app, tmp_path):
 
 
 def test_an_api_error_ends_claudes_turn(app, tmp_path):
-    cli = Claude(app, tmp_path / "home")
+    class Staying(Claude):
+        """Waits for more prompts. If it left at the error, it might not finish that hook."""
+
+        def launch(self, url):
+            arguments, env = super().launch(url)
+            formats = ["--input-format", "stream-json", "--output-format", "stream-json"]
+            return [*formats, "--verbose", *(each for each in arguments if each != PROMPT)], env
+
+    cli = Staying(app, tmp_path / "home")
 
     def script():
         yield
@@ -72,10 +82,17 @@ def test_an_api_error_ends_claudes_turn(app, tmp_path):
         while True:
             yield NO_CREDIT
 
-    with Model(script()) as model:
-        subprocess.run([PROGRAM, "init", "--host", "claude"], cwd=app.root, env=cli.env, check=True)
-        assert cli.run(model.url).returncode != 0
-    [turn] = json.loads(app.run("log", "--json").stdout)["turns"]
+    def ended():
+        return [t for t in json.loads(app.run("log", "--json").stdout)["turns"] if t["message"]]
+
+    subprocess.run([PROGRAM, "init", "--host", "claude"], cwd=app.root, env=cli.env, check=True)
+    stdin, writing = os.pipe()
+    with Model(script()) as model, ThreadPoolExecutor() as pool, open(writing, "w") as prompts:
+        pool.submit(cli.run, model.url, stdin=stdin)
+        prompt = {"type": "user", "message": {"role": "user", "content": PROMPT}}
+        print(json.dumps(prompt), file=prompts, flush=True)
+        [turn] = wait_for(ended, "the turn's end")
+    os.close(stdin)
     assert "balance is too low" in turn["message"] and turn["uncommitted"] == ["a.txt"]
 
 

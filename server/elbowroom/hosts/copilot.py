@@ -17,7 +17,8 @@ TRAITS = Traits(
 )
 
 EVENTS = {
-    **payloads.COMMON_EVENTS,
+    # It fires Claude Code's PermissionRequest even for calls that it allows without a dialog.
+    **{name: kind for name, kind in payloads.COMMON_EVENTS.items() if kind != DIALOG},
     "userpromptsubmitted": PROMPT,
     "agentstop": STOP,
 }
