@@ -47,12 +47,13 @@ def prune_if_due(room: Room) -> None:
     history = room.space.history
     last = float(landmarks.of(history, "", landmarks.PRUNED) or 0)
     if abs(time.time() - last) > _EXPIRY_EVERY_SECONDS:
+        cutoff = time.time() - settings().checkpoint_days * _DAY
         with history.transaction():
             landmarks.put(history, "", landmarks.PRUNED, str(time.time()))
-            _forget_old(room, time.time() - settings().checkpoint_days * _DAY)
+            _forget_old(room, cutoff)
             make_room(history, 0)
         contents.remove_strays(history)
-        private_folder.remove_abandoned(history, time.time() - settings().checkpoint_days * _DAY)
+        private_folder.remove_abandoned(history, cutoff)
 
 
 def _forget_old(room: Room, cutoff: float) -> None:
@@ -61,8 +62,9 @@ def _forget_old(room: Room, cutoff: float) -> None:
         table.remove_old(history, cutoff)
     commit_authors.remove_old(history, time.time() - _AUTHORS_SECONDS)
     last_seen.remove_clean(history, cutoff)
+    with_work = last_seen.places_of_work(history)
     for view in (record, ledgers):
-        view.remove_old(history, cutoff, last_seen.places_of_work(history))
+        view.remove_old(history, cutoff, with_work)
     for root in last_seen.worktrees(history):
         if room.was_removed(root):
             seen = last_seen.dirty(history, root).values()

@@ -5,10 +5,11 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 
 from elbowroom.collisions import kinds, wording
-from elbowroom.collisions.model import Collision
+from elbowroom.collisions.model import Collision, Party
 from elbowroom.errors import SpaceError
 from elbowroom.guard.tool_call import ToolCall
 from elbowroom.peers import peers
+from elbowroom.peers.peers import Peer
 from elbowroom.repo.room import Room
 from elbowroom.text import listing
 
@@ -38,13 +39,13 @@ def to_ask(given: Collection[str], names: Sequence[str]) -> list[str]:
 
 def for_collisions(room: Room, found: Sequence[Collision]) -> list[str]:
     """Returns one piece of advice for each kind."""
-    askable = wording.advice(each for each in found if _can_be_asked(room, each))
+    live = peers.live(room.space) if found else []
+    askable = wording.advice(each for each in found if _can_be_asked(room, each.peer, live))
     return [each if each in askable else without_its_author(each) for each in wording.advice(found)]
 
 
-def _can_be_asked(room: Room, collision: Collision) -> bool:
+def _can_be_asked(room: Room, party: Party, live: Sequence[Peer]) -> bool:
     """False for a peer that has ended, and for a worktree of this machine where nobody is."""
-    party, live = collision.peer, peers.live(room.space)
     if peers.get(room.space, party.id):
         return any(peer.id == party.id for peer in live)
     if party.worktree and room.worktree_at(party.worktree):
