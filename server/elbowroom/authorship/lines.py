@@ -45,6 +45,13 @@ def hunks(old: Sequence[bytes], new: Sequence[bytes]) -> list[Hunk]:
     return linediff.between(list(map(key, old)), list(map(key, new)))
 
 
+def added_and_removed(
+    old: Sequence[bytes], new: Sequence[bytes], changed: Sequence[Hunk]
+) -> tuple[list[bytes], list[bytes]]:
+    added = [line for hunk in changed for line in new[hunk.new_start : hunk.new_end]]
+    return added, [line for hunk in changed for line in old[hunk.start : hunk.end]]
+
+
 def removed_apart_from_work(committed: bytes | None, old: bytes | None, new: bytes | None) -> Lines:
     """Returns the lines of `old` that `new` lacks, in places that touch no uncommitted line."""
     before = split(old)
@@ -109,7 +116,7 @@ def is_only_layout(line: bytes) -> bool:
 def is_held(line: bytes, text: Lines, other: Lines) -> bool:
     """Whether another text has made the same change as `text`, in which this line is work."""
     if is_deletion(line):
-        deleted = line.removeprefix(_DELETED)
+        deleted = of_deletion(line)
         return other[deleted] <= text[deleted] if deleted else list(other) == list(text)
     return other[line] >= text[line]
 

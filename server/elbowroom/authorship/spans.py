@@ -31,8 +31,8 @@ def of(room: Room, worktree: Worktree, path: str, text: bytes, ledger: Ledger) -
 def _between(old: list[bytes], new: list[bytes], ledger: Ledger) -> Iterator[Span]:
     """A blank line, or one that several have written, goes with the line before it."""
     for hunk in lines.hunks(old, new):
-        added = new[hunk.new_start : hunk.new_end]
-        if not (authors := ledger.who_wrote(added, old[hunk.start : hunk.end])):
+        added, removed = lines.added_and_removed(old, new, [hunk])
+        if not (authors := ledger.who_wrote(added, removed)):
             continue
         if not added:
             yield Span(hunk.new_start, hunk.new_end, authors[-1])

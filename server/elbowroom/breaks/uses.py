@@ -36,10 +36,9 @@ def sound_uses(base: Files, side: Files, path: str) -> list[SoundUse]:
         if text := side.text(path):
             resolver = side.resolver(path)
             for use in side.uses(path, new_lines(base.text(path), text)):
-                try:
-                    resolver.judge(path, use)
-                    found.append(SoundUse(path, use, tuple(dict.fromkeys(resolver.trail))))
-                except (UnsureError, FaultError):
+                if (trail := trail_if_sound(side, path, use)) is not None:
+                    found.append(SoundUse(path, use, tuple(trail)))
+                else:
                     _meets_hole(side, [step for step in resolver.trail if step.path != path])
     return found
 

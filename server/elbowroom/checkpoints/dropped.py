@@ -15,7 +15,6 @@ from elbowroom.git import history as git_history
 from elbowroom.git.objects import FILE
 from elbowroom.git.repository import HEADS, Worktree
 from elbowroom.repo.room import Room
-from elbowroom.store.space import new_id
 
 
 def branches(room: Room) -> dict[str, str]:
@@ -46,8 +45,8 @@ def note_branch(room: Room, worktree: Worktree, name: str, tip: str, call: OpenC
     staying = [head.tip for each in room.worktrees() if (head := room.head(each)).tip]
     lost = unreachable.without(room, tip, (), staying)
     makers = dict.fromkeys(maker for each in lost.values() for maker in each)
-    place = (worktree.root, name, tip, None, BRANCH_MODE, None)
-    loss = Loss(new_id(), "", None, "", *place, list(makers), len(lost), 0)
+    loss = Loss.unreleased(worktree.root, name, tip, list(makers))
+    loss = loss._replace(mode=BRANCH_MODE, lines=len(lost))
     announcing.release(room, loss, call, call.id, is_sure=bool(call.git_verbs))
 
 
@@ -70,6 +69,5 @@ def files_of_stash(room: Room, worktree: Worktree, stash: str) -> Iterator[Loss]
             is_private = not room.may_store(worktree, path)
             size = contents.write(history, blob, git.blobs([blob])[blob], is_private=is_private)
             contents.register(history, blob, size)
-        base = bases[path]
-        place = (worktree.root, path, blob, None, 0, base and base[0])
-        yield Loss(new_id(), "", None, "", *place, [maker], 0, 0, stash)
+        base, loss = bases[path], Loss.unreleased(worktree.root, path, blob, [maker])
+        yield loss._replace(replaced_by=base[0] if base else None, stash=stash)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from elbowroom.authorship.credits import Credit
 from elbowroom.news import items
 from elbowroom.news.items import Item
-from elbowroom.store.space import Row, Space, json_list
+from elbowroom.store.space import Row, Space, json_list, new_id
 
 ACTOR, AUTHOR, ONLOOKER = "actor", "author", "onlooker"
 OVERRULED = "overruled"  # an author whose lines a person has changed on purpose
@@ -32,6 +32,11 @@ class Loss(NamedTuple):
     lines: int
     at: float
     stash: str | None = None  # while this stash, or the index, holds the lines, they are not lost
+
+    @classmethod
+    def unreleased(cls, worktree: str, path: str, content: str, authors: list[Credit]) -> "Loss":
+        """One that has no act yet. `announcing.release` gives it that, and its cause."""
+        return cls(new_id(), "", None, "", worktree, path, content, None, 0, None, authors, 0, 0)
 
     @property
     def is_branch(self) -> bool:

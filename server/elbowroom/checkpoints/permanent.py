@@ -20,7 +20,6 @@ from elbowroom.errors import ElbowroomError, GitError
 from elbowroom.git import objects
 from elbowroom.repo.room import Room
 from elbowroom.store.space import Space, json_list
-from elbowroom.text import redaction
 
 TABLE = "rescues"
 
@@ -129,10 +128,7 @@ def _as_loss(row: Rescue, content: str) -> Loss:
 
 def _is_private(room: Room, row: Rescue) -> bool:
     """True if the file is secret-named or ignored, or if git cannot tell."""
-    if redaction.is_secret_named(row.path):
-        return True
     try:
-        worktree = room.worktree_at(row.worktree) or room.here
-        return bool(room.repository and room.git.ignored(worktree, [row.path]))
+        return not room.may_store(room.worktree_at(row.worktree) or room.here, row.path)
     except GitError:
         return True

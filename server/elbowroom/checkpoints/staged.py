@@ -12,7 +12,7 @@ from elbowroom.checkpoints.calls import OpenCall
 from elbowroom.checkpoints.losses import Loss
 from elbowroom.git.repository import Worktree
 from elbowroom.repo.room import Room
-from elbowroom.store.space import Space, new_id
+from elbowroom.store.space import Space
 from elbowroom.text import redaction
 
 _INDEX = "index"  # in place of a stash's id
@@ -83,18 +83,9 @@ class _Index:
         call, ledger = self._call, ledgers.of(history, root, path)
         unseen = Credit(call.author, time.time(), call.cause) if call else Credit(None, time.time())
         authors = newest_of(credit for line in only for credit in ledger.all_of(line) or [unseen])
-        place = (root, path, blob, None, 0, base)
-        loss = Loss(
-            new_id(),
-            "",
-            None,
-            "",
-            *place,
-            authors,
-            sum(map(lines.is_text, only.elements())),
-            time.time(),
-            _INDEX,
-        )
+        count = sum(map(lines.is_text, only.elements()))
+        loss = Loss.unreleased(root, path, blob, authors)
+        loss = loss._replace(replaced_by=base, lines=count, at=time.time(), stash=_INDEX)
         losses.add(history, loss)
 
     def settle(self, held: Loss, staged_now: str | None, *, is_in_file: bool) -> None:

@@ -13,9 +13,13 @@ from elbowroom import system
 _VALID_SECONDS = 120.0
 
 
+def digest(subject: object) -> str:
+    """A short name for anything, fit for a file."""
+    return hashlib.blake2b(ascii(subject).encode(), digest_size=12).hexdigest()
+
+
 def _file(space: str, subject: str) -> str:
-    name = hashlib.blake2b(ascii(subject).encode(), digest_size=12).hexdigest()
-    return f"{space}/marks/{name}"
+    return f"{space}/marks/{digest(subject)}"
 
 
 def time_of(space: str, subject: str) -> float | None:

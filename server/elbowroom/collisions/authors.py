@@ -46,8 +46,7 @@ class Writers:
 
     def of_hunks(self, hunks: Sequence[Hunk]) -> tuple[Party, float] | None:
         """The last to write in them, or in the file if there are none, and when."""
-        added = (line for hunk in hunks for line in self._new[hunk.new_start : hunk.new_end])
-        removed = (line for hunk in hunks for line in self._old[hunk.start : hunk.end])
+        added, removed = lines.added_and_removed(self._old, self._new, hunks)
         known = self._ledger.who_wrote(added, removed) if hunks else self._ledger.everybody()
         credit = known[-1] if known else None
         if not (credit and credit.author and credit.is_certain):

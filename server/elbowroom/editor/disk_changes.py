@@ -134,9 +134,7 @@ class DiskChanges:
         with suppress(ElbowroomError):
             ledger = ledgers.of(room.space.history, room.here.root, path)
             for hunk in lines.hunks(old, new):
-                found = ledger.who_wrote(
-                    new[hunk.new_start : hunk.new_end], old[hunk.start : hunk.end]
-                )
+                found = ledger.who_wrote(*lines.added_and_removed(old, new, [hunk]))
                 authors |= {each.author if each.is_certain else None for each in found} or {None}
         author = authors.pop() if len(authors) == 1 else None
         return author and Party.of_author(author, None, room.here.root)

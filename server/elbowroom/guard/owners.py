@@ -51,8 +51,7 @@ def _my_lines(worktree: Worktree, collision: Collision) -> tuple[list[bytes], li
     if overlap := collision.overlap:
         hunks = [hunk for clash in overlap.clashes for hunk in clash.mine] or overlap.my_hunks
         old, new = (lines.split(each and each.data) for each in (overlap.base, overlap.mine))
-        added = [line for hunk in hunks for line in new[hunk.new_start : hunk.new_end]]
-        return added, [line for hunk in hunks for line in old[hunk.start : hunk.end]]
+        return lines.added_and_removed(old, new, hunks)
     with suppress(ElbowroomError):
         text = lines.split(saved_text(worktree, collision.path or ""))
         return [line for first, last in collision.ranges for line in text[first - 1 : last]], []

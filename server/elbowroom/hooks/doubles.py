@@ -5,7 +5,6 @@ hook can simply stand aside, since the host may be skipping the other. So each s
 of its last events, and the first hook to be listed there handles the event.
 """
 
-import hashlib
 import json
 import os
 import time
@@ -17,6 +16,7 @@ from elbowroom import system
 from elbowroom.agents import events
 from elbowroom.agents.events import HookEvent
 from elbowroom.agents.outcome import Reply
+from elbowroom.client import marks
 from elbowroom.errors import SpaceError
 from elbowroom.store.locks import Lock
 from elbowroom.system import origin, processes
@@ -47,10 +47,10 @@ class Doubles:
 
     def __init__(self, space_folder: str, source: str, event: HookEvent) -> None:
         self._folder, self._event = f"{space_folder}/fired", event
-        self._file = f"{self._folder}/{_digest(event.host, event.session, event.subagent)}"
+        self._file = f"{self._folder}/{marks.digest((event.host, event.session, event.subagent))}"
         action = events.fingerprint(event.action)
         words = (event.start_cause, event.prompt, event.message, event.delegated, event.tasks_ended)
-        digest = _digest(event.kind, event.mute, action, words)
+        digest = marks.digest((event.kind, event.mute, action, words))
         self._firing = Firing(digest, source, event.call_id, origin.current().pid, time.time())
 
     def first(self) -> Firing | None:
@@ -114,7 +114,3 @@ class Doubles:
 
 def _is_recent(moment: float) -> bool:
     return abs(time.time() - moment) < _WINDOW_SECONDS
-
-
-def _digest(*parts: object) -> str:
-    return hashlib.blake2b(ascii(parts).encode(), digest_size=12).hexdigest()

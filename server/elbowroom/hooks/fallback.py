@@ -12,6 +12,7 @@ from elbowroom.agents.events import HookEvent, Shell
 from elbowroom.client import marks
 from elbowroom.errors import ElbowroomError
 from elbowroom.hosts import failure_log, reading
+from elbowroom.hosts.contract import Host
 from elbowroom.system import origin
 from elbowroom.system.location import Location
 
@@ -38,6 +39,10 @@ class Request(NamedTuple):
     visited: str = ""  # a set-up folder that it reaches into, if its own is not set up
 
 
+def _event_of(request: Request) -> tuple[Host, HookEvent | None]:
+    return reading.event_of(reading.decoded(request.payload), request.host, request.event_name)
+
+
 def may_destroy(command: str) -> bool:
     return _DESTROYING.search(command[: limits.SHELL_CHARS]) is not None
 
@@ -55,9 +60,7 @@ class Late(NamedTuple):
 
 def when_late(request: Request, cause: str) -> Late:
     """Refuses a call that may destroy files, until a whole checkpoint has come after that."""
-    host, event = reading.event_of(
-        reading.decoded(request.payload), request.host, request.event_name
-    )
+    host, event = _event_of(request)
     if event is None or event.kind != events.BEFORE or _is_only_to_warn():
         return Late()
     folder = os.path.join(request.folder, event.folder or "")
@@ -90,9 +93,7 @@ def when_failing(request: Request, folder: str) -> str:
     """Tells each session once that hooks keep failing in its folder."""
     if (cause := failure_log.lasting_cause([folder])) is None:
         return SILENCE
-    host, event = reading.event_of(
-        reading.decoded(request.payload), request.host, request.event_name
-    )
+    host, event = _event_of(request)
     if event is None or event.kind not in host.HEARS or event.mute:
         return SILENCE
     if not failure_log.is_first_telling(f"{event.host} {event.session}"):

@@ -3,7 +3,6 @@
 The log is outside the space, which may be what is broken.
 """
 
-import hashlib
 import json
 import os
 import time
@@ -12,6 +11,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from elbowroom import system
+from elbowroom.client import marks
 from elbowroom.text import one_line, redaction
 
 _MOST_BYTES = 200_000
@@ -77,7 +77,7 @@ def is_first_telling(session: str) -> bool:
         for entry in os.scandir(folder):
             if time.time() - entry.stat().st_mtime > _TOLD_SECONDS:
                 os.remove(entry.path)
-        name = hashlib.blake2b(ascii(session).encode(), digest_size=12).hexdigest()
+        name = marks.digest(session)
         os.close(system.open_private(f"{folder}/{name}", os.O_CREAT | os.O_EXCL | os.O_WRONLY))
     except OSError:
         return False

@@ -94,11 +94,14 @@ class GitCommand(GitCall):
         can = self.verb in ("reset", "checkout", "switch", "restore", "read-tree")
         return can and asked and not self._given.has("--no-recurse-submodules")
 
+    def _room_of(self, worktree: Worktree) -> Room:
+        return self._room if self._room.worktree_at(worktree.root) else Room(worktree.root)
+
     def _submodules(self, chosen: AffectedFiles, *, nested_too: bool = True) -> list[str]:
         """The roots of those that its patterns cover."""
         if (worktree := self._worktree()) is None:
             return []
-        room = self._room if self._room.worktree_at(worktree.root) else Room(worktree.root)
+        room = self._room_of(worktree)
         inside = {root[len(worktree.root) + 1 :] for root in nested.submodules(room, worktree)}
         roots = [worktree.file(path) for path in chosen.among(worktree, sorted(inside))]
         for root in roots if nested_too else ():  # the list grows as it is read
@@ -239,7 +242,7 @@ class GitCommand(GitCall):
 
     def _repositories(self, worktree: Worktree, cleaned: AffectedFiles) -> list[str]:
         """Those that a second `-f` lets `git clean` take."""
-        room = self._room if self._room.worktree_at(worktree.root) else Room(worktree.root)
+        room = self._room_of(worktree)
         roots = {*nested.roots_below(worktree.root), *(each.root for each in room.worktrees())}
         roots -= {*self._submodules(self._files(How.DISCARD))}
         paths = list(filter(None, (system.relative_to(worktree.root, root) for root in roots)))
