@@ -38,7 +38,8 @@ function registerWithVsCode(server: Server): vscode.Disposable {
       }
       const { url, token } = await server.request<McpEndpoint>(MCP_ENDPOINT_REQUEST);
       const headers = { Authorization: `Bearer ${token}` };
-      return [new vscode.McpHttpServerDefinition("Elbowroom", vscode.Uri.parse(url), headers)];
+      // Copilot names the tools after this label, and the hooks know them by that name.
+      return [new vscode.McpHttpServerDefinition("elbowroom", vscode.Uri.parse(url), headers)];
     },
   });
   return vscode.Disposable.from(provider, listener, changed);
