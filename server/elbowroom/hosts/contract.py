@@ -25,6 +25,7 @@ class Setup(TypedDict):
     message_event: NotRequired[str]  # carries what the agent says, where its stop does not
     subagent_tools: NotRequired[tuple[str, ...]]  # only their call names a subagent's task
     script: NotRequired[tuple[str, ...]]  # the sources of the JavaScript file that it loads
+    other_skills: NotRequired[str]  # another host's folder, whose skills it lists beside its own
     hooks_of: NotRequired[str]  # the host whose hook file it shares
     hooks_reach_worktrees: NotRequired[bool]  # the main worktree's file is read in linked ones
     flat_hooks: NotRequired[bool]  # a list of commands, not of groups of them

@@ -89,10 +89,11 @@ def _both_forms(event: HookEvent, **fields: str) -> dict[str, Any]:
 
 SETUP: Setup = {
     "title": "Copilot CLI",
-    "signs": ("copilot", "./.github/copilot-instructions.md", "${COPILOT_HOME:-~/.copilot}"),
+    # Its folder alone is no sign, as VS Code writes there too.
+    "signs": ("copilot", "${COPILOT_HOME:-~/.copilot}/config.json"),
     "hooks": (".github/hooks/elbowroom.json", "${COPILOT_HOME:-~/.copilot}/hooks/elbowroom.json"),
     "server": (".mcp.json", "${COPILOT_HOME:-~/.copilot}/mcp-config.json"),
-    "skills": (".agents/skills", "~/.agents/skills"),
+    "skills": (".agents/skills", "${COPILOT_HOME:-~/.agents}/skills"),
     "tool_events": ("preToolUse", "postToolUse"),
     "events": (
         "sessionStart",

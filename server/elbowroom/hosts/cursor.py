@@ -66,6 +66,7 @@ SETUP: Setup = {
     "hooks": (".cursor/hooks.json", "~/.cursor/hooks.json"),
     "server": (".cursor/mcp.json", "~/.cursor/mcp.json"),
     "skills": (".agents/skills", "~/.agents/skills"),
+    "other_skills": "~/.claude/skills",
     "tool_events": ("preToolUse", "postToolUse"),
     "events": (
         "sessionStart",

@@ -63,7 +63,7 @@ SETUP: Setup = {
     "signs": ("gemini", "./.gemini", "./GEMINI.md", "${GEMINI_CLI_HOME:-~}/.gemini"),
     "hooks": _SETTINGS,
     "server": _SETTINGS,
-    "skills": (".agents/skills", "~/.agents/skills"),
+    "skills": (".agents/skills", "${GEMINI_CLI_HOME:-~}/.agents/skills"),
     "tool_events": ("BeforeTool", "AfterTool"),
     "events": tuple(name for name in EVENTS if not name.endswith("Tool")),
     "matchers": {"PreCompress": "manual"},

@@ -43,7 +43,13 @@ def parse(payload: Arguments, event_name: str) -> HookEvent | None:
 SETUP: Setup = {
     **copilot.SETUP,
     "title": "VS Code",
-    "signs": ("code", "code-insiders", "~/.vscode", "~/.vscode-server"),
+    "signs": (
+        *("code", "code-insiders", "~/.vscode", "~/.vscode-server"),
+        "./.github/copilot-instructions.md",
+    ),
+    # The local agent ignores COPILOT_HOME. The agent that is built on Copilot CLI follows it.
+    "hooks": (copilot.SETUP["hooks"][0], "~/.copilot/hooks/elbowroom.json"),
+    "skills": (".agents/skills", "~/.agents/skills"),
     "hooks_of": "copilot",
     "extensions": "~/.vscode*/extensions",
     "approval": "trust the workspace, and start a new chat",
