@@ -5,11 +5,16 @@ import os
 import platform
 import shutil
 import sys
+import tempfile
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 from dev.commands import TOOLS, npm, quietly, require, say, when_changed
 
+CODE_SERVER, ITS_NODE = "code-server@4.139.1", "nodejs=24.16.0"
+# Its own install script would also compile Kerberos, which needs headers and is never loaded.
+ITS_NATIVE_MODULES = ("fs-copyfile", "native-watchdog", "spdlog", "sqlite3")
 AGENTS = (
     "@anthropic-ai/claude-code@2.1.358",
     "@github/copilot@1.0.102",
@@ -45,6 +50,42 @@ def from_conda_forge(folder: str, *specs: str) -> None:
     when_changed(prefix / "installed.stamp", [*specs], install)
 
 
+def code_server() -> None:
+    """From npm, as the build on conda-forge is too old to have Copilot's chat."""
+    prefix = TOOLS / "code-server"
+    package = prefix / "package"
+
+    def its_npm(folder: Path, *arguments: str) -> None:
+        variables = {
+            "PATH": os.pathsep.join([str(prefix / "bin"), os.environ["PATH"]]),
+            "npm_config_nodedir": prefix,
+            "CPATH": prefix / "include",
+            "CFLAGS": "-O0",  # Optimising would take minutes.
+            "CXXFLAGS": "-O0",
+        }
+        settings = [f"{name}={value}" for name, value in variables.items()]
+        quietly("env", *settings, "npm", *arguments, cwd=folder)
+
+    def install() -> None:
+        for program in ("make", "c++"):
+            require(program, "Install a C++ compiler and make: they build parts of VS Code.")
+        shutil.rmtree(prefix, ignore_errors=True)
+        from_conda_forge(prefix.name, ITS_NODE)
+        say(f"Installing {CODE_SERVER} into .tools/{prefix.name}")
+        with tempfile.TemporaryDirectory() as download:
+            its_npm(Path(download), "pack", CODE_SERVER)
+            quietly("tar", "-xzf", *Path(download).iterdir(), "-C", prefix)
+        flags = ["--omit=dev", "--ignore-scripts", "--no-audit", "--no-fund"]
+        for folder in (".", "lib/vscode", "lib/vscode/extensions"):
+            its_npm(package / folder, "install", *flags)
+        its_npm(package / "lib/vscode", "rebuild", *(f"@vscode/{x}" for x in ITS_NATIVE_MODULES))
+        entry = package / "out/node/entry.js"
+        entry.chmod(0o755)
+        (prefix / "bin" / "code-server").symlink_to(entry)
+
+    when_changed(prefix / "package.stamp", [CODE_SERVER, ITS_NODE, *ITS_NATIVE_MODULES], install)
+
+
 def chromium() -> None:
     if any(map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])):
         return
@@ -66,7 +107,7 @@ def _from_apt(package: str, need: str) -> None:
 
 
 def agents(folder: str, *packages: str) -> None:
-    """They need Node 22, so they are installed and run with the one that VS Code brings."""
+    """They need Node 22 or later, so they are installed and run with the one that VS Code brings."""
     prefix = TOOLS / folder
 
     def install() -> None:
@@ -85,7 +126,7 @@ def postgresql() -> None:
 
 
 PARTS: dict[str, Callable[[], None]] = {
-    "VS Code": partial(from_conda_forge, "code-server", "code-server=4.114.0"),
+    "VS Code": code_server,
     "Chromium": chromium,
     "Firefox": firefox,
     "PostgreSQL": postgresql,

@@ -23,6 +23,7 @@ from elbowroom.repo.room import Room
 from support.waiting import PATIENCE_SECONDS, wait_for
 
 USER_SETTINGS = {
+    "chat.disableAIFeatures": False,
     "editor.minimap.enabled": False,
     "editor.quickSuggestions": {"other": "off"},
     "files.autoSave": "off",
@@ -33,6 +34,9 @@ USER_SETTINGS = {
     "workbench.secondarySideBar.defaultVisibility": "hidden",
     "workbench.startupEditor": "none",
 }
+
+# What the tests have set, and what pip needs to reach its index. The editor has an agent in it.
+_INHERITED = re.compile("(ELBOWROOM|GIT_CONFIG|XDG|LC|PIP|UV|SSL)_|PYTHON|TMPDIR$|LANG$")
 
 _READ_GUTTER = """() => {
     const top = (element) => Math.round(element.getBoundingClientRect().top);
@@ -58,7 +62,7 @@ class VSCode:
         self._pages.set_default_timeout(PATIENCE_SECONDS * 1000)
         self._process = None
         self.asks_for_trust = False
-        _write_json(self._profile / "User" / "settings.json", USER_SETTINGS)
+        self.write_user_file("settings.json", USER_SETTINGS)
 
     def __enter__(self):
         return self
@@ -71,6 +75,9 @@ class VSCode:
                 with suppress(psutil.NoSuchProcess):
                     process.kill()
             self._process.wait()
+
+    def write_user_file(self, name, value):
+        _write_json(self._profile / "User" / name, value)
 
     def use_program(self, program=programs.ELBOWROOM):
         """Set `elbowroom.path` as the user would. It spares a test the private install."""
@@ -96,8 +103,8 @@ class VSCode:
                     found.append(process)
         return found
 
-    def log(self):
-        return "".join(log.read_text() for log in self._profile.rglob("Elbowroom.log"))
+    def log(self, name="Elbowroom"):
+        return "".join(log.read_text() for log in self._profile.rglob(f"{name}.log"))
 
     def print_evidence(self):
         print(self.log())
@@ -133,7 +140,9 @@ class VSCode:
         python.symlink_to(Path(sys.executable).resolve())
         folders = [programs.tool("code-server").parent, python.parent]
         folders += [f for f in os.get_exec_path() if not shutil.which("elbowroom", path=f)]
-        return os.environ | {
+        return {name: os.environ[name] for name in os.environ if _INHERITED.match(name)} | {
+            "HOME": str(self.home),
+            "SHELL": shutil.which("bash"),
             "PATH": os.pathsep.join(map(str, folders)),
             "VSCODE_CLI": "1",  # Or it would take PATH from a login shell.
             "EXTENSIONS_GALLERY": "{}",
