@@ -107,7 +107,7 @@ def _from_apt(package: str, need: str) -> None:
 
 
 def agents(folder: str, *packages: str) -> None:
-    """They need Node 22 or later, so they are installed and run with the one that VS Code brings."""
+    """They need a recent Node, so they are installed and run with the one that VS Code brings."""
     prefix = TOOLS / folder
 
     def install() -> None:
