@@ -34,6 +34,7 @@ def test_a_session_is_seen_briefed_warned_and_released(app, other, host):
 @pytest.mark.also_without_service
 def test_a_write_onto_an_unsaved_buffer_is_refused_once(app, editor, host):
     window, agent = editor(app), Hooked(app, host)
+    agent.start()
     window.open(app / "a.txt")
     window.type(app / "a.txt", 5, "private words")
 

@@ -105,6 +105,7 @@ def test_typing_on_an_agents_fresh_lines_warns_the_person(app, editor):
 @pytest.mark.parametrize("host", ["vscode", "cursor"])
 def test_what_the_windows_agent_types_into_a_buffer_is_its_own(app, other, editor, host):
     window, agent, file = editor(app), Hooked(app, host), app / "a.txt"
+    agent.start()
     window.open(file)
     for old, new in (("line 5", "new line 5"), ("new line 5", "new new line 5")):
         call = agent.edit_call("a.txt", old, new)

@@ -15,7 +15,7 @@ import pytest
 from elbowroom import launch
 from elbowroom.guard.shell import script
 from elbowroom.hooks import fallback
-from support.hooked import HOSTS, SILENCE, Hooked
+from support.hooked import HOSTS, Hooked
 from support.in_process import kept_texts, room_of
 from support.waiting import wait_for
 
@@ -172,7 +172,7 @@ def test_hooks_that_keep_failing_say_so_once(app, editor, logged, host):
     app.write(".git/elbowroom/history", "not a folder")
     agent = Hooked(app, host)
     heard = [agent.run("make") for _ in range(6)]
-    assert heard[0] == SILENCE
+    assert "Hooks keep failing" not in heard[0].told
     assert sum("Hooks keep failing" in each.told for each in heard) == 1
     window.wait(lambda: "Hooks keep failing" in str(window.notifications))
     agent.run("make")

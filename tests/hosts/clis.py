@@ -6,6 +6,7 @@ import shutil
 import subprocess
 from contextlib import suppress
 from pathlib import Path
+from types import MappingProxyType
 
 ROOT = Path(__file__).resolve().parents[2]
 PROMPT = "Change line 5 of a.txt."
@@ -14,6 +15,7 @@ PROMPT = "Change line 5 of a.txt."
 class Cli:
     installed_in = ".tools/agents"
     seconds = 300
+    server_fields = MappingProxyType({})
 
     def __init__(self, repo, home):
         self.repo, self.home = repo, home
@@ -46,6 +48,12 @@ class Cli:
             timeout=self.seconds,
         )
 
+    def add_server(self, name, command, args):
+        """Another MCP server, whose tools the user has allowed."""
+        settings = json.loads((self.home / self.servers_file).read_text())
+        settings["mcpServers"][name] = {"command": command, "args": args, **self.server_fields}
+        self.write(self.servers_file, settings)
+
     def sign_in(self, url):
         """The user's own settings, from before `init`."""
 
@@ -56,6 +64,7 @@ class Cli:
 
 class Claude(Cli):
     name = "claude"
+    servers_file = ".claude.json"
     own_tool = "mcp__elbowroom__{}"
 
     def launch(self, url):
@@ -67,6 +76,7 @@ class Claude(Cli):
             "acceptEdits",
             "--allowedTools",
             allowed,
+            "mcp__files",
             "Bash",
         ], {
             "ANTHROPIC_BASE_URL": url,
@@ -90,6 +100,7 @@ class Claude(Cli):
 
 class Copilot(Cli):
     name = "copilot"
+    servers_file = ".copilot/mcp-config.json"
     own_tool = "elbowroom-{}"
 
     def sign_in(self, url):
@@ -140,6 +151,11 @@ trust_level = "trusted"
 """,
         )
 
+    def add_server(self, name, command, args):
+        with (self.home / ".codex/config.toml").open("a") as settings:
+            settings.write(f"\n[mcp_servers.{name}]\ndefault_tools_approval_mode = 'approve'\n")
+            settings.write(f"command = {json.dumps(command)}\nargs = {json.dumps(args)}\n")
+
     def launch(self, url):
         # The flag stands for the user's review of the hooks, which needs a terminal.
         arguments = ["exec", "-s", "workspace-write", "--dangerously-bypass-hook-trust", PROMPT]
@@ -158,6 +174,8 @@ trust_level = "trusted"
 
 class Gemini(Cli):
     name = "gemini"
+    servers_file = ".gemini/settings.json"
+    server_fields = MappingProxyType({"trust": True})
     own_tool = "mcp_elbowroom_{}"
 
     def sign_in(self, url):
@@ -201,6 +219,11 @@ class OpenCode(Cli):
         settings = {"model": "m/mock", "share": "disabled", "provider": {"m": provider}}
         self.write(f".config/{self.name}/{self.name}.json", settings)
 
+    def add_server(self, name, command, args):
+        file = self.home / f".config/{self.name}/{self.name}.json"
+        server = {name: {"type": "local", "command": [command, *args]}}
+        self.write(file, json.loads(file.read_text()) | {"mcp": server})
+
     def launch(self, url):
         unwanted = ("MODELS_FETCH", "AUTOUPDATE", "LSP_DOWNLOAD", "DEFAULT_PLUGINS")
         env = {f"OPENCODE_DISABLE_{name}": "1" for name in unwanted}
@@ -231,6 +254,8 @@ class Kilo(OpenCode):
 
 class Qwen(Cli):
     name = "qwen"
+    servers_file = ".qwen/settings.json"
+    server_fields = MappingProxyType({"alwaysLoadTools": True})
     own_tool = "mcp__elbowroom__{}"
     installed_in = ".tools/more-agents"
 

@@ -62,21 +62,23 @@ def script(cli, app, opened_window):
     assert {file["path"] for file in agent["files"]} == {"a.txt", "b.txt"}, request[-2000:]
 
 
+def set_up(cli, repo, model):
+    cli.sign_in(model.url)
+    subprocess.run([PROGRAM, "init", "--host", cli.name], cwd=repo.root, env=cli.env, check=True)
+
+
 def run_after_init(cli, repo, script):
     with Model(script) as model:
-        cli.sign_in(model.url)
-        subprocess.run(
-            [PROGRAM, "init", "--host", cli.name], cwd=repo.root, env=cli.env, check=True
-        )
+        set_up(cli, repo, model)
         done = cli.run(model.url)
     model.assert_played_to(done)
     return done
 
 
-def play(cli, app, editor, set_up, *arguments):
+def play(cli, app, editor, prepare, *arguments):
     with Model(script(cli, app, lambda: window)) as model:
         cli.sign_in(model.url)
-        set_up()
+        prepare()
         services.start(app)  # a client that finds it slow to start would serve itself
         window = editor(app)
         window.open(app / "a.txt")
@@ -282,3 +284,69 @@ def test_what_cannot_be_undone_does_not_pass_with_nobody_to_ask(host, app, tmp_p
 
     run_after_init(cli, app, script())
     assert "side" in app.git("branch")
+
+
+def test_copilot_is_one_peer_with_the_server_as_vs_code_hands_it_over(app, editor, tmp_path):
+    """VS Code's Copilot harness runs this program's engine, with the window's server."""
+    cli, window = Copilot(app, tmp_path / "home"), editor(app)
+
+    def script():
+        yield
+        yield "Elbowroom-claim_files", {"paths": ["a.txt"], "reason": "next"}
+        request = yield cli.edit(app / "a.txt", "line 5\n", "by the agent\n")
+        assert "Claimed a.txt" in request and REFUSAL not in request
+        assert [peer["name"] for peer in app.peers()] == [window.name, "copilot-1"]
+        yield cli.delegate("Change line 9")
+        yield cli.edit(app / "a.txt", "line 9\n", "by its subagent\n")
+        assert [peer["name"] for peer in app.peers()][1:] == ["copilot-1", "copilot-2"]
+        yield None
+
+    with Model(script()) as model:
+        set_up(cli, app, model)
+        endpoint = window.request("elbowroom/mcpEndpoint")
+        headers = {"Authorization": f"Bearer {endpoint['token']}"}
+        server = {"type": "http", "url": endpoint["url"], "headers": headers}
+        cli.write(cli.servers_file, {"mcpServers": {"Elbowroom": server}})
+        model.assert_played_to(cli.run(model.url))
+    assert app.read("a.txt") == numbered(_5="by the agent", _9="by its subagent")
+
+
+FILE_SERVER = """
+import pathlib
+from mcp.server import MCPServer
+
+server = MCPServer("files")
+
+
+@server.tool()
+def write_file(path: str, content: str) -> str:
+    pathlib.Path(path).write_text(content)
+    return "Written."
+
+
+server.run()
+"""
+
+
+@pytest.mark.parametrize("host", [Claude, Copilot, Codex, Gemini, OpenCode, Qwen])
+def test_another_servers_write_is_refused_once_and_its_loss_is_told(host, app, tmp_path):
+    cli = host(app, tmp_path / "home")
+    Hooked(app, "pi").edit("a.txt", "line 5", "theirs")
+    tool = cli.own_tool.replace("elbowroom", "files").format("write_file")
+    call = tool, {"path": str(app / "a.txt"), "content": "new\n"}
+
+    def script():
+        yield
+        due = time.monotonic() + PATIENCE_SECONDS
+        while REFUSAL not in (request := (yield call)):  # as in `claim`
+            assert isinstance(cli, Codex) and time.monotonic() < due, request[-2000:]
+            time.sleep(0.5)
+        assert app.read("a.txt") == numbered(_5="theirs")
+        request = yield call
+        assert app.read("a.txt") == "new\n"
+        assert "Written." in request and "elbowroom rescue --restore" in request
+
+    with Model(script()) as model:
+        set_up(cli, app, model)
+        cli.add_server("files", sys.executable, ["-c", FILE_SERVER])
+        model.assert_played_to(cli.run(model.url))

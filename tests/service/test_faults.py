@@ -6,9 +6,13 @@ import subprocess
 
 import pytest
 
+from elbowroom.agents import telling
+from elbowroom.guard.tool_call import ToolCall
 from elbowroom.hosts import failure_log
 from elbowroom.memory.timeline import query
-from elbowroom.peers import notes
+from elbowroom.news.items import Item
+from elbowroom.news.told import Told
+from elbowroom.peers import notes, peers
 from elbowroom.repo.room import Room
 from support import services
 from support.hooked import Hooked, is_refused_once
@@ -211,6 +215,21 @@ def test_a_late_verdict_rides_on_the_next_hook(app, other, held_git, monkeypatch
     held_git.release()
     told = hooked.send("after", tool_name=tool, tool_input=arguments).told + hooked.prompt().told
     assert told.count("conflict a.txt:20") == 1
+
+
+def test_a_verdict_that_the_service_finishes_after_a_hook_has_told_it_is_dropped(app):
+    hooked = Hooked(app)
+    hooked.start()
+    room, spot = Room(str(app.root)), Item("finding 20")
+    [peer] = peers.live(room.space)
+    call = ToolCall(room, peer, str(app.root), "", [], [], Told(), {}, [], "", None)
+    heard = []
+    for _ in range(2):
+        with telling.beside_hooks(call) as late:
+            late.lines.append("found late")
+            late.add_told([spot])
+        heard.append(hooked.prompt().told)
+    assert heard == ["Elbowroom: found late", ""]
 
 
 def test_a_slow_request_delays_no_other(app, other, agent, held_git, guarded, meanwhile):

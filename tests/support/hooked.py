@@ -54,7 +54,8 @@ def understood(host, event, output):
         return SILENCE
     if host == "cursor":
         if "permission" not in output:
-            assert event in ("postToolUse", "sessionStart")
+            assert event in ("postToolUse", "sessionStart", "beforeSubmitPrompt")
+            assert output.get("continue", False) == (event == "beforeSubmitPrompt")
             return Heard(output["additional_context"])
         assert (event, output["permission"]) == ("preToolUse", "deny")
         return Heard(refusal=output["user_message"])
@@ -81,6 +82,8 @@ def understood(host, event, output):
 
 
 class Hooked:
+    cursor_version = "3.18.25"
+
     def __init__(self, repo, host="claude", session=None, subagent=None, env=None):
         self.repo, self.host, self.subagent, self.env = repo, host, subagent, env or {}
         self.session = session or str(uuid.uuid4())
@@ -104,7 +107,9 @@ class Hooked:
         payload = {"hook_event_name": name, "session_id": self.session, "cwd": root}
         if self.host == "cursor":
             payload = {"hook_event_name": name, "conversation_id": self.session, "cwd": ""}
-            payload |= {"cursor_version": "3.19", "workspace_roots": [root]}
+            payload |= {"cursor_version": self.cursor_version, "workspace_roots": [root]}
+        if self.host == "vscode":
+            payload["transcript_path"] = f"/profile/GitHub.copilot-chat/{self.session}.jsonl"
         if self.host in ("gemini", "vscode", "qwen"):
             payload["timestamp"] = f"2026-01-01T00:00:00.{number}Z"
         if self.host != "gemini" and "tool_name" in fields:
@@ -147,6 +152,8 @@ class Hooked:
             "qwen": ("read_file", {"file_path": file}),
             "pi": ("read", {"path": path}),
         }.get(self.host, ("Read", {"file_path": file}))
+        if self.host == "vscode":  # it runs every hook for every tool
+            return self.use(tool, arguments | part)
         return self.send("after", tool_name=tool, tool_input=arguments | part)
 
     def edit_call(self, path, old, new):
@@ -158,6 +165,11 @@ class Hooked:
         )
         old, new = f"{old}\n", f"{new}\n"
         usual = {"file_path": file, "old_string": old, "new_string": new}
+        if self.host == "cursor":  # it sends all of the file's new text
+            return "Write", {
+                "file_path": file,
+                "content": self.repo.read(path).replace(old, new, 1),
+            }
         return {
             "claude": ("Edit", usual),
             "codex": ("apply_patch", {"command": patch}),
@@ -167,7 +179,6 @@ class Hooked:
                 "replace_string_in_file",
                 {"filePath": file, "oldString": old, "newString": new},
             ),
-            "cursor": ("Write", usual),
             "opencode": ("edit", {"filePath": file, "oldString": old, "newString": new}),
             "qwen": ("edit", usual),
             "pi": ("edit", {"path": path, "edits": [{"oldText": old, "newText": new}]}),

@@ -17,6 +17,9 @@ STOP = "stop"
 END = "end"
 COMPACT = "compact"
 
+# A subagent's events bear its parent's session, or a session of their own that names no parent.
+AS_PARENT, AS_STRANGER = "as parent", "as stranger"
+
 STOPPED = "Elbowroom stopped this."
 
 
@@ -26,10 +29,27 @@ class Read(NamedTuple):
     last: int | None = None
 
 
+MAIN_TERMINAL, NEW_TERMINAL = "main", "new"
+
+
 class Shell(NamedTuple):
     command: str
     folder: str | None = None
     is_powershell: bool = False
+    terminal: str = ""  # one that keeps its folder between commands: one of the above, or an id
+
+
+CHANGES, REPLACES, REMOVES = "changes", "replaces", "removes"
+WHOLE_WORKTREE = ":/"
+
+
+class OtherTool(NamedTuple):
+    """A tool that may write anything. Its name and arguments may suggest what."""
+
+    name: str
+    effect: str = CHANGES
+    paths: tuple[str, ...] = ()
+    content: str | None = None  # of a file that it replaces
 
 
 class OwnTool(NamedTuple):
@@ -39,7 +59,7 @@ class OwnTool(NamedTuple):
     arguments: object
 
 
-Action = Read | list[Edit] | Shell | OwnTool | None
+Action = Read | list[Edit] | Shell | OwnTool | OtherTool | None
 
 
 class HookEvent(NamedTuple):
@@ -58,6 +78,9 @@ class HookEvent(NamedTuple):
     task_started: str | None = None  # the host's id for a command that goes on in the background
     tasks_ended: tuple[str, ...] = ()  # those whose end this event reports
     in_editor: bool = False  # its edits may be typed into the window's buffers
+    may_lack_start: bool = False  # its host may send no start, or not wait for the answer
+    kin: str = ""  # how to find whose event it is, if a subagent's do not say: see `lineage`
+    parent_hint: str | None = None  # may name the conversation that started this one
     mute: bool = False  # nothing that we print reaches the model, whatever the kind
     briefs: bool = False  # a subagent starts, and is given what we print
     can_ask: bool = False  # its host puts a question of ours to the user, or else refuses

@@ -14,11 +14,13 @@ from elbowroom.agents import (
     on_shell,
     on_turn,
     outcome,
+    scripts,
     subagents,
     telling,
+    terminals,
     turn_records,
 )
-from elbowroom.agents.events import HookEvent, OwnTool, Read, Shell
+from elbowroom.agents.events import HookEvent, OtherTool, OwnTool, Read, Shell
 from elbowroom.agents.outcome import Acted, Outcome, Reply, Unclosed
 from elbowroom.agents.visits import Visits, earlier_roots
 from elbowroom.client import hook_time
@@ -26,7 +28,7 @@ from elbowroom.edits.edit import Edit
 from elbowroom.errors import SpaceError
 from elbowroom.git import deadline
 from elbowroom.guard import late_verdicts, reads, wandering
-from elbowroom.guard.shell import file_commands, script
+from elbowroom.guard.shell import file_commands
 from elbowroom.guard.shell.script import Script
 from elbowroom.guard.tool_call import ToolCall
 from elbowroom.guard.warnings import review, unblocked
@@ -105,7 +107,13 @@ def _arrive(hook: Hook, call: ToolCall, room: Room) -> ToolCall:
     try:
         if hook.event.start_cause == "fork":
             agents.follow_fork(room.space, hook.identity)
-        return _moved(call, room, agents.arrive(room, hook.identity, working=working))
+        is_new_chat = hook.event.in_editor and agents.find(room.space, hook.identity) is None
+        peer = agents.arrive(room, hook.identity, working=working)
+        if is_new_chat and not peer.parent_id:
+            agents.end_idle_chats(room.space, peer)
+            if hook.event.may_lack_start:
+                state.SUMMARY_DUE.put(room.space, peer.id, False)
+        return _moved(call, room, peer)
     except SpaceError as error:
         if not working:
             raise
@@ -154,7 +162,7 @@ def _act(hook: Hook, visits: Visits) -> Acted:
     if event.kind in (events.PROMPT, events.NOTICE):
         with deadline.within(hook.share(_CHECKPOINT_SECONDS)):
             return _on_prompt(event, visits)
-    if isinstance(action, Shell):
+    if isinstance(action, Shell | OtherTool):
         return _on_shell(hook, visits, action)
     if isinstance(action, list):
         with deadline.within(hook.share(_EDIT_SECONDS)):
@@ -202,27 +210,31 @@ def _on_read(visits: Visits, read: Read) -> None:
             call.lines.extend(knowledge.news_about(call.room, call.peer.id, path, call.told))
 
 
-def _on_shell(hook: Hook, visits: Visits, shell: Shell) -> Acted:
+def _on_shell(hook: Hook, visits: Visits, action: Shell | OtherTool) -> Acted:
     event, home = hook.event, visits.home
     began_at = None if event.seconds_run is None else time.time() - event.seconds_run
-    folder = os.path.join(hook.folder, shell.folder or "")
-    line = script.read(home.room, shell.command, folder, powershell=shell.is_powershell)
+    line = scripts.of_call(home, action, has_run=event.kind != events.BEFORE)
     home.note(line.problem)
     with deadline.within(hook.seconds if line.destroys else hook.share(_CHECKPOINT_SECONDS)):
         if event.kind == events.BEFORE:
-            return _before_command(visits, line) if line.could_write else Acted(script=line)
+            return _before_command(visits, action, line)
         unclosed = _after_command(event, visits, line, began_at) if line.could_write else []
         for printed in file_commands.files_printed(line.commands):
             _on_read(visits, Read(*printed))
     return Acted(script=line, unclosed=unclosed)
 
 
-def _before_command(visits: Visits, line: Script) -> Acted:
-    reached = visits.at_each(on_shell.places(visits, line))
+def _before_command(visits: Visits, action: Shell | OtherTool, line: Script) -> Acted:
+    reached = visits.at_each(on_shell.places(visits, line)) if line.could_write else []
     for call in reached:
         with call.tolerating():
             background.collect(call)
-    refusal, unfinished = on_shell.before(reached, line)
+    # An unknown tool may only wait for its user, who edits meanwhile.
+    may_be_idle = isinstance(action, OtherTool) and not action.paths
+    refusal, unfinished = on_shell.before(reached, line, may_be_idle=may_be_idle)
+    if isinstance(action, Shell) and action.terminal and not refusal:
+        with visits.home.tolerating():
+            terminals.follow(visits.home, action, line.folder)
     return Acted(refusal, line, unfinished=unfinished)
 
 
@@ -268,7 +280,8 @@ def _add_news(hook: Hook, visits: Visits, line: Script | None) -> list[ToolCall]
         return []
     has_waited = isinstance(action, OwnTool) and action.name == "wait_for"
     # Before any call but a commit, files are about to change, and the model would hear no sooner.
-    reviews = hook.is_heard and (kind != events.BEFORE or bool(line and review.commits(line)))
+    is_in_time = hook.is_heard and (kind != events.BEFORE or bool(line and review.commits(line)))
+    reviews = is_in_time or kind == events.AFTER
     unreviewed = []
     with deadline.within(hook.share(_EDIT_SECONDS)):
         for call in visits.calls:

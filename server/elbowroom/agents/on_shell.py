@@ -44,7 +44,9 @@ def places(visits: Visits, script: Script) -> list[str]:
     return [*found, *(visits.nested_with_work() if script.runs_unknown else ())]
 
 
-def before(rooms: Sequence[ToolCall], script: Script) -> tuple[str | None, list[Unfinished]]:
+def before(
+    rooms: Sequence[ToolCall], script: Script, *, may_be_idle: bool
+) -> tuple[str | None, list[Unfinished]]:
     """Returns the reason to refuse it, if any, and the checkpoints that were cut short.
 
     `rooms` has the call for each repository.
@@ -69,7 +71,9 @@ def before(rooms: Sequence[ToolCall], script: Script) -> tuple[str | None, list[
         call_id = new_id()
         with call.tolerating():
             for worktree, look in looks.items():
-                calls.begin(call.room.space.history, _opened(call, script, worktree, look, call_id))
+                opened = _opened(call, script, worktree, look, call_id)
+                is_idle = may_be_idle or bool(call.questions)
+                calls.begin(call.room.space.history, opened._replace(may_be_idle=is_idle))
             shell_caller.expect_notes(call, script)
         with call.tolerating():
             review.make_due_if_commits(call, script)
@@ -122,7 +126,6 @@ def _opened(
         brings_commits=script.brings_commits,
         runs_unknown=script.runs_unknown,
         after_gap=look.problem is not None,
-        may_be_idle=bool(call.questions),
     )
 
 

@@ -65,15 +65,13 @@ class Outcome(NamedTuple):
             checkpoint.finish()
         if not printed:
             return
-        self.call.lines.clear()
         if acted.write and acted.is_late:
-            with deadline.within(_LATE_SECONDS):
-                late_verdicts.tell_now(acted.write)
+            with telling.beside_hooks(acted.write) as late, deadline.within(_LATE_SECONDS):
+                late_verdicts.tell_now(late)
         for call, ids in acted.unclosed:
             still_open = calls.of_peer(call.room.space.history, call.peer.id)
-            on_shell.close(call, [each for each in still_open if each.id in ids])
+            with telling.beside_hooks(call) as late:
+                on_shell.close(late, [each for each in still_open if each.id in ids])
         for call in self.unreviewed:
-            with deadline.within(_LATE_SECONDS):
-                review.tell_now(call)
-        if self.call.lines or self.unreviewed:
-            telling.keep_for_later(self.call)
+            with telling.beside_hooks(call) as late, deadline.within(_LATE_SECONDS):
+                review.tell_now(late)

@@ -1,6 +1,8 @@
 """What an agent is told at one hook: that hook's lines, what has waited for it, or the summary."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 
 from elbowroom.agents import briefing, events
@@ -11,6 +13,7 @@ from elbowroom.guard.tool_call import ToolCall
 from elbowroom.guard.warnings import conflicts, review
 from elbowroom.news import items, notices
 from elbowroom.news.items import Item
+from elbowroom.news.told import Deferred
 from elbowroom.peers import notes, state
 from elbowroom.peers.notes import Note, Reader
 from elbowroom.store.space import new_id
@@ -34,9 +37,22 @@ def keep_once_printed(call: ToolCall) -> None:
         call.told.once_printed(partial(_post, call))
 
 
-def _post(call: ToolCall) -> None:
+@contextmanager
+def beside_hooks(call: ToolCall) -> Iterator[ToolCall]:
+    """For work that ends after its hook, when the agent's next hook may be finding the same.
+
+    Its findings count as told only when a hook delivers them, so whichever comes second is dropped.
+    """
+    told = Deferred()
+    yield (late := call._replace(lines=[], told=told))
+    _post(late, told.items)
+    told.confirm()
+
+
+def _post(call: ToolCall, findings: Sequence[Item] = ()) -> None:
     if call.lines:
-        item = Item(f"{_UNHEARD} {new_id()}", text=printable("\n".join(call.lines)))
+        text = printable("\n".join(call.lines))
+        item = Item(f"{_UNHEARD} {new_id()}", json.dumps(findings) if findings else "", text)
         items.post(call.room.space.history, call.peer.id, item)
         call.lines.clear()
 
@@ -48,15 +64,18 @@ def text_for(call: ToolCall, event: HookEvent, others: Sequence[ToolCall]) -> st
             keep_for_later(call)
         is_new = call.told.add_if_news(call.room.space.history, call.peer.id, Item("briefing"))
         return _PREFIX + briefing.for_subagent(call.room, call.peer) if is_new else ""
-    forgotten = False
+    due = None
     with call.tolerating():
-        forgotten = bool(state.SUMMARY_DUE.get(call.room.space, call.peer.id))
-    if forgotten or event.kind == events.START:
+        due = state.SUMMARY_DUE.get(call.room.space, call.peer.id)
+    if event.kind == events.START:
         with call.tolerating():
             keep_for_later(call)
-        text = _summary(call, forgotten)
+        parts = [_summary(call, forgotten=bool(due))]
+    elif due is not None:
+        parts = [_summary(call, forgotten=due), *_news(call, others)]
     else:
-        text = _news(call, event, others)
+        parts = [*_news(call, others), _notes(call, event)]
+    text = "\n".join(filter(None, parts))
     return text and _PREFIX + text
 
 
@@ -64,28 +83,36 @@ def _reader(call: ToolCall) -> Reader:
     return Reader.of(call.peer, call.room.head(call.room.here).branch)
 
 
-def _news(call: ToolCall, event: HookEvent, others: Sequence[ToolCall]) -> str:
-    earlier, note_text = list[str](), ""
+def _news(call: ToolCall, others: Sequence[ToolCall]) -> list[str]:
+    earlier = list[str]()
     for each in (call, *others):
         history = each.room.space.history
         with call.tolerating():
             earlier += notices.lines_for(history, call.told)
             earlier += loss_news.for_agent(history, each.peer.id, call.told, call.room.here.root)
-    with call.tolerating():
-        earlier += _unheard(call)
+        with call.tolerating():
+            earlier += _unheard(each)
+    return [*earlier, *call.lines]
+
+
+def _notes(call: ToolCall, event: HookEvent) -> str:
     # A tool of ours delivers notes itself, and read_notes would otherwise find none left.
     if not isinstance(event.action, OwnTool):
         with call.tolerating():
-            waiting, note_text = notes.to_deliver(call.room.space, _reader(call))
+            waiting, text = notes.to_deliver(call.room.space, _reader(call))
             _read_once_printed(call, waiting)
-    return "\n".join(filter(None, [*earlier, *call.lines, note_text]))
+            return text
+    return ""
 
 
 def _unheard(call: ToolCall) -> list[str]:
     history, lines = call.room.space.history, list[str]()
     for item in items.waiting(history, call.peer.id, _UNHEARD):
         if len(lines) < _UNHEARD_LINES:
-            lines += item.text.split("\n")
+            findings = [Item(*each) for each in json.loads(item.version or "[]")]
+            if not findings or any(map(call.is_news, findings)):
+                lines += item.text.split("\n")
+            call.add_told(findings)
             call.told.remove(history, call.peer.id, [item.key])
     return lines
 

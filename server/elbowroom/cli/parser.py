@@ -80,6 +80,11 @@ def build() -> argparse.ArgumentParser:
         "doctor", "doctor:run", "try the set-up, and exit 1 on a problem", reports=True
     )
     doctor.add_argument("--repair", action="store_true", help="replace a damaged space")
+    doctor.add_argument(
+        "--hooks",
+        action="store_true",
+        help="only list what hosts have sent to the hooks, and which of it was not understood",
+    )
 
     status = command(
         "status", "check:status", "show who is here and all that collides", reports=True

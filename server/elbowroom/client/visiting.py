@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 _SESSION_KEYS = ("parentAgentId", "parent_conversation_id", "session_id", "sessionId")
 _TEXT_KEYS = ("content", "contents", "file_text", "text", "prompt", "description")
+_KEEPING_THEIR_FOLDER = ("run_in_terminal", "send_to_terminal", "Shell")  # editors' terminals
 _SEPARATORS = str.maketrans(dict.fromkeys(";&|()<>=,`", " "))
 _MOST_WORDS = _MOST_CHILDREN = 100
 _KEPT_SECONDS = 7 * 24 * 3600
@@ -25,9 +26,10 @@ _KEPT_SECONDS = 7 * 24 * 3600
 def folder_for(payload: "Mapping[str, object]", cwd: str, host: str) -> str | None:
     """A set-up folder that this call names. A prompt or a stop goes where the session has been."""
     arguments = payload.get("tool_input", payload.get("toolArgs"))
-    if arguments is None and "file_path" not in payload:
-        return next((root for root in visited(payload) if opt_in.is_set_up(root, host)), None)
     folders = dict.fromkeys(_folders(_texts(arguments or payload.get("file_path")), cwd))
+    is_of_a_call = arguments is not None or "file_path" in payload
+    if not is_of_a_call or payload.get("tool_name") in _KEEPING_THEIR_FOLDER:
+        folders |= dict.fromkeys(visited(payload))
     return next((each for each in folders if each != cwd and opt_in.is_set_up(each, host)), None)
 
 

@@ -3,23 +3,25 @@
 import json
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import NamedTuple, cast
 
 from elbowroom import system
-from elbowroom.agents import events, on_event, turn_records
+from elbowroom.agents import events, lineage, on_event, turn_records
 from elbowroom.agents.events import HookEvent
 from elbowroom.agents.outcome import Outcome, Reply
 from elbowroom.client import opt_in, visiting, workspace
-from elbowroom.errors import DeclinedError, ElbowroomError, GitError
+from elbowroom.errors import DeclinedError, ElbowroomError, GitError, SpaceError
 from elbowroom.git.repository import find_worktree
 from elbowroom.hooks import fallback
 from elbowroom.hooks.doubles import Doubles
 from elbowroom.hooks.fallback import SILENCE, Request
-from elbowroom.hosts import reading, recognition, transcripts
+from elbowroom.hosts import reading, received, recognition, transcripts
 from elbowroom.hosts.contract import AskingHost, Host
 from elbowroom.peers.agents import Identity
 from elbowroom.repo.room import Room
+from elbowroom.store.space import Space
 from elbowroom.system import origin
 from elbowroom.text import invisible
 
@@ -53,7 +55,7 @@ def answer(request: Request, seconds: float, open_room: Callable[[str], Room]) -
 
 def _handle(request: Request, seconds: float, open_room: Callable[[str], Room]) -> Answer:
     payload = reading.decoded(request.payload)
-    host, event = reading.event_of(payload, request.host, request.event_name)
+    host, event = received.read_and_note(payload, request.host, request.event_name)
     if event is None:
         return Answer(SILENCE, [])
     if request.gated and event.roots:
@@ -62,8 +64,11 @@ def _handle(request: Request, seconds: float, open_room: Callable[[str], Room]) 
     if event.transcript and turn_records.is_on():
         event = event._replace(message=_last_message(event.transcript))
     folder = _existing(os.path.join(request.folder, event.folder or ""))
-    identity = Identity(event.host, event.session, event.subagent, recognition.pid_of(event.host))
     room = open_room(request.visited or folder)
+    if event.kin:
+        with suppress(SpaceError):
+            event = lineage.resolved(_space_of_chat(event, room, open_room), event)
+    identity = Identity(event.host, event.session, event.subagent, recognition.pid_of(event.host))
     if request.visited:
         visiting.note_visit(payload, room.here.root)
         event = event._replace(roots=tuple(visiting.visited(payload)), is_visitor=True)
@@ -88,6 +93,14 @@ def _handle(request: Request, seconds: float, open_room: Callable[[str], Room]) 
         doubles.note_answered(outcome.reply)
     problems = list(dict.fromkeys(outcome.call.problems))
     return Answer(_output(host, event, outcome.reply), problems, outcome)
+
+
+def _space_of_chat(event: HookEvent, room: Room, open_room: Callable[[str], Room]) -> Space:
+    """In a window with several folders, a subagent's start has gone to the first."""
+    if len(event.roots) < 2 or room.worktree_at(system.canonical(event.roots[0])):
+        return room.space
+    is_chat = not event.subagent and lineage.is_known_chat(room.space, event)
+    return room.space if is_chat else open_room(event.roots[0]).space
 
 
 def _output(host: Host, event: HookEvent, reply: Reply) -> str:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from elbowroom import config, limits, system
 from elbowroom.agents import events
-from elbowroom.agents.events import HookEvent, Shell
+from elbowroom.agents.events import HookEvent, OtherTool, Shell
 from elbowroom.client import marks
 from elbowroom.errors import ElbowroomError
 from elbowroom.hosts import failure_log, reading
@@ -85,6 +85,8 @@ def _is_only_to_warn() -> bool:
 def _is_destroying(event: HookEvent, folder: str) -> bool:
     if isinstance(event.action, Shell):
         return may_destroy(event.action.command)
+    if isinstance(event.action, OtherTool):
+        return event.action.effect != events.CHANGES
     edits = event.action if isinstance(event.action, list) else []
     return any(edit.is_whole and os.path.lexists(os.path.join(folder, edit.path)) for edit in edits)
 

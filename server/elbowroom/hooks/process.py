@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 _FALLBACK_SHARE, _STDIN_SHARE = 0.35, 0.6  # of the time until it gives up
 _SILENCE = "{}"
+_CURSOR_READS_SECONDS = 0.1  # it may drop the output of a hook that exits at once
 
 
 class Invocation:
@@ -32,7 +33,7 @@ class Invocation:
         self.payload: bytes | None = None
         self._started, self._began_at = time.monotonic(), time.time()
         self._answering = _thread.allocate_lock()
-        self._has_failed = False
+        self._has_failed = self._has_spoken = self.lingers = False
 
     def seconds_left(self) -> float:
         return self._started + hook_time.for_working() - time.monotonic()
@@ -53,6 +54,7 @@ class Invocation:
             output = _SILENCE
         sys.stdout.write(output + "\n")
         sys.stdout.flush()
+        self._has_spoken = output != _SILENCE
         return True
 
     def _place(self) -> str:
@@ -69,6 +71,8 @@ class Invocation:
             if cause:
                 self.log(cause)
             self.answer(_SILENCE)
+            if self.lingers and self._has_spoken:
+                time.sleep(_CURSOR_READS_SECONDS)
         finally:
             calls._exit(0)
 
@@ -102,6 +106,7 @@ def answer_in_time(
     try:
         invocation.start = start = invocation.folder or native.working_directory()
         payload, fields = _read_payload()
+        invocation.lingers = "cursor_version" in fields
         if len(payload) > limits.HOOK_PAYLOAD_BYTES:
             invocation.end(f"the payload is over {limits.HOOK_PAYLOAD_BYTES >> 20} MB")
         # This only picks the service, which reads the payload in full and declines another space's.

@@ -2,7 +2,16 @@
 
 from typing import Any
 
-from elbowroom.agents.events import AFTER, BEFORE, PROMPT, START, HookEvent
+from elbowroom.agents.events import (
+    AFTER,
+    BEFORE,
+    PROMPT,
+    REMOVES,
+    START,
+    WHOLE_WORKTREE,
+    HookEvent,
+    OtherTool,
+)
 from elbowroom.hosts import payloads
 from elbowroom.hosts.contract import Setup, Traits
 from elbowroom.hosts.payloads import Arguments, Tools
@@ -27,11 +36,23 @@ TRAITS = Traits(
     call_id_meta="claudecode/toolUseId",
 )
 
+
+def _exit_worktree(arguments: Arguments) -> OtherTool | None:
+    removes = arguments.get("action") == "remove"
+    return OtherTool("ExitWorktree", REMOVES, (WHOLE_WORKTREE,)) if removes else None
+
+
 TOOLS: Tools = {
     "Read": payloads.read,
     **dict.fromkeys(("Edit", "MultiEdit", "Write", "NotebookEdit"), payloads.edit),
     **dict.fromkeys(("Bash", "Monitor"), payloads.shell),
     "PowerShell": payloads.powershell,
+    "ExitWorktree": _exit_worktree,
+    **payloads.harmless(
+        "Glob Grep LSP WebFetch WebSearch ToolSearch Skill AskUserQuestion TodoWrite Agent Task "
+        "Workflow ListAgents SendMessage TaskCreate TaskGet TaskList TaskOutput TaskStop "
+        "TaskUpdate EnterPlanMode ExitPlanMode EnterWorktree ScheduleWakeup ReportFindings"
+    ),
 }
 
 

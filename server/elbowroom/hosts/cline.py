@@ -63,6 +63,10 @@ TOOLS: Tools = {
     "editor": _edit,
     "apply_patch": _patch,
     "run_commands": _shell,
+    **payloads.harmless(
+        "search_codebase fetch_web_content ask_question skills spawn_agent team_run_task "
+        "team_await_runs"
+    ),
 }
 
 

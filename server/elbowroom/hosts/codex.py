@@ -11,7 +11,13 @@ TRAITS = Traits(
     session_variable="CODEX_THREAD_ID", session_meta="sessionId", thread_meta="threadId"
 )
 
-TOOLS: Tools = {"apply_patch": payloads.edit, "Bash": payloads.system_shell}
+_OF_SUBAGENTS = ("spawn_agent", "wait_agent", "close_agent", "send_input", "send_message")
+TOOLS: Tools = {
+    "apply_patch": payloads.edit,
+    "Bash": payloads.system_shell,
+    **payloads.harmless("view_image update_plan tool_search web_search request_user_input"),
+    **payloads.harmless(" ".join(f"{name} collaboration{name}" for name in _OF_SUBAGENTS)),
+}
 
 
 def parse(payload: Arguments, event_name: str) -> HookEvent | None:
@@ -32,6 +38,7 @@ SETUP: Setup = {
     "tool_events": claude.SETUP["tool_events"],
     "events": (*claude.SHARED_EVENTS, "Interrupt"),
     "strict_json": True,
+    "no_lookahead": True,
     # Its hooks inherit these, and its servers only those that are named.
     "server_fields": {
         "env_vars": [

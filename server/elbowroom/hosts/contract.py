@@ -30,7 +30,7 @@ class Setup(TypedDict):
     hooks_reach_worktrees: NotRequired[bool]  # the main worktree's file is read in linked ones
     flat_hooks: NotRequired[bool]  # a list of commands, not of groups of them
     matchers: NotRequired[dict[str, str]]
-    own_tools: NotRequired[str]  # matches our MCP tools
+    no_lookahead: NotRequired[bool]  # its patterns cannot leave a name out
     timeout_units_per_second: NotRequired[int]
     powershell_field: NotRequired[str]
     shell_field: NotRequired[str]  # names a hook's shell, which otherwise depends on the machine

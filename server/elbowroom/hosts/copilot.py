@@ -40,6 +40,11 @@ TOOLS: Tools = {
     "bash": payloads.shell,
     "Bash": payloads.system_shell,  # its name for either shell, in Claude's hook files
     "powershell": payloads.powershell,
+    **payloads.harmless(
+        "grep glob rg web_fetch web_search skill sql session_store_sql ask_user report_intent task "
+        "read_agent write_agent list_agents read_bash stop_bash list_bash read_powershell "
+        "Grep Glob WebFetch WebSearch AskUserQuestion TodoWrite Agent Task"
+    ),
 }
 
 
@@ -104,6 +109,9 @@ SETUP: Setup = {
         "subagentStart",
         "subagentStop",
         "preCompact",
+        # VS Code's local agent knows these two only in this spelling.
+        "SubagentStart",
+        "PreCompact",
     ),
     "failure_event": "postToolUseFailure",
     "flat_hooks": True,

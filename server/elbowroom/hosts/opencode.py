@@ -22,6 +22,7 @@ TOOLS: Tools = {
     "read": payloads.read,
     **dict.fromkeys(("edit", "write", "apply_patch"), _edit),
     "bash": payloads.shell,
+    **payloads.harmless("glob grep list lsp skill task todowrite question webfetch websearch"),
 }
 
 

@@ -4,16 +4,20 @@ import json
 import re
 import sys
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any
 
 from elbowroom.agents import events
 from elbowroom.agents.events import Action, HookEvent, OwnTool, Read, Shell
+from elbowroom.client import tool_sets
 from elbowroom.edits.edit import Edit, Replacement
 from elbowroom.edits.patch import parse_envelope
 from elbowroom.errors import ElbowroomError
+from elbowroom.hosts import other_tools
 
 _FAILURE = "posttoolusefailure"
 _CUT_SHORT = ("stopfailure", "interrupt")  # by an error of the model's API, or by the user
+_OWN_TOOL = re.compile(r"(?:^MCP:|.*elbowroom[^a-z]+)(\w+)$", re.IGNORECASE)
 _NOTICE = "<task-notification>"
 # A notice with no status reports a line of a monitor's output, and the monitor goes on.
 _ENDED_TASK = re.compile(r"<task-id>([^<]*)</task-id>(?:\s*<[\w-]+>[^<]*</[\w-]+>)*?\s*<status>")
@@ -105,9 +109,16 @@ def _action(payload: Arguments, tools: Tools) -> Action:
     arguments = arguments if isinstance(arguments, dict) else {}
     if name in tools:
         return tools[name](arguments)
-    if "elbowroom" in name or name.startswith("MCP:"):
-        return OwnTool(name.removeprefix("MCP:").rpartition("elbowroom")[2].strip("_-/"), arguments)
-    return None
+    # Cursor writes `MCP:` in place of the server's name.
+    if (own := _OWN_TOOL.search(name[:200])) and own[1] in tool_sets.TOOL_NAMES:
+        return OwnTool(own[1], arguments)
+    if other_tools.runs_commands(name, arguments):
+        return system_shell(arguments)
+    if other_tools.edits(name, arguments):
+        with suppress(ElbowroomError):
+            if replacing := _replacements(arguments):
+                return replacing
+    return other_tools.guess(name, arguments) if name else None
 
 
 def _decoded(arguments: str) -> object:
@@ -139,17 +150,33 @@ def edit(arguments: Arguments) -> list[Edit]:
     if patch := text(arguments, "command", "input", "patch"):
         found = parse_envelope(patch)
         return [Edit(each.old_path or each.new_path or "", patch=each) for each in found]
+    content = text(arguments, "content", "file_text", "contents")
+    return _replacements(arguments) or [Edit(_path(arguments), content=content)]
+
+
+def _replacements(arguments: Arguments) -> list[Edit]:
     by_path: dict[str, list[Replacement]] = {}
     for step in items(arguments, dict, "edits", "replacements") or [arguments]:
-        old = text(step, "old_string", "old_str", "oldString")
+        old = text(step, "old_string", "old_str", "oldString", "oldText")
         if old is not None:
-            new = text(step, "new_string", "new_str", "newString") or ""
+            new = text(step, "new_string", "new_str", "newString", "newText") or ""
             everywhere = bool(step.get("replace_all") or step.get("allow_multiple"))
             path = text(step, *_PATH_KEYS) or _path(arguments)
             by_path.setdefault(path, []).append(Replacement(old, new, everywhere))
-    if by_path:
-        return [Edit(path, replacements=steps) for path, steps in by_path.items()]
-    return [Edit(_path(arguments), content=text(arguments, "content", "file_text", "contents"))]
+    return [Edit(path, replacements=steps) for path, steps in by_path.items()]
+
+
+def _no_action(arguments: Arguments) -> None:
+    return None
+
+
+def harmless(names: str) -> Tools:
+    """For tools that write no file themselves. A subagent's calls have hooks of their own."""
+    return dict.fromkeys(names.split(), _no_action)
+
+
+def names_of_harmless(tools: Tools) -> list[str]:
+    return [name for name, action in tools.items() if action is _no_action]
 
 
 def delete(arguments: Arguments) -> list[Edit]:

@@ -25,14 +25,16 @@ def _read(arguments: Arguments) -> Read:
 
 
 def _edit(arguments: Arguments) -> list[Edit]:
-    steps = [
-        {"old_string": step.get("oldText"), "new_string": step.get("newText")}
-        for step in payloads.items(arguments, dict, "edits")
-    ]
-    return payloads.edit({**_with_plain_path(arguments), "edits": steps})
+    return payloads.edit(_with_plain_path(arguments))
 
 
-TOOLS: Tools = {"read": _read, "edit": _edit, "write": _edit, "bash": payloads.shell}
+TOOLS: Tools = {
+    "read": _read,
+    "edit": _edit,
+    "write": _edit,
+    "bash": payloads.shell,
+    **payloads.harmless("grep find ls"),
+}
 
 
 def parse(payload: Arguments, event_name: str) -> HookEvent | None:

@@ -26,6 +26,10 @@ TOOLS: Tools = {
     "read_file": _read,
     **dict.fromkeys(("edit", "write_file", "notebook_edit"), payloads.edit),
     **dict.fromkeys(("run_shell_command", "monitor"), _shell),
+    **payloads.harmless(
+        "list_directory grep_search glob web_fetch tool_search skill todo_write ask_user_question "
+        "get_goal update_goal exit_plan_mode agent list_agents"
+    ),
 }
 
 

@@ -74,3 +74,15 @@ class Told:
                 failure = error
         if failure:
             raise failure
+
+
+class Deferred(Told):
+    """Leaves it to whoever delivers the answer to record its items."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.items: list[Item] = []
+
+    def add(self, history: Space, peer_id: str, told: Sequence[Item]) -> None:
+        self._versions |= {(peer_id, item.key): item.version for item in told}
+        self.items += (item._replace(text="") for item in told)

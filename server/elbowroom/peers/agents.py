@@ -89,6 +89,14 @@ def wind_down(space: Space, identity: Identity, *, gone: bool) -> None:
             peers.leave(space, each.id)
 
 
+def end_idle_chats(space: Space, new: Peer) -> None:
+    """An editor never says that a chat was left. One that gets another prompt comes back."""
+    for each in peers.live(space):
+        is_beside = (each.host, each.pid, each.worktree) == (new.host, new.pid, new.worktree)
+        if is_beside and each.session and each.id != new.id and not each.active:
+            peers.leave(space, each.id)
+
+
 def hear_prompt(space: Space, peer: Peer, prompt: str) -> None:
     """Opens a new turn. The prompt's first words then stand for what the agent is doing."""
     peers.end_turn(space, peer.id)  # an interrupted turn sends no stop

@@ -67,9 +67,11 @@ TURN = Subject[tuple[str, int | None]]("recorded turn")
 LAST_MESSAGE = Subject[str]("last message")  # until the stop that it belongs to
 # The tasks that it has given out, by call, and the subagents that have started since.
 DELEGATED = Subject[tuple[dict[str, str], list[str]]]("delegated")
+SUBAGENTS = Subject[Sequence[Sequence[Any]]]("subagents")  # as `agents/lineage.py` follows them
+TERMINALS = Subject[dict[str, tuple[str, str]]]("terminals")  # folders around each one's command
 PROMPTED_AT = Subject[float]("prompted at")
 WAITS = Subject[Sequence[Sequence[Any]]]("waits")  # each as a `waits.Wait`
-SUMMARY_DUE = Subject[bool]("summary due")
+SUMMARY_DUE = Subject[bool]("summary due")  # True if it has forgotten one, False if it had none
 EXPECTED_CALLS = Subject[list[tuple[int, str | None, float]]]("expected calls")  # hash, id, time
 CONNECTION = Subject[tuple[int, str | None]]("connection")  # the process that serves its tools
 # A shell command's fingerprint, and the words of each `elbowroom note` or `commit` in it.

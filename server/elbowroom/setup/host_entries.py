@@ -127,21 +127,23 @@ def hooks(program: Sequence[str], host: str, *, gated: bool = False) -> dict[str
 
 
 def _matchers(host: str) -> dict[str, str]:
-    """Each event's pattern of tool names.
+    """Each event's pattern of tool names. Any tool that is not known to be harmless may write.
 
-    Our own tools are matched too, so that the hook can say which session is calling them.
+    Before a call of our own tools, the hook says which session is making it.
     """
     module = hosts.load(host)
-    before, after = module.SETUP["tool_events"]
-    guarded = [name for name, action in module.TOOLS.items() if action is not payloads.read]
-    own = module.SETUP.get("own_tools", ".*elbowroom.*")
-    delegating = module.SETUP.get("subagent_tools", ())
-    return {
-        before: f"^({'|'.join([*guarded, *delegating, own])})$",
-        after: f"^({'|'.join([*module.TOOLS, *delegating])})$",
-        module.SETUP.get("failure_event", ""): f"^({'|'.join(guarded)})$",
-        **module.SETUP.get("matchers", {}),
+    setup, harmless = module.SETUP, payloads.names_of_harmless(module.TOOLS)
+    before, after = setup["tool_events"]
+    skipped = [name for name in harmless if name not in setup.get("subagent_tools", ())]
+    reading = [name for name, action in module.TOOLS.items() if action is payloads.read]
+    own = ".*[Ee]lbowroom.*"
+    left_out = {
+        before: [*skipped, *reading],
+        after: [*skipped, own],
+        setup.get("failure_event", ""): [*harmless, *reading, own],
     }
+    patterns = {event: f"^(?!({'|'.join(names)})$).+" for event, names in left_out.items()}
+    return ({} if setup.get("no_lookahead") else patterns) | setup.get("matchers", {})
 
 
 def server(

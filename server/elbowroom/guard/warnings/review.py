@@ -1,7 +1,7 @@
 """Looks over all of an agent's work for conflicts and breaks that others have made since.
 
-A prompt, a commit or a move of the default branch makes a review due. It runs at a hook whose text
-the host passes on, so that what the agent hears is fresh.
+A prompt, a commit or a move of the default branch makes a review due. It runs after a call, or at
+a hook whose text the host passes on, so that what the agent hears is fresh.
 """
 
 import os
@@ -56,7 +56,7 @@ def tell_if_due(call: ToolCall) -> bool:
     tries = _TRIES if _has_moved(call, last["tips"]) else last["tries"]
     if not tries or call.room.head(call.room.here).operation:  # it waits for the merge to end
         return False
-    if state.SUMMARY_DUE.get(call.room.space, call.peer.id):  # which lists them all
+    if state.SUMMARY_DUE.get(call.room.space, call.peer.id) is not None:  # which lists them all
         return False
     _put(call, Review(tips=_tips(call), tries=tries - 1, worktrees=last["worktrees"]))
     return not tell_now(call)

@@ -2,7 +2,6 @@ import { ENTRIES, harmless, hook } from "./hook.js";
 import { McpClient, textOf, toolsAtOnce } from "./mcp_client.js";
 
 const TOOL_PREFIX = "elbowroom_";
-const WRITING_TOOLS = ["editor", "apply_patch", "run_commands"];
 const TOOL_MILLISECONDS = 120_000;
 
 // Cline gives a plugin's hook three seconds, and has no setting for that. It turns off a plugin
@@ -22,13 +21,17 @@ function callOf({ toolCall, input }) {
   return { tool_name: toolCall.toolName, tool_input: input, tool_use_id: toolCall.toolCallId };
 }
 
+function mayWrite({ tool_name: name }) {
+  return name !== "read_files" && !name.startsWith(TOOL_PREFIX);
+}
+
 /** The events that a finished call stands for. One call can read several files. */
 function eventsAfter(call, { output, isError }) {
   if (call.tool_name === "read_files" && Array.isArray(output)) {
     const files = output.filter((file) => file.success);
     return files.map(({ query }) => ["PostToolUse", { ...call, tool_input: { query } }]);
   }
-  if (!WRITING_TOOLS.includes(call.tool_name)) return [];
+  if (!mayWrite(call)) return [];
   const hasFailed = isError || [output].flat().some((part) => part?.success === false);
   return [[hasFailed ? "PostToolUseFailure" : "PostToolUse", call]];
 }
@@ -62,7 +65,7 @@ class Agent {
 
   /** A verdict that comes too late is kept for a repeat of the call in the model's next answer. */
   async beforeTool(call, iteration) {
-    if (!WRITING_TOOLS.includes(call.tool_name)) return undefined;
+    if (!mayWrite(call)) return undefined;
     const keyIn = (step) => JSON.stringify([step, call.tool_name, call.tool_input]);
     const verdict = this.lateVerdicts.get(keyIn(iteration)) ?? this.ask("PreToolUse", call);
     const answer = await inTime(verdict);

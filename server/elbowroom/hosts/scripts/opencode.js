@@ -1,7 +1,5 @@
 import { ENTRIES, harmless, hook } from "./hook.js";
 
-const WATCHED_TOOLS = /^(read|edit|write|apply_patch|bash|elbowroom_.*)$/;
-
 // The user's copy of this file and a worktree's may both be loaded, and the later one's server wins.
 const ourServers = (globalThis[Symbol.for("elbowroom.servers")] ??= new WeakSet());
 
@@ -64,7 +62,7 @@ class Sessions {
   }
 
   async refusalOf({ tool, sessionID, callID }, { args }) {
-    if (!WATCHED_TOOLS.test(tool) || tool === "read") return undefined;
+    if (tool === "read") return undefined;
     const call = { tool_name: tool, tool_input: args, tool_use_id: callID };
     const { refusal } = await this.ask("PreToolUse", sessionID, call);
     if (!refusal) this.openCalls.set(callID, call);
@@ -73,10 +71,12 @@ class Sessions {
 
   async afterTool({ tool, sessionID, callID, args }, result) {
     this.openCalls.delete(callID);
-    if (!WATCHED_TOOLS.test(tool) || tool.startsWith("elbowroom_")) return;
+    if (tool.startsWith("elbowroom_")) return;
     const call = { tool_name: tool, tool_input: args, tool_use_id: callID };
     const { context } = await this.ask("PostToolUse", sessionID, call);
-    if (context) result.output += `\n\n${context}`;
+    // The result of an MCP server's tool is still in that protocol's form.
+    if (context && result.content) result.content.push({ type: "text", text: context });
+    else if (context) result.output += `\n\n${context}`;
   }
 
   onEvent({ type, properties: { info, part, sessionID } }) {

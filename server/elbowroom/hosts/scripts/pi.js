@@ -2,7 +2,6 @@ import { ENTRIES, harmless, hook } from "./hook.js";
 import { McpClient, textOf } from "./mcp_client.js";
 
 const TOOL_PREFIX = "elbowroom_";
-const WRITING_TOOLS = ["edit", "write", "bash"];
 
 function ask(event, context, fields) {
   const session = { session_id: context.sessionManager.getSessionId(), cwd: context.cwd };
@@ -68,13 +67,13 @@ export default function (pi) {
   });
 
   on("tool_call", async (call, context) => {
-    if (!WRITING_TOOLS.includes(call.toolName) && !call.toolName.startsWith(TOOL_PREFIX)) return;
+    if (call.toolName === "read") return;
     const { refusal } = await ask("PreToolUse", context, callOf(call));
     return refusal ? { block: true, reason: refusal } : undefined;
   });
 
   on("tool_result", async (call, context) => {
-    if (!WRITING_TOOLS.includes(call.toolName) && call.toolName !== "read") return;
+    if (call.toolName.startsWith(TOOL_PREFIX)) return;
     const event = call.isError ? "PostToolUseFailure" : "PostToolUse";
     const text = (await ask(event, context, callOf(call))).context;
     return text ? { content: [...call.content, { type: "text", text }] } : undefined;
