@@ -183,7 +183,8 @@ def test_another_space_is_left_to_the_client(app, agent):
     assert tools.call("who_is_here").split()[2] == name
     Hooked(app, "codex").edit("vendor/inner/c.txt", "line 10", "theirs")
     assert is_refused_once(Hooked(app), "vendor/inner/c.txt")
-    assert not any(Path(file.path).is_relative_to(inner.root) for file in service.open_files())
+    # It answers a hook first, and closes the inner space once the request's late work is done.
+    wait_for(lambda: not any(Path(f.path).is_relative_to(inner.root) for f in service.open_files()))
     tools.quit()
     assert name not in [peer["name"] for peer in app.peers()]
 
