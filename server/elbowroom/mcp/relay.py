@@ -14,21 +14,22 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import closing, suppress
+from functools import partial
 from types import ModuleType
-from typing import Any, BinaryIO
+from typing import Any
 
 from elbowroom import system
 from elbowroom.client import link
 from elbowroom.client.link import Link
 from elbowroom.client.unfinished import Unfinished
 from elbowroom.errors import ElbowroomError
+from elbowroom.mcp import wire
+from elbowroom.mcp.wire import Message, TooLong, Wire
 from elbowroom.system.location import Location
 
 log = logging.getLogger(__name__)
 
 Event = tuple[Callable[[Any], object], object]
-
-INVALID_REQUEST = -32600
 
 _START_SECONDS = 15.0
 _RETURN_SECONDS = 10.0  # an idle client then starts another, since syncing and heartbeats need it
@@ -43,23 +44,21 @@ _UNKNOWN_OUTCOME = (
 
 
 class _Request:
-    def __init__(self, line: bytes, message: dict[str, Any]) -> None:
+    def __init__(self, line: bytes, message: Message) -> None:
         self.line, self.message = line, message
         self.link: Link | None = None
         self.began = False
 
 
 class Relay:
-    def __init__(
-        self, folder: str, sets: str, sink: BinaryIO, post: Callable[[Event], None]
-    ) -> None:
+    def __init__(self, folder: str, sets: str, host: Wire, post: Callable[[Event], None]) -> None:
         """`post` has an event run on the thread that calls all these methods."""
-        self._folder, self._sink, self._post = folder, sink, post
+        self._folder, self._host, self._post = folder, host, post
         self._opening = [os.fsencode(each) for each in (os.urandom(12).hex(), folder, sets)]
         self._link: Link | None = None
         self._reader: threading.Thread | None = None
         self._wants_service = link.is_wanted()
-        self._handshake: list[dict[str, Any]] = []
+        self._handshake: list[Message] = []
         self._unanswered: dict[bytes, _Request] = {}
         self._deaths = 0
         self._returns_at = float("inf")
@@ -119,18 +118,17 @@ class Relay:
                 self._post((self._from_server, (source, source.receive())))
         self._post((self._lost, source))
 
-    def from_host(self, line: bytes) -> None:
-        message = _parsed(line)
-        method, parameters = message.get("method"), message.get("params")
-        if method == "notifications/cancelled" and isinstance(parameters, dict):
-            self._unanswered.pop(_key(parameters.get("requestId")), None)
-        if method and type(message.get("id")) in (int, str):
-            request = self._unanswered[_key(message["id"])] = _Request(line, message)
-            self._send_request(request)
-        else:
-            _send(self.attach(), link.MESSAGE, line)
-        if method == "notifications/initialized":
-            self._handshake[1:] = [message]
+    def from_host(self, line: bytes | TooLong) -> None:
+        for message, text in self._host.messages_in(line):
+            if cancelled := wire.cancelled_by(message):
+                self._unanswered.pop(cancelled, None)
+            if wire.is_request(message):
+                request = self._unanswered[wire.key_of(message["id"])] = _Request(text, message)
+                self._send_request(request)
+            else:
+                _send(self.attach(), link.MESSAGE, text)
+            if message.get("method") == "notifications/initialized":
+                self._handshake[1:] = [message]
 
     def _send_request(self, request: _Request) -> None:
         request.link = self.attach()
@@ -152,16 +150,15 @@ class Relay:
                 self._send_request(request)
 
     def _pass_on(self, source: Link, line: bytes) -> None:
-        message = _parsed(line)
-        if message.get("id") == _REPEATED_ID:
-            return
-        self._print(line)
-        if "method" not in message:
-            key, self._deaths = _key(message.get("id")), 0
+        message = json.loads(line)
+        if "method" in message:
+            self._host.pass_on(line, None)
+        elif message.get("id") != _REPEATED_ID:
+            key, self._deaths = wire.key_of(message.get("id")), 0
             request = self._unanswered.pop(key, None)
             if request and request.message["method"] == "initialize" and "result" in message:
                 self._handshake[:1] = [request.message | {"id": _REPEATED_ID}]
-            _send(source, link.PRINTED, key)
+            self._host.pass_on(line, key, partial(_send, source, link.PRINTED, key))
 
     def _lost(self, source: Link) -> None:
         source.close()
@@ -174,7 +171,7 @@ class Relay:
                 del self._unanswered[key]
                 text = [{"type": "text", "text": _UNKNOWN_OUTCOME}]
                 result = {"content": text, "isError": True, "resultType": "complete"}
-                self.answer(request.message["id"], result=result)
+                self._host.answer(request.message["id"], {"result": result})
             elif request.link is source:
                 self._send_request(request)
 
@@ -185,13 +182,6 @@ class Relay:
         if self._link is None and time.monotonic() > self._returns_at:
             self._deaths = 0
             self.attach()
-
-    def answer(self, request: object, **outcome: object) -> None:
-        self._print(json.dumps({"jsonrpc": "2.0", "id": request, **outcome}).encode() + b"\n")
-
-    def _print(self, line: bytes) -> None:
-        self._sink.write(line)
-        self._sink.flush()
 
     def say_goodbye(self) -> None:
         """Its peers leave at once. Otherwise others would see that this process has gone."""
@@ -209,16 +199,3 @@ def _control() -> ModuleType:
 def _send(target: Link, *fields: bytes) -> None:
     with suppress(OSError):  # its reader reports the loss
         target.send(*fields)
-
-
-def _parsed(line: bytes) -> dict[str, Any]:
-    """Empty for garbage, which is the server's to answer."""
-    try:
-        message = json.loads(line.decode(errors="replace"))
-    except (ValueError, RecursionError):
-        return {}
-    return message if isinstance(message, dict) else {}
-
-
-def _key(request: object) -> bytes:
-    return json.dumps(request).encode()

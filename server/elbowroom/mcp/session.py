@@ -1,7 +1,6 @@
 """Serves one `elbowroom mcp` over a link: in the service, or on a thread of that client itself."""
 
 import asyncio
-import json
 import os
 from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
@@ -16,6 +15,7 @@ from elbowroom.client.unfinished import Unfinished
 from elbowroom.errors import ElbowroomError
 from elbowroom.mcp import editor_window, server
 from elbowroom.mcp.connection import Connection
+from elbowroom.mcp.wire import key_of
 from elbowroom.news.told import Told
 from elbowroom.repo.room import Room
 from elbowroom.sync import leader
@@ -72,18 +72,18 @@ class _Client:
     def will_write(self, request: object) -> bool:
         if not self._unfinished.begin():
             return False
-        self._writes.add(_key(request))
-        self._link.send(link.BEGAN, _key(request))
+        self._writes.add(key_of(request))
+        self._link.send(link.BEGAN, key_of(request))
         return True
 
     def answered(self, request: object, told: Told) -> None:
-        self._unprinted[_key(request)] = told
+        self._unprinted[key_of(request)] = told
 
     def cancelled(self, request: object) -> None:
-        self._settle(_key(request), printed=False)
+        self._settle(key_of(request), printed=False)
 
     def declined(self, request: object) -> None:
-        self._link.send(link.DECLINED, _key(request))
+        self._link.send(link.DECLINED, key_of(request))
 
     def _settle(self, key: bytes, *, printed: bool) -> None:
         if (told := self._unprinted.pop(key, None)) and printed:
@@ -96,10 +96,6 @@ class _Client:
     def close(self) -> None:
         for key in list(self._writes):
             self._settle(key, printed=False)
-
-
-def _key(request: object) -> bytes:
-    return json.dumps(request).encode()
 
 
 def serve(

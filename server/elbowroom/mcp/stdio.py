@@ -1,8 +1,6 @@
 """`elbowroom mcp`: reads one host's lines, passes them to the relay, and ends with that host."""
 
-import json
 import os
-import re
 import signal
 import sys
 import threading
@@ -11,17 +9,12 @@ from contextlib import suppress
 from queue import Empty, SimpleQueue
 from typing import BinaryIO, NoReturn
 
-from elbowroom import limits
 from elbowroom.client import link, tool_sets
-from elbowroom.mcp import host_process
-from elbowroom.mcp.relay import INVALID_REQUEST, Event, Relay
+from elbowroom.mcp import host_process, wire
+from elbowroom.mcp.relay import Event, Relay
 
 _HOST_CHECK_SECONDS = 2.0
 _LAST_ANSWERS_SECONDS = 3.0
-_ID = rb'"id"\s*:\s*(-?[1-9]\d{0,17}|0|"[\w.:-]{1,100}")'
-_LEADING_ID = re.compile(rb"\s*\{[^{]*?" + _ID)
-_TRAILING_ID = re.compile(_ID + rb"[^{}]*\}\s*$")
-_EDGE_BYTES = 500
 
 
 def _take_streams() -> tuple[BinaryIO, BinaryIO]:
@@ -33,15 +26,6 @@ def _take_streams() -> tuple[BinaryIO, BinaryIO]:
     return source, sink
 
 
-def _skip_rest(source: BinaryIO, start: bytes) -> int | str | None:
-    """Reads past a line that is too long. Returns its id, which comes before or after `params`."""
-    end = start[-_EDGE_BYTES:]
-    while not end.endswith(b"\n") and (more := source.readline(limits.MEGABYTE)):
-        end = (end + more)[-_EDGE_BYTES:]
-    found = _LEADING_ID.match(start[:_EDGE_BYTES]) or _TRAILING_ID.search(end)
-    return json.loads(found[1]) if found else None
-
-
 class _Host:
     """Other threads only leave events. The main thread runs them, so the relay needs no lock."""
 
@@ -49,24 +33,17 @@ class _Host:
         self._source, self._sink = _take_streams()
         self._has_died = host_process.watch(self._source.fileno(), self._sink.fileno())
         self._events: SimpleQueue[Event] = SimpleQueue()
-        self.relay = Relay(folder, sets, self._sink, self._events.put)
-        self._room_for_a_line = threading.Semaphore()
+        self.relay = Relay(folder, sets, wire.Wire(self._sink), self._events.put)
+        self._room_for_a_line = threading.Semaphore(0)
         self._ends_at = float("inf")
         threading.Thread(target=self._read, daemon=True).start()
 
     def _read(self) -> None:
-        most = limits.MCP_MESSAGE_BYTES
-        while self._room_for_a_line.acquire() and (line := self._source.readline(most + 1)):
-            if len(line) <= most:
-                self._events.put((self.relay.from_host, line))
-            else:
-                self._events.put((self._refuse, _skip_rest(self._source, line)))
+        for line in wire.lines_of(self._source):
+            self._events.put((self.relay.from_host, line))
             self._events.put((self._room_for_a_line.release, 1))
+            self._room_for_a_line.acquire()
         self._events.put((self._end_after, _LAST_ANSWERS_SECONDS))
-
-    def _refuse(self, request: object) -> None:
-        complaint = f"a message has at most {limits.MCP_MESSAGE_BYTES // limits.MEGABYTE} MB"
-        self.relay.answer(request, error={"code": INVALID_REQUEST, "message": complaint})
 
     def _end_after(self, seconds: float) -> None:
         self._ends_at = time.monotonic() + seconds

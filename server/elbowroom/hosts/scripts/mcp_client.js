@@ -61,7 +61,10 @@ export class McpClient {
     const id = ++this.lastId;
     const answered = new Promise((resolve) => this.waiting.set(id, resolve));
     const cancel = () => {
-      this.send({ method: "notifications/cancelled", params: { requestId: id } });
+      // The protocol forbids cancelling the handshake.
+      if (method !== "initialize") {
+        this.send({ method: "notifications/cancelled", params: { requestId: id } });
+      }
       this.waiting.get(id)({ error: { message: "The call was cancelled." } });
     };
     signal?.addEventListener("abort", cancel);
