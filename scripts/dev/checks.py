@@ -30,6 +30,11 @@ class Result(NamedTuple):
     output: str
 
 
+def _mypy_for(system: str) -> Command:
+    """With a cache of its own, as the runs would discard each other's."""
+    return [VENV_BIN / "mypy", "--platform", system, "--cache-dir", f".mypy_cache/{system}"]
+
+
 def _linters(everything: bool) -> dict[str, Command]:
     extension: Command = [npm(), "--silent", "--prefix", EXTENSION, "run"]
     slow = {"extension's installs": [*extension, "test:slow"]} if everything else {}
@@ -37,6 +42,7 @@ def _linters(everything: bool) -> dict[str, Command]:
         "ruff check": [VENV_BIN / "ruff", "check", ".", *SCRIPTS],
         "ruff format": [VENV_BIN / "ruff", "format", "--check", ".", *SCRIPTS],
         "mypy": [VENV_BIN / "mypy"],
+        **{f"mypy ({system})": _mypy_for(system) for system in ("win32", "darwin")},
         "mypy (scripts)": [VENV_BIN / "mypy", "scripts/dev"],
         "import-linter": [VENV_BIN / "lint-imports"],
         "reference docs": [VENV_BIN / "python", "scripts/reference.py", "--check"],

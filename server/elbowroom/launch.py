@@ -7,6 +7,8 @@ another installation's, this exits with 1, and the shell runs PROGRAM itself.
 import posix
 import sys
 
+assert sys.platform != "win32"  # where hooks run PROGRAM itself
+
 
 def _identity(file: str) -> tuple[int, int] | None:
     try:

@@ -58,8 +58,8 @@ def test_with_no_survivor_nothing_undoes_the_commit(repo, shared, hook, is_made,
         with suppress(ProcessLookupError):
             return os.getpgid(each.pid) == process.pid and not services.has_ended(each)
 
-    for each in psutil.process_iter(["cmdline", "cwd"]):
-        if each.info == {"cmdline": COMMAND, "cwd": str(repo.root)} and each.pid != process.pid:
+    for each in psutil.process_iter(["cmdline"]):
+        if str(repo.root / ".git") in (each.info["cmdline"] or ()):
             services.kill(each.pid)
     kill_group(process)
     wait_for(lambda: not any(map(is_in_group, psutil.process_iter())))

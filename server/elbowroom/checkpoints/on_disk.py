@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from elbowroom import limits
+from elbowroom import limits, system
 from elbowroom.checkpoints import contents
 from elbowroom.checkpoints.last_seen import Seen
 from elbowroom.git import deadline, objects
@@ -74,7 +74,7 @@ def changed_at(worktree: Worktree, path: str) -> float:
     """Of a file that is gone, when the nearest folder above it last changed."""
     folders = (f"{each}/" for each in git_paths.upwards(path.rpartition("/")[0]))
     infos = filter(None, (_info(worktree.file(each)) for each in (path, *folders)))
-    return next((info.st_ctime for info in infos), time.time())
+    return next((system.changed_ns(info) / 1e9 for info in infos), time.time())
 
 
 def written_at(worktree: Worktree, path: str) -> float:
@@ -107,7 +107,7 @@ def read(worktree: Worktree, path: str, like: str, unkept: str | None = None) ->
     with suppress(OSError):
         if not unkept:
             found = of_text(os.fsencode(os.readlink(file)) if is_link else _bytes(file), like, mode)
-            is_settled = time.time_ns() - info.st_ctime_ns > _SETTLED_NANOSECONDS
+            is_settled = time.time_ns() - system.changed_ns(info) > _SETTLED_NANOSECONDS
             return found._replace(stamp=_stamp(info) if is_settled else None)
     return Found(_stamp(info), contents.unread_id(info), None, unkept or UNREADABLE, mode, True)
 

@@ -47,7 +47,7 @@ class Kept(NamedTuple):
 
     @property
     def file(self) -> str:
-        return f"{self.worktree}/{self.path}"
+        return Worktree(self.worktree, None).file(self.path)
 
     @property
     def unkept(self) -> str | None:

@@ -265,8 +265,11 @@ def run(argv: Sequence[str]) -> int:
     if "runs" not in arguments:
         parser.print_help()
         return 0
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")
+    # On Windows a pipe would get the system's code page, which lacks most characters.
+    encoding = "utf-8" if sys.platform == "win32" else None
+    for stream, errors in ((sys.stdout, "replace"), (sys.stderr, "backslashreplace")):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=encoding, errors=errors)
     module, _, function = arguments.runs.partition(":")
     try:
         return int(getattr(importlib.import_module(f"elbowroom.cli.{module}"), function)(arguments))

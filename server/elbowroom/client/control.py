@@ -6,7 +6,6 @@ lock passes it on, so of many clients that arrive together, one starts one servi
 
 import glob
 import os
-import signal
 import subprocess
 import sys
 import time
@@ -17,11 +16,8 @@ from elbowroom import system
 from elbowroom.client import link, native
 from elbowroom.client.link import Link, Record
 from elbowroom.errors import ElbowroomError
-from elbowroom.system import processes
+from elbowroom.system import file_locks, processes
 from elbowroom.system.location import Location
-
-if sys.platform != "win32":
-    import fcntl
 
 SOCKET_FOLDER_PREFIX = "elbowroom-service-"
 
@@ -100,22 +96,14 @@ def _lock(path: str) -> Iterator[int | None]:
     """The record's descriptor, or None while a service or another client holds it."""
     folder = os.path.dirname(path)
     os.makedirs(os.path.dirname(folder), mode=0o700, exist_ok=True)
-    if os.stat(os.path.dirname(folder)).st_uid != os.getuid():
+    if sys.platform == "win32" or not link.is_own(os.stat(os.path.dirname(folder)).st_uid):
         raise PermissionError("only the owner of a space has its service")
     os.makedirs(folder, mode=0o700, exist_ok=True)
     descriptor = system.open_private(path, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW)
     try:
-        yield descriptor if _try_lock(descriptor) else None
+        yield descriptor if file_locks.try_lock(descriptor) else None
     finally:
         os.close(descriptor)
-
-
-def _try_lock(descriptor: int) -> bool:
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True
 
 
 def _start(space: str, lock: int, last: Record) -> bool:
@@ -123,12 +111,12 @@ def _start(space: str, lock: int, last: Record) -> bool:
         return False
     remove_socket(last.socket)
     write_record(lock, link.STARTING, 0)
-    python = [sys.executable, "-I" if sys.flags.isolated else "-P"]
+    command = [*processes.own_python(), "-m", "elbowroom.service"]
     with open(log_path(last.path), "ab", opener=system.open_private) as log:
         log.truncate(0)
         # It forks at once, and so is no child of ours for a host to end along with us.
         subprocess.run(
-            [*python, "-m", "elbowroom.service", space, os.path.basename(last.path)],
+            [*command, space, os.path.basename(last.path)],
             stdin=lock,
             stdout=subprocess.DEVNULL,
             stderr=log,
@@ -151,7 +139,8 @@ def write_record(
 ) -> None:
     fields = (state, pid, native.pid_namespace(), socket, greeting, password, time.time())
     os.ftruncate(lock, 0)
-    os.pwrite(lock, os.fsencode("\0".join(map(str, (*fields, os.fstat(lock).st_ino)))), 0)
+    os.lseek(lock, 0, os.SEEK_SET)
+    os.write(lock, os.fsencode("\0".join(map(str, (*fields, os.fstat(lock).st_ino)))))
 
 
 def remove_socket(path: str) -> None:
@@ -171,7 +160,7 @@ def is_alive(record: Record) -> bool:
     """Whether the process that the record names still holds its lock."""
     try:
         with open(record.path, "rb") as file:
-            held = not _try_lock(file.fileno())
+            held = not file_locks.try_lock(file.fileno())
     except OSError:
         return False
     return held and bool(record.pid) and Record(record.path).pid == record.pid
@@ -192,14 +181,12 @@ def is_frozen(record: Record) -> bool:
 
 def end_if_frozen(record: Record) -> bool:
     """A frozen service may hold the space's lock, or wake and finish a request a second time."""
-    return is_frozen(record) and _end(record.pid, signal.SIGKILL, link.SILENCE_SECONDS)
+    return is_frozen(record) and _end(record.pid, link.SILENCE_SECONDS, by_force=True)
 
 
-def _end(pid: int, how: int, seconds: float) -> bool:
+def _end(pid: int, seconds: float, *, by_force: bool) -> bool:
     started, due = processes.start_of(pid), time.monotonic() + seconds
-    with suppress(OSError):
-        os.kill(pid, how)
-        os.kill(pid, signal.SIGCONT)
+    processes.end(pid, by_force=by_force)
     while started and processes.start_of(pid) == started:
         if time.monotonic() > due:
             return False
@@ -209,8 +196,6 @@ def _end(pid: int, how: int, seconds: float) -> bool:
 
 def running(space: str) -> list[Record]:
     """This installation's services. The one that this process would use comes first."""
-    if sys.platform == "win32":
-        return []
     own = link.record_path(space)
     paths = glob.glob(os.path.join(glob.escape(os.path.dirname(own)), f"{link.installation()}-*"))
     records = (Record(path) for path in sorted(paths, key=lambda path: path != own))
@@ -221,7 +206,7 @@ def stop(record: Record) -> bool:
     """Lets it finish what it has begun. False if it is out of this process's reach."""
     if record.pid_namespace != native.pid_namespace():
         return False
-    ended = any(_end(record.pid, how, _STOP_SECONDS) for how in (signal.SIGTERM, signal.SIGKILL))
+    ended = any(_end(record.pid, _STOP_SECONDS, by_force=force) for force in (False, True))
     if ended:
         remove_socket(record.socket)
     return ended

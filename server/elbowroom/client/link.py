@@ -42,13 +42,18 @@ _CARRIED_PREFIXES = (b"XDG_", b"GIT_CONFIG", b"ELBOWROOM_", b"HF_")
 
 
 def variable(name: bytes) -> str | None:
-    value = calls.environ.get(name)
+    value = native.environment().get(name)
     return None if value is None else native.decode(value)
 
 
 def is_wanted() -> bool:
     """Python has no Unix sockets on Windows."""
     return sys.platform != "win32" and (variable(b"ELBOWROOM_SERVICE") or "").lower() != "off"
+
+
+def is_own(owner: int) -> bool:
+    """Whether this user id is ours. Windows has none, and so has no record or service either."""
+    return sys.platform != "win32" and owner == calls.getuid()
 
 
 def installation() -> str:
@@ -76,7 +81,7 @@ class Record:
                     calls.fstat(file.fileno()),
                     native.decode(file.read(4096)).split("\0"),
                 )
-            sound = info.st_uid == calls.getuid() and fields[7:] == [str(info.st_ino)]
+            sound = is_own(info.st_uid) and fields[7:] == [str(info.st_ino)]
         except OSError:
             sound = False
         self.state, pid, self.pid_namespace, self.socket, self.greeting, self.password, since = (
@@ -143,7 +148,7 @@ class Link:
 
 
 def connect(record: Record, on_silence: "Callable[[], object]") -> Link | None:
-    if record.state != READY:
+    if sys.platform == "win32" or record.state != READY:
         return None
     link = Link(_socket.socket(_socket.AF_UNIX), on_silence)
     try:
@@ -183,7 +188,7 @@ def own_origin() -> bytes:
     pids = [native.pid_namespace(), str(calls.getpid()), str(calls.getppid())]
     variables = (
         name + b"=" + value
-        for name, value in calls.environ.items()
+        for name, value in native.environment().items()
         if name in _CARRIED
         or name.startswith(_CARRIED_PREFIXES)
         or name.endswith(_CARRIED_SUFFIXES)

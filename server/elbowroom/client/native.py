@@ -10,7 +10,7 @@ if sys.platform == "win32":
 else:
     import posix as calls
 
-__all__ = ["calls", "decode", "encode", "find_program", "pid_namespace", "working_directory"]
+__all__ = ["calls"]
 
 _DEFAULT_PATH = "/bin:/usr/bin"
 _TYPE_BITS, _REGULAR_FILE = 0o170000, 0o100000
@@ -22,6 +22,12 @@ def encode(name: str) -> bytes:
 
 def decode(name: bytes) -> str:
     return name.decode(sys.getfilesystemencoding(), sys.getfilesystemencodeerrors())
+
+
+def environment() -> dict[bytes, bytes]:
+    if sys.platform == "win32":
+        return {encode(name): encode(value) for name, value in calls.environ.items()}
+    return calls.environ
 
 
 def working_directory() -> str:

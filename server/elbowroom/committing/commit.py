@@ -110,7 +110,7 @@ class _Run:
     def make(self, paragraphs: Sequence[str]) -> Result | None:
         room, result, tip = self._room, self._result, self._before.tip
         self._prepare()
-        run = git_commit.CommitRun(self._chosen, paragraphs)
+        run = git_commit.CommitRun(self._chosen, self._lock.gate, paragraphs)
         # From here on, a signal stops git alone: the answer must say whether it had committed.
         with git_commit.on_interruption(run.interrupt):
             succeeded = run.run(self._lock.note_git, self._approves)

@@ -1,20 +1,23 @@
 """Commits chosen blobs through the user's own `git commit`, from a copy of the index."""
 
-import multiprocessing.connection
 import os
+import shlex
 import shutil
 import signal
 import subprocess
+import time
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
+from elbowroom import system
 from elbowroom.git import private_folder, run
 from elbowroom.git.repository import Worktree
 from elbowroom.git.run import batches, fields, git
+from elbowroom.system import processes
 
-_POLL_SECONDS = 0.05
-_STOPPING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+_POLL_SECONDS = 0.01
+_STOPPING = [s for s in signal.Signals if s.name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")]
 
 
 class IndexEntry(NamedTuple):
@@ -109,52 +112,79 @@ def on_interruption(react: Callable[[int], None]) -> Iterator[None]:
             signal.signal(each, handler)
 
 
+class Gate:
+    """An editor for git that changes nothing, and holds the commit until it is let through.
+
+    It talks by files in `folder`, since git's shell on Windows can be given no further pipe.
+    """
+
+    def __init__(self, folder: str) -> None:
+        self._waiting, self._reached, self._passed = (
+            f"{folder}/gate-{state}" for state in ("waiting", "reached", "passed")
+        )
+
+    def set_up(self) -> str:
+        """Returns the value for GIT_EDITOR. Git adds a file's name to it, which `:` ignores."""
+        files = (self._waiting, self._reached, self._passed)
+        for file in files:
+            with suppress(FileNotFoundError):
+                system.remove(file)
+        open(self._waiting, "xb").close()
+        waiting, reached, passed = map(shlex.quote, files)
+        wait = f"while [ -e {waiting} ]; do sleep {_POLL_SECONDS} 2>/dev/null || :; done"
+        return f": >{reached} && {wait} && [ -e {passed} ] && :"
+
+    def is_reached(self) -> bool:
+        return os.path.exists(self._reached)
+
+    def let_through(self) -> None:
+        system.replace(self._waiting, self._passed)
+
+    def turn_away(self) -> None:
+        """The editor fails, now or whenever git starts it, unless it has been let through."""
+        with suppress(FileNotFoundError):
+            system.remove(self._waiting)
+
+
 class CommitRun:
     """One run of `git commit`, with the user's environment and terminal, and no time limit."""
 
-    def __init__(self, index: Index, paragraphs: Sequence[str]) -> None:
-        self._index, self._paragraphs = index, paragraphs
+    def __init__(self, index: Index, gate: Gate, paragraphs: Sequence[str]) -> None:
+        self._index, self._gate, self._paragraphs = index, gate, paragraphs
         self._process: subprocess.Popen[bytes] | None = None
         self.was_interrupted = False
 
-    def interrupt(self, number: int) -> None:
+    def interrupt(self, _signal: int) -> None:
         self.was_interrupted = True
-        if self._process:
-            self._process.send_signal(number)
+        if self._process and self._process.poll() is None:
+            processes.end(self._process.pid)
 
     def run(self, started: Callable[[int], None], approves: Callable[[], bool]) -> bool:
         """Returns whether git reports success. `started` gets its pid.
 
         `approves` is asked after the pre-commit hook, when git has read HEAD and the index.
-        That is the moment at which git starts an editor, so ours is one that waits for the answer.
+        That is the moment at which git starts an editor, so ours is the gate.
         """
-        (question, asking), (waiting, answer) = os.pipe(), os.pipe()
         env = {name: value for name, value in os.environ.items() if name not in run.INHERITED}
         env["GIT_INDEX_FILE"] = self._index.file
-        env["GIT_EDITOR"] = f"echo >/dev/fd/{asking} && read go </dev/fd/{waiting} && :"
+        env["GIT_EDITOR"] = self._gate.set_up()
         command = [run.program(), "-c", "advice.waitingForEditor=false", "commit", "--quiet"]
         command += ["--edit", "--no-status", "--no-verbose", f"--cleanup={self._cleanup()}"]
         command += [f"--message={paragraph}" for paragraph in self._paragraphs]
         try:
-            self._process = process = subprocess.Popen(
-                command, cwd=self._index.root, env=env, pass_fds=(asking, waiting)
-            )
+            self._process = process = subprocess.Popen(command, cwd=self._index.root, env=env)
             started(process.pid)
-            while process.poll() is None:
-                # Unlike `select`, this also takes descriptors above 1023.
-                if multiprocessing.connection.wait([question], _POLL_SECONDS):
-                    if approves() and not self.was_interrupted:
-                        os.write(answer, b"\n")
-                    else:  # a failing editor would make git print advice that misleads
-                        process.terminate()
-                        process.wait()
-                    break
+            while process.poll() is None and not self._gate.is_reached():
+                time.sleep(_POLL_SECONDS)
+            if process.poll() is None and approves() and not self.was_interrupted:
+                self._gate.let_through()
+            elif process.poll() is None:  # a failing editor would make git print misleading advice
+                processes.end(process.pid)
+                process.wait()
         finally:
-            os.close(answer)
+            self._gate.turn_away()
             if self._process:
                 self._process.wait()
-            for descriptor in (question, asking, waiting):
-                os.close(descriptor)
         return process.returncode == 0
 
     def _cleanup(self) -> str:

@@ -7,9 +7,8 @@ then puts the old index back, and releases the lock. If that is killed too, `rec
 
 import json
 import os
+import re
 import shutil
-import signal
-import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -18,29 +17,42 @@ from typing import Any
 
 from elbowroom import limits, system
 from elbowroom.errors import GitError
-from elbowroom.git.committing import Index, successor
+from elbowroom.git.committing import Gate, Index, successor
 from elbowroom.git.repository import Worktree
 from elbowroom.git.run import git
-from elbowroom.system import processes, whole_files
-
-if sys.platform != "win32":
-    import fcntl
+from elbowroom.system import file_locks, processes, whole_files
 
 _PREFIX = "elbowroom-index-"
 _POLL_SECONDS = 0.05
 _STOP_SECONDS = 5.0
+# It waits for the end of its stdin, and loads our code only if something was left behind.
+_SURVIVOR = f"""\
+import os, sys
+sys.stdin.buffer.read()
+if os.path.exists(os.path.join(*sys.argv[2:])):
+    from {__name__} import clean_up
+    clean_up(*sys.argv[1:])
+"""
 
 
 class IndexLock:
     """Its folder is beside the index, so that a rename can put a copy in that one's place.
 
-    The lock file holds the folder's name, and is `flock`ed for as long as its maker lives.
+    Git's lock file holds the folder's name. It is never kept open, as Windows could not remove it.
     """
 
     def __init__(self, worktree: Worktree, name: str) -> None:
         self._worktree, self._name = worktree, name
         self._index = Index(worktree).file
         self._folder = f"{worktree.git_dir}/{name}"
+        self.gate = Gate(self._folder)
+
+    @contextmanager
+    def in_charge(self) -> Iterator[bool]:
+        """True for one living process at a time: the commit, and then whoever cleans up."""
+        os.makedirs(self._folder, mode=0o700, exist_ok=True)
+        with open(f"{self._folder}/in-charge", "ab") as file:
+            yield file_locks.try_lock(file.fileno())
 
     def index_copy(self, name: str) -> Index:
         return Index(self._worktree).copied_to(f"{self._folder}/{name}")
@@ -79,8 +91,7 @@ class IndexLock:
         """It must not commit once the index has been judged. On SIGTERM it removes its locks."""
         due = time.monotonic() + _STOP_SECONDS
         while pid := self.running_git():
-            with suppress(ProcessLookupError):
-                os.kill(pid, signal.SIGTERM if time.monotonic() < due else signal.SIGKILL)
+            processes.end(pid, by_force=time.monotonic() > due)
             time.sleep(_POLL_SECONDS)
 
     def _has_committed(self, tip: str | None, tree: str) -> bool:
@@ -89,8 +100,7 @@ class IndexLock:
         made = successor(root, tip, now or None)
         return bool(made and made[1] == tree)
 
-    def take(self) -> int:
-        """Returns the descriptor that shows that this process lives."""
+    def take(self) -> None:
         lock, due = f"{self._index}.lock", time.monotonic() + limits.COMMIT_WAIT_SECONDS
         while True:
             with suppress(FileExistsError):
@@ -102,31 +112,24 @@ class IndexLock:
             if not recover(self._worktree):
                 time.sleep(_POLL_SECONDS)
 
-    def _create(self, lock: str) -> int:
+    def _create(self, lock: str) -> None:
         """Complete from its first moment, where the file system has hard links."""
-        with suppress(FileNotFoundError):
-            os.unlink(f"{self._folder}/lock")
-        descriptor = self._marked(f"{self._folder}/lock")
+        with open(f"{self._folder}/lock", "wb") as file:
+            file.write(self._name.encode())
         try:
-            os.link(f"{self._folder}/lock", lock)
+            os.link(file.name, lock)
         except OSError:
-            os.close(descriptor)
-            return self._marked(lock)
-        return descriptor
-
-    def _marked(self, file: str) -> int:
-        descriptor = os.open(file, os.O_CREAT | os.O_EXCL | os.O_RDWR, 0o666)
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
-            os.write(descriptor, self._name.encode())
-        except OSError:
-            os.close(descriptor)
-            os.unlink(file)
-            raise
-        return descriptor
+            with open(lock, "xb", buffering=0) as in_place:
+                try:
+                    in_place.write(self._name.encode())
+                except OSError:
+                    in_place.close()
+                    os.unlink(lock)
+                    raise
 
     def release(self) -> None:
         """If somebody has deleted the lock, the index may have moved on, and is left alone."""
+        self.gate.turn_away()
         if _holder(self._worktree) == self._name:
             try:
                 self.settle()
@@ -144,27 +147,32 @@ def held(worktree: Worktree) -> Iterator[IndexLock]:
     """Without the lock, somebody's commit could take the lines that we have just staged."""
     name = os.path.basename(tempfile.mkdtemp(prefix=_PREFIX, dir=worktree.git_dir))
     lock = IndexLock(worktree, name)
-    with ExitStack() as descriptors:
-        try:
-            descriptors.callback(os.close, _start_survivor(worktree, name))
-            descriptors.callback(os.close, lock.take())
-            yield lock
-        finally:
-            lock.release()
-            lock.remove_folder()
+    with ExitStack() as stack:
+        ended, alive = os.pipe()
+        stack.callback(os.close, alive)  # the survivor acts when this closes, however we end
+        stack.callback(lock.remove_folder)
+        with open(ended, "rb"):
+            survivor = [*processes.own_python(), "-c", _SURVIVOR]
+            processes.start_apart([*survivor, worktree.root, f"{worktree.git_dir}", name], ended)
+        stack.enter_context(lock.in_charge())
+        stack.callback(lock.release)
+        lock.take()
+        yield lock
 
 
-def recover(worktree: Worktree, *, waits: bool = False) -> bool:
+def recover(worktree: Worktree) -> bool:
     """Cleans up after a commit that was killed. Returns whether there was one."""
     if not (name := _holder(worktree)):
         return False
-    with suppress(OSError), open(f"{Index(worktree).file}.lock", "r+b") as file:
-        fcntl.flock(file, fcntl.LOCK_EX if waits else fcntl.LOCK_EX | fcntl.LOCK_NB)
-        if _holder(worktree) == name:  # else it has ended well meanwhile
-            lock = IndexLock(worktree, name)
+    lock = IndexLock(worktree, name)
+    with suppress(OSError):
+        with lock.in_charge() as is_in_charge:
+            if not is_in_charge:
+                return False
+            was_killed = _holder(worktree) == name  # else it has ended well meanwhile
             lock.release()
-            lock.remove_folder()
-            return True
+        lock.remove_folder()
+        return was_killed
     return False
 
 
@@ -172,36 +180,19 @@ def _holder(worktree: Worktree) -> str | None:
     """The name of its folder, if the lock is one of ours."""
     with suppress(OSError), open(f"{Index(worktree).file}.lock", "rb") as file:
         name = file.read(100).decode("ascii", "replace")
-        return name if name.startswith(_PREFIX) and "/" not in name else None
+        return name if re.fullmatch(rf"{_PREFIX}\w+", name) else None
     return None
 
 
-def _start_survivor(worktree: Worktree, name: str) -> int:
-    """It acts when the descriptor that is returned closes, as it does however this process ends."""
-    ended, alive = os.pipe()
-    if child := os.fork():
-        os.close(ended)
-        os.waitpid(child, 0)
-        return alive
-    try:
-        # Out of reach of a kill that is aimed at our group, or at our descendants.
-        os.setsid()
-        if not os.fork():
-            _keep_only(ended)
-            os.read(0, 1)
-            if _holder(worktree) == name:
-                recover(worktree, waits=True)
-            lock = IndexLock(worktree, name)
-            while lock.running_git():
-                time.sleep(_POLL_SECONDS)
-            lock.remove_folder()
-    finally:
-        os._exit(0)
-
-
-def _keep_only(stdin: int) -> None:
-    """Whoever reads our output must not have to wait for this process."""
-    os.dup2(stdin, 0)
-    nothing = os.open(os.devnull, os.O_RDWR)
-    for number in filter(None, map(int, os.listdir("/dev/fd"))):
-        os.dup2(nothing, number)
+def clean_up(root: str, git_dir: str, name: str) -> None:
+    """The work of the process that outlives a commit."""
+    worktree, due = Worktree(root, git_dir), time.monotonic() + limits.COMMIT_WAIT_SECONDS
+    lock = IndexLock(worktree, name)
+    lock.gate.turn_away()
+    while _holder(worktree) == name and not recover(worktree):
+        if time.monotonic() > due:
+            return
+        time.sleep(_POLL_SECONDS)
+    while lock.running_git():
+        time.sleep(_POLL_SECONDS)
+    lock.remove_folder()

@@ -24,7 +24,7 @@ class Worktree(NamedTuple):
     git_dir: str | None  # None for a folder outside git
 
     def file(self, path: str) -> str:
-        return f"{self.root}/{path}"
+        return f"{self.root}/{path}".replace("/", os.sep)
 
 
 class Head(NamedTuple):
@@ -233,7 +233,7 @@ def has_moved_since_change_of(worktree: Worktree, path: str) -> bool:
     """Whether HEAD has moved since this file was last written or renamed."""
     logs = (f"{worktree.git_dir}/{name}" for name in ("logs/HEAD", "reftable/tables.list"))
     try:
-        return os.lstat(worktree.file(path)).st_ctime < max(map(_modified, logs))
+        return system.changed_ns(os.lstat(worktree.file(path))) / 1e9 < max(map(_modified, logs))
     except OSError:
         return False
 

@@ -26,6 +26,7 @@ _PLACES_OF_CONFIG = ("HOME", "XDG_CONFIG_HOME")
 _PASSIVE_ENV = {
     "GIT_OPTIONAL_LOCKS": "0",
     "GIT_NO_LAZY_FETCH": "1",
+    "LC_ALL": "C",  # some of its complaints are read
     # A user's config can name files for these to write to.
     **dict.fromkeys(("GIT_TRACE2", "GIT_TRACE2_EVENT", "GIT_TRACE2_PERF"), "0"),
 }
@@ -67,21 +68,23 @@ def start(arguments: Sequence[str], env: Mapping[str, str] | None = None) -> Git
     given = origin.environment()
     variables = {name: given[name] for name in given if name not in INHERITED}
     variables |= {**_PASSIVE_ENV, **(env or {})}
-    command = [*_without_inherited(variables), program(), *_PASSIVE_CONFIG, *arguments]
+    command = [program(), *_PASSIVE_CONFIG, *arguments]
     try:
+        if any(n in os.environ and n not in variables for n in (*INHERITED, *_PLACES_OF_CONFIG)):
+            return _start_with_only(variables, command)
         return Git(os.sep).execute(command, istream=subprocess.PIPE, as_process=True, env=variables)
     except (GitCommandNotFound, OSError) as error:
         cause = getattr(error.__cause__ or error, "strerror", None)
         raise GitError(f"git could not be started: {cause}") from None
 
 
-def _without_inherited(wanted: Mapping[str, str]) -> list[str]:
-    """GitPython adds variables to this process's own, and cannot take any away. `env -u` can."""
-    unwanted = [n for n in (*INHERITED, *_PLACES_OF_CONFIG) if n in os.environ and n not in wanted]
-    if not unwanted:
-        return []
-    env = native.find_program("env", None) or "env"
-    return [env, *(word for name in unwanted for word in ("-u", name))]
+def _start_with_only(variables: Mapping[str, str], command: list[str]) -> Git.AutoInterrupt:
+    """GitPython adds variables to this process's own, and cannot take any away."""
+    pipe = subprocess.PIPE
+    process = subprocess.Popen(
+        command, cwd=os.sep, env=variables, stdin=pipe, stdout=pipe, stderr=pipe
+    )
+    return Git.AutoInterrupt(process, command)
 
 
 def git(

@@ -7,11 +7,16 @@ import sys
 from elbowroom.client import control, link
 from elbowroom.service import inheritance
 
+assert sys.platform != "win32"  # which has no service
+
 
 def main() -> None:
-    space, name = sys.argv[1:]
-    if os.fork():
-        os._exit(0)
+    space, name, *has_forked = sys.argv[1:]
+    if not has_forked:
+        if os.fork():
+            os._exit(0)
+        if sys.platform == "darwin":  # its libraries can crash in a child that was only forked
+            os.execv(sys.executable, [sys.executable, *sys.orig_argv[1:], "forked"])
     inheritance.shed()
     lock = os.dup(0)
     with open(os.devnull, "rb") as nothing:

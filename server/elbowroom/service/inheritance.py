@@ -3,11 +3,13 @@
 import os
 import resource
 import signal
+import sys
 import threading
-from collections.abc import Callable
 from contextlib import suppress
 
 import psutil
+
+assert sys.platform != "win32"  # which has no service
 
 _STACK_BYTES = 8 << 20
 _UNLIMITED = 1 << 62
@@ -21,7 +23,6 @@ _LIMITS = {
     resource.RLIMIT_NPROC: 10_240,
     resource.RLIMIT_STACK: _STACK_BYTES,
 }
-_SEES_OTHERS = hasattr(resource, "prlimit")  # only Linux tells another process's limits
 
 
 def shed() -> None:
@@ -35,21 +36,21 @@ def shed() -> None:
             with suppress(OSError, ValueError):
                 resource.setrlimit(limit, (hard if wanted == _UNLIMITED else wanted, hard))
     threading.stack_size(_STACK_BYTES)
-    undoings: tuple[Callable[[], object], ...] = (
-        lambda: os.setpriority(os.PRIO_PROCESS, 0, min(os.getpriority(os.PRIO_PROCESS, 0), 0)),
-        lambda: os.sched_setaffinity(0, range(os.cpu_count() or 1)),
-        lambda: os.sched_setscheduler(0, os.SCHED_OTHER, os.sched_param(0)),
-        lambda: psutil.Process().ionice(psutil.IOPRIO_CLASS_NONE),
-    )
-    for undo in undoings:
-        with suppress(OSError, AttributeError, psutil.Error):  # not allowed, or not Linux
-            undo()
+    with suppress(OSError):  # each of these may be forbidden
+        os.setpriority(os.PRIO_PROCESS, 0, min(os.getpriority(os.PRIO_PROCESS, 0), 0))
+    if sys.platform == "linux":
+        with suppress(OSError):
+            os.sched_setaffinity(0, range(os.cpu_count() or 1))
+        with suppress(OSError):
+            os.sched_setscheduler(0, os.SCHED_OTHER, os.sched_param(0))
+        with suppress(OSError, psutil.Error):
+            psutil.Process().ionice(psutil.IOPRIO_CLASS_NONE)
 
 
 def allowances(pid: int) -> list[int]:
     """What no process can raise for itself: its priority, and its hard limits. More is better."""
     found = [-max(os.getpriority(os.PRIO_PROCESS, pid), 0)]
-    if _SEES_OTHERS:
+    if sys.platform == "linux":  # no other system tells these of another process
         found.append(os.sched_getscheduler(pid) != os.SCHED_IDLE)
         found += [min(most, _amount(resource.prlimit(pid, n)[1])) for n, most in _LIMITS.items()]
     return found
@@ -59,7 +60,7 @@ def would_bind_others() -> bool:
     """Whether it has a hard limit, and could not tell that a later client has none."""
     unbounded = (limit for limit, enough in _LIMITS.items() if enough == _UNLIMITED)
     is_limited = any(_amount(resource.getrlimit(limit)[1]) < _UNLIMITED for limit in unbounded)
-    return is_limited and not _SEES_OTHERS
+    return is_limited and sys.platform != "linux"
 
 
 def _amount(limit: int) -> int:

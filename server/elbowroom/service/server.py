@@ -29,6 +29,8 @@ from elbowroom.service.lifetime import Lifetime
 from elbowroom.service.upkeep import Upkeep
 from elbowroom.system import logs, origin
 
+assert sys.platform != "win32"  # which has no service
+
 log = logging.getLogger(__name__)
 
 _TICK_SECONDS = 2.0

@@ -18,6 +18,7 @@ Stamp = tuple[int, int, int, bool] | None
 _SETTLE_NANOSECONDS = 100_000_000
 _LONGEST_TICK_NANOSECONDS = 2_000_000_000
 _IN_USE_PAUSES = (0.001, 0.004, 0.015, 0.03, 0.05, 0.1, 0.2, 0.3)
+_BINARY = getattr(os, "O_BINARY", 0)  # without it, Windows takes each file for text
 
 OPEN_FILES_ARE_LOCKED = sys.platform == "win32"
 """Whether a file that some process has open can be neither replaced, renamed nor removed."""
@@ -96,10 +97,18 @@ def as_on_disk(path: str, separator: str, list_folder: Callable[[str], list[str]
 
 def relative_to(root: str, path: str, separator: str = os.sep) -> str | None:
     """A canonical path as git spells it below root ("" for root itself), or None outside it."""
+    root, path = root.replace("/", separator), path.replace("/", separator)  # Windows takes both
     if path == root:
         return ""
     prefix = root.rstrip(separator) + separator
     return path[len(prefix) :].replace(separator, "/") if path.startswith(prefix) else None
+
+
+def changed_ns(info: os.stat_result) -> int:
+    """When a file was last written or renamed. Windows keeps its creation in `st_ctime`."""
+    if sys.platform == "win32":
+        return max(info.st_mtime_ns, info.st_ctime_ns)
+    return info.st_ctime_ns
 
 
 def stamp(path: str) -> Stamp:
@@ -112,7 +121,7 @@ def stamp(path: str) -> Stamp:
         info = os.lstat(path)
     except OSError:
         return None
-    fresh = 0 <= time.time_ns() - info.st_ctime_ns < _SETTLE_NANOSECONDS
+    fresh = 0 <= time.time_ns() - changed_ns(info) < _SETTLE_NANOSECONDS
     return (max(info.st_mtime_ns, info.st_ctime_ns), info.st_size, info.st_ino, fresh)
 
 
@@ -151,7 +160,7 @@ def remove(path: str) -> None:
 
 def open_private(path: str, flags: int) -> int:
     """An `opener` for files that only their owner may read."""
-    return os.open(path, flags, 0o600)
+    return os.open(path, flags | _BINARY, 0o600)
 
 
 def read_text(path: str) -> str | None:
@@ -163,7 +172,7 @@ def read_text(path: str) -> str | None:
 def read_bytes(path: str) -> bytes | None:
     """A check reads dozens of tiny files, and `open` takes three times as long over each."""
     try:
-        descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
+        descriptor = os.open(path, os.O_RDONLY | _BINARY)
     except OSError:
         return None
     try:

@@ -1,8 +1,11 @@
-"""Which process is which, and who started it."""
+"""Which process is which, who started it, and how one is started apart or ended."""
 
 import os
+import signal
+import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import lru_cache
 
 import psutil
@@ -10,6 +13,8 @@ import psutil
 _SHELLS = ("sh", "bash", "dash", "zsh", "fish", "cmd", "powershell", "pwsh")
 _GO_BETWEENS = (*_SHELLS, "env", "timeout", "uv", "uvx", "elbowroom")
 _ENDED = (psutil.STATUS_ZOMBIE, psutil.STATUS_DEAD)
+_UNREADABLE = (psutil.Error, OSError)  # psutil passes on the system's rarer errors as they are
+_START_AND_LEAVE = "import subprocess, sys; subprocess.Popen(sys.argv[1:], stdin=0)"
 
 
 def start_of(pid: int) -> str | None:
@@ -17,7 +22,7 @@ def start_of(pid: int) -> str | None:
     try:
         process = psutil.Process(pid)
         return None if process.status() in _ENDED else _start(process)
-    except (psutil.Error, ValueError, OverflowError):
+    except (*_UNREADABLE, ValueError, OverflowError):
         return None
 
 
@@ -48,8 +53,9 @@ def programs_from(pid: int) -> Iterator[int]:
             launcher = sys.platform == "win32" and process.exe() == sys.executable
             if not launcher and process.name().lower().removesuffix(".exe") not in _GO_BETWEENS:
                 yield pid
-            pid = process.ppid()
-        except psutil.Error:
+            # On Windows an orphan keeps its parent's pid, which a later process may have taken.
+            pid = 0 if sys.platform == "win32" and not process.parent() else process.ppid()
+        except _UNREADABLE:
             return
 
 
@@ -57,14 +63,18 @@ def runs(pid: int, program: str) -> bool:
     """Whether that is the process's program, or the script that its interpreter was given."""
     try:
         words = psutil.Process(pid).cmdline()[:2]
-    except psutil.Error:
+    except _UNREADABLE:
         return False
     return any(os.path.splitext(os.path.basename(word))[0] == program for word in words)
 
 
 def is_running(pid: int) -> bool:
-    """Whether it is at work, or waits only for a core or the disk."""
-    return _status(pid) in (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
+    """Whether it is known to be at work, or to wait only for a core or the disk.
+
+    Other systems than Linux call a sleeping process running too.
+    """
+    at_work = (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
+    return sys.platform == "linux" and _status(pid) in at_work
 
 
 def is_stopped(pid: int) -> bool:
@@ -74,5 +84,39 @@ def is_stopped(pid: int) -> bool:
 def _status(pid: int) -> str | None:
     try:
         return psutil.Process(pid).status()
-    except psutil.Error:
+    except _UNREADABLE:
         return None
+
+
+def own_python() -> list[str]:
+    """The command for a Python that finds this installation, and nothing in its own folder."""
+    return [sys.executable, "-I" if sys.flags.isolated else "-P"]
+
+
+def start_apart(command: Sequence[str], stdin: int) -> None:
+    """Out of reach of Ctrl-C, and of a kill that is aimed at our group or at our descendants."""
+    own_console = 0
+    if sys.platform == "win32":
+        own_console = subprocess.CREATE_NO_WINDOW
+    subprocess.run(
+        [sys.executable, "-I", "-S", "-c", _START_AND_LEAVE, *command],
+        stdin=stdin,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        cwd=os.sep,
+        start_new_session=True,
+        creationflags=own_console,
+    )
+
+
+def end(pid: int, *, by_force: bool = False) -> None:
+    """Does not wait. On Windows it is always by force."""
+    with suppress(*_UNREADABLE):
+        if sys.platform == "win32":  # a program there, such as git, is often only a launcher
+            launcher = psutil.Process(pid)
+            for process in (*launcher.children(), launcher):
+                with suppress(psutil.Error):
+                    process.kill()
+        else:
+            os.kill(pid, signal.SIGKILL if by_force else signal.SIGTERM)
+            os.kill(pid, signal.SIGCONT)

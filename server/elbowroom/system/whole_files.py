@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 from collections.abc import Iterable
 from contextlib import suppress
 
@@ -19,11 +20,11 @@ def write(path: str, pieces: Iterable[bytes], *, private: bool = False) -> None:
     draft = os.path.join(os.path.dirname(file), f".elbowroom-{os.urandom(6).hex()}.tmp")
     try:
         _write_draft(draft, pieces, 0o600 if private or old else 0o666)
-        if old:
-            with suppress(OSError, AttributeError):  # not allowed, or Windows
+        if sys.platform != "win32" and old:
+            with suppress(OSError):  # not allowed
                 os.chown(draft, old.st_uid, old.st_gid)
-            if not private:
-                shutil.copymode(file, draft)
+        if old and not private:
+            shutil.copymode(file, draft)
         system.replace(draft, file)
     finally:
         with suppress(OSError):

@@ -5,7 +5,7 @@ import json
 import os
 import time
 from collections.abc import Iterator, Mapping
-from typing import Any, TextIO
+from typing import IO, Any
 
 from elbowroom.checkpoints import permanent
 from elbowroom.errors import ElbowroomError
@@ -51,7 +51,7 @@ def _tables(space: Space) -> dict[str, dict[str, str]]:
     }
 
 
-def export(room: Room, output: TextIO) -> None:
+def export(room: Room, output: IO[str]) -> None:
     output.writelines(pieces(room))
 
 
