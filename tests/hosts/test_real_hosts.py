@@ -344,7 +344,7 @@ def test_another_servers_write_is_refused_once_and_its_loss_is_told(host, app, t
         assert app.read("a.txt") == numbered(_5="theirs")
         request = yield call
         assert app.read("a.txt") == "new\n"
-        assert "Written." in request and "elbowroom rescue --restore" in request
+        assert "Written." in request and "destroyed uncommitted work of pi-1" in request
 
     with Model(script()) as model:
         set_up(cli, app, model)
