@@ -40,8 +40,7 @@ def script(cli, app, opened_window):
     request = yield
     window = opened_window()
     assert request.count("Elbowroom: You are") == 1, "the summary must reach the model once"
-    if (app / ".git").is_dir():  # the skill stays in the worktree where `init` ran
-        assert "Work beside people" in request or "elbowroom/SKILL.md" in request, "no skill"
+    assert re.search("Work beside people|elbowroom/SKILL.md|skills: elbowroom", request), "no skill"
     request = yield cli.read(app / "a.txt")
     assert REFUSAL not in request
 

@@ -85,7 +85,8 @@ def test_each_worktree_that_a_host_does_not_reach_is_named(command, problems, ap
     assert f"not guarded in {app.root}, {other.root} ->" in found
 
 
-def test_entries_for_another_repository_do_not_count(command, app, tmp_path):
+def test_entries_for_another_repository_do_not_count(command, home, tmp_path):
+    (home / ".codex/sessions").mkdir(parents=True)
     command("init", "--host", "codex", repo=Repo.create(tmp_path / "elsewhere"))
     report = command("doctor")
     assert "Codex: no hooks in any worktree" in report and "hooks ran" not in report

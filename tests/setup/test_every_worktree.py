@@ -130,8 +130,7 @@ def test_a_deleted_repository_holds_nothing_back(command, home, elsewhere):
 def test_undoing_one_host_leaves_the_others(command, app, home):
     command("init", "--host", "codex", "--host", "gemini")
     command("init", "--undo", "--host", "codex")
-    assert [path.name for path in home.iterdir()] == [".gemini"]
-    assert (app / ".agents/skills/elbowroom/SKILL.md").exists()
+    assert {path.name for path in home.iterdir()} == {".gemini", ".agents"}
     assert is_briefed(home, app.root)
 
 
@@ -162,8 +161,7 @@ def test_worktrees_own_entries_are_replaced_in_every_worktree(command, app, othe
     listed = command("init", *every)
     assert f"Deleted {other.root}/.codex/hooks.json" in listed
     assert app.read(GEMINI) == '{"theme": "dark"}\n'
-    left = tree(other.root).keys() - before.keys()
-    assert {path.name for path in left if path.is_file()} == {"SKILL.md"}
+    assert tree(other.root) == before
     assert set(opt_in.listed_in(str(app / ".git")).values()) == {"all"}
     command("init", "--undo")
     assert (tree(other.root), tree(home)) == (before, {})

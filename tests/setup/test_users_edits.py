@@ -2,7 +2,6 @@
 
 import pytest
 
-from elbowroom.setup import settings_file
 from setup.settings import tree
 
 SKILL = ".claude/skills/elbowroom/SKILL.md"
@@ -10,19 +9,11 @@ AGAIN = [["--host", "claude", "--host", "pi"], ["--undo"]]
 
 
 @pytest.mark.parametrize("again", AGAIN)
-def test_an_edited_skill_stays_and_git_sees_it(command, app, again):
+def test_an_edited_skill_stays(command, home, again):
     command("init", "--host", "claude")
-    app.write(SKILL, edited := app.read(SKILL) + "My own rule.\n")
+    (home / SKILL).write_text(edited := (home / SKILL).read_text() + "My own rule.\n")
     assert "SKILL.md may have changes of yours" in command("init", *again)
-    assert app.read(SKILL) == edited
-    assert SKILL in app.git("status", "--short", "--untracked-files=all")
-
-
-def test_an_unedited_skill_is_upgraded(command, app, monkeypatch):
-    command("init", "--host", "claude")
-    monkeypatch.setattr(settings_file, "skill", lambda: b"The next release's")
-    assert "of yours" not in command("init", "--host", "claude")
-    assert app.read(SKILL) == "The next release's"
+    assert (home / SKILL).read_text() == edited
 
 
 @pytest.mark.parametrize("again", AGAIN)
@@ -41,7 +32,7 @@ def test_an_unedited_skill_is_upgraded(command, app, monkeypatch):
 def test_an_edit_stays_or_its_copy_is_named(
     command, tmp_path, isolated_user, again, file, old, new
 ):
-    command("init", *AGAIN[0])
+    command("init", *AGAIN[0], *(["--worktree"] if "exclude" in file else []))
     path = tmp_path / file
     assert old in path.read_text()
     path.write_text(path.read_text().replace(old, new, 1))

@@ -10,7 +10,7 @@ from elbowroom import hosts
 from elbowroom.cli.parser import ERROR
 from elbowroom.errors import ElbowroomError
 from elbowroom.repo.room import Room
-from elbowroom.setup import host_entries, installing, places, undoing
+from elbowroom.setup import detection, host_entries, installing, undoing
 from elbowroom.setup.plan import FileChange, InitPlan, Reach
 from elbowroom.text import printable
 
@@ -27,7 +27,7 @@ def run(arguments: Namespace) -> int:
         names = names or list(hosts.NAMES)
         planned = undoing.plan_for(room, scope, names)
     else:
-        names = names or places.hosts_in_use(room.here.root)
+        names = names or detection.hosts_in_use(room)
         if not names:
             raise ElbowroomError(f"found no agent; name one with --host: {', '.join(hosts.NAMES)}")
         planned = installing.plan_for(room, scope, names, tools)

@@ -5,11 +5,19 @@ from functools import cache
 from typing import Any
 
 from elbowroom import hosts
-from elbowroom.client import opt_in
 from elbowroom.errors import ElbowroomError
 from elbowroom.hosts import payloads
 from elbowroom.repo.room import Room
-from elbowroom.setup import files, host_entries, places, planned_entries, settings_file, trials
+from elbowroom.setup import (
+    detection,
+    files,
+    host_entries,
+    places,
+    planned_entries,
+    repositories,
+    settings_file,
+    trials,
+)
 from elbowroom.setup.findings import NOTE, OK, PROBLEM, Finding
 from elbowroom.setup.places import HOOKS, SERVER, HostPlace
 from elbowroom.setup.plan import InitPlan
@@ -18,9 +26,11 @@ from elbowroom.text import count, listing
 
 
 def examine(room: Room) -> Iterator[Finding]:
-    in_use = places.hosts_in_use(room.here.root)
+    in_use = detection.hosts_in_use(room)
+    covered = places.with_sharers(in_use)
     for host in hosts.NAMES:
-        if "hooks_of" not in hosts.load(host).SETUP or host in in_use:
+        # Hooks that several hosts share are reported for those in use, or else for their owner.
+        if host in in_use or (host == places.hooks_host(host) and host not in covered):
             yield from _host(room, host, host in in_use)
 
 
@@ -32,7 +42,7 @@ def _host(room: Room, host: str, is_in_use: bool) -> Iterator[Finding]:
     if not (is_set_up or is_in_use):  # a server entry alone may be another host's
         return
     is_unreadable = False
-    for place in (*places.in_worktree(host, room.here.root)[:2], *places.of_user(host)[:2]):
+    for place in (*places.in_worktree(host, room.here.root)[:2], *places.entries_of_user(host)):
         if finding := _part(room, place, is_in_use or is_set_up):
             is_unreadable |= finding.status == PROBLEM and not _found(room, place).hooks
             yield finding
@@ -42,7 +52,7 @@ def _host(room: Room, host: str, is_in_use: bool) -> Iterator[Finding]:
         return
     if unguarded and not is_unreadable:
         yield Finding(PROBLEM, title, f"its edits are not guarded in {', '.join(unguarded)}", init)
-    if toolless and not places.has_extension(host):
+    if toolless and (is_in_use or toolless != roots) and not places.has_extension(host):
         # With a server in no worktree at all, the user may have chosen hooks alone.
         status = NOTE if toolless == roots else PROBLEM
         yield Finding(status, title, f"it has no tools in {', '.join(toolless)}", init)
@@ -52,12 +62,8 @@ def _found(room: Room, place: HostPlace) -> settings_file.OurEntries:
     return planned_entries.found_at(InitPlan(room), place)
 
 
-def _listed(room: Room) -> opt_in.Listed:
-    return opt_in.listed_in(room.repository.common_dir) if room.repository else {}
-
-
 def _is_listed(room: Room, host: str) -> bool:
-    return places.hooks_host(host) in _listed(room)
+    return places.hooks_host(host) in repositories.listed_for(room)
 
 
 def _acts_here(room: Room, place: HostPlace) -> bool:
@@ -106,7 +112,7 @@ def _part(room: Room, place: HostPlace, matters: bool) -> Finding | None:
         altered = f"{shown} was edited, or comes from another release"
         return Finding(PROBLEM, title, altered, f"Run {init}.")
     if place.part == SERVER and host_entries.is_gated(found):
-        found = _with_tool_sets(found, _listed(room)[places.hooks_host(place.host)])
+        found = _with_tool_sets(found, repositories.listed_for(room)[places.hooks_host(place.host)])
     try_part = _hooks if place.part == HOOKS else _server
     try:
         outcome = try_part(place.host, found, _is_foreign(place))

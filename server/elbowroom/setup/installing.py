@@ -4,7 +4,15 @@ from collections.abc import Iterable, Sequence
 
 from elbowroom.client import opt_in
 from elbowroom.repo.room import Room
-from elbowroom.setup import git_exclude, host_entries, places, planned_entries, repositories
+from elbowroom.setup import (
+    git_exclude,
+    home_skills,
+    host_entries,
+    launcher,
+    places,
+    planned_entries,
+    repositories,
+)
 from elbowroom.setup.places import SERVER, SKILL, HostPlace
 from elbowroom.setup.plan import InitPlan, Reach, by_file
 from elbowroom.setup.planned_entries import found_at
@@ -14,13 +22,14 @@ def plan_for(room: Room, scope: Reach, names: Sequence[str], tools: str | None) 
     """Plans `init`. A folder outside git has no other worktrees, so it gets its own entries."""
     plan, root = InitPlan(room), room.here.root
     if scope is Reach.USER:
-        _add(plan, (place for name in names for place in places.of_user(name)), tools)
+        _add_for_user(plan, names, tools, gated=False)
+        _remove_worktrees_skills(plan, names)
     elif scope is Reach.WORKTREE or room.repository is None:
         _add(plan, (place for name in names for place in places.in_worktree(name, root)), tools)
     else:
         _cover_repository(plan, room.repository.common_dir, names, tools)
-    if scope is not Reach.USER:
-        git_exclude.update(plan)
+        _remove_worktrees_skills(plan, names)
+    git_exclude.update(plan)
     plan.notices += [
         f"{places.title(name)} gets its server from the Elbowroom extension."
         for name in names
@@ -39,6 +48,26 @@ def _add(
             _warn_of_commits(plan, shared[0])
 
 
+def _add_for_user(plan: InitPlan, names: Sequence[str], tools: str | None, *, gated: bool) -> None:
+    _add(plan, (p for name in names for p in places.entries_of_user(name)), tools, gated=gated)
+    home_skills.update(plan, names)
+    launcher.add(plan)
+
+
+def _remove_worktrees_skills(plan: InitPlan, names: Sequence[str]) -> None:
+    """Beside the one in the home folder, some hosts would list the skill twice."""
+    served = [name for name in names if home_skills.has_one(plan, name)]
+    for worktree in plan.room.worktrees():
+        for shared in planned_entries.leaving_worktree(plan, served, worktree.root):
+            if shared[0].part == SKILL and not _must_stay(shared[0]):
+                planned_entries.remove(plan, shared, replaced=True)
+
+
+def _must_stay(place: HostPlace) -> bool:
+    """The team relies on what is committed, and `hooks/doubles.py` lets only one hook answer."""
+    return planned_entries.is_users_too(place) or planned_entries.is_committed(place)
+
+
 def _warn_of_commits(plan: InitPlan, place: HostPlace) -> None:
     if place.part == SKILL:
         return
@@ -54,14 +83,9 @@ def _warn_of_commits(plan: InitPlan, place: HostPlace) -> None:
 def _cover_repository(
     plan: InitPlan, common_dir: str, names: Sequence[str], tools: str | None
 ) -> None:
-    """Hooks and servers go into the user's settings, and act only where the repository lists them.
-
-    A skill cannot be switched on like that, so it goes into this worktree.
-    """
-    of_user = [place for name in names for place in places.of_user(name) if place.part != SKILL]
-    _add(plan, of_user, None, gated=True)
+    """The entries go into the user's settings, and act only where the repository lists them."""
+    _add_for_user(plan, names, None, gated=True)
     ready = [name for name in names if _has_entries(plan, name)]
-    _add(plan, (places.in_worktree(name, plan.room.here.root).skill for name in ready), None)
     file = repositories.list_file(common_dir)
     with plan.about(file):
         listed = opt_in.parsed(plan.content(file) or b"")
@@ -111,10 +135,8 @@ def _remove_replaced(plan: InitPlan, names: Sequence[str], root: str) -> None:
     for shared in planned_entries.leaving_worktree(plan, names, root):
         first = shared[0]
         found = found_at(plan, first) if first.part != SKILL else None
-        if not (found and (found.hooks or found.server)):
+        if not (found and (found.hooks or found.server)) or _must_stay(first):
             continue
-        if planned_entries.is_committed(first):
-            continue  # the team relies on them, and `hooks/doubles.py` lets only one hook answer
         servers = [place for place in shared if place.part == SERVER]
         stays = any(_has_own_settings(plan, place.host, found.server) for place in servers)
         planned_entries.remove(plan, shared, keeping=[SERVER] if stays else [], replaced=True)

@@ -3,8 +3,8 @@
 import glob
 import os
 import re
-import shutil
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from elbowroom import hosts, system
@@ -40,20 +40,31 @@ def of_user(host: str) -> Places:
     return _places(host, None)
 
 
+def entries_of_user(host: str) -> list[HostPlace]:
+    """Its hooks and server. The host whose hooks it shares may keep them in a second file."""
+    hooks, server, _ = of_user(host)
+    shared = replace(of_user(hooks_host(host)).hooks, host=host)
+    return [hooks, server] if shared.file == hooks.file else [hooks, shared, server]
+
+
 def in_worktree(host: str, root: str) -> Places:
     return _places(host, root)
 
 
 def _places(host: str, root: str | None) -> Places:
     def path(pair: tuple[str, str]) -> str:
-        return _expand(pair[1]) if root is None else os.path.normpath(os.path.join(root, pair[0]))
+        return expanded(pair[1]) if root is None else os.path.normpath(os.path.join(root, pair[0]))
 
     setup = hosts.load(host).SETUP
     return Places(
         HostPlace(host, HOOKS, path(setup["hooks"]), root),
         HostPlace(host, SERVER, path(setup["server"]), root),
-        HostPlace(host, SKILL, os.path.join(path(setup["skills"]), "elbowroom", "SKILL.md"), root),
+        HostPlace(host, SKILL, skill_in(path(setup["skills"])), root),
     )
+
+
+def skill_in(folder: str) -> str:
+    return os.path.join(folder, "elbowroom", "SKILL.md")
 
 
 def shown(room: Room, path: str) -> str:
@@ -72,22 +83,14 @@ def hooks_host(host: str) -> str:
     return hosts.load(host).SETUP.get("hooks_of", host)
 
 
-def _expand(path: str) -> str:
+def with_sharers(names: Sequence[str]) -> list[str]:
+    """These hosts, and those that share their hooks."""
+    return [name for name in hosts.NAMES if hooks_host(name) in map(hooks_host, names)]
+
+
+def expanded(path: str) -> str:
     path = re.sub(r"^\$\{(\w+):-(.*?)\}", lambda found: os.environ.get(found[1]) or found[2], path)
     return os.path.abspath(os.path.expanduser(path))
-
-
-def hosts_in_use(root: str) -> list[str]:
-    def shows(sign: str) -> bool:
-        if sign.startswith("./"):
-            return os.path.exists(os.path.join(root, sign))
-        return os.path.exists(_expand(sign)) if "/" in sign else bool(shutil.which(sign))
-
-    return [
-        host
-        for host in hosts.NAMES
-        if has_extension(host) or any(map(shows, hosts.load(host).SETUP["signs"]))
-    ]
 
 
 def has_extension(host: str) -> bool:

@@ -32,6 +32,7 @@ class FileChange:
     receipt: FileReceipt | None = None
     needs_the_earlier: bool = False  # it removes what the earlier changes replace
     is_edited: bool = False  # it may undo the user's edit, so a copy is kept
+    is_program: bool = False
 
     @property
     def action(self) -> str:
@@ -62,6 +63,9 @@ class InitPlan:
         """The file's bytes as they will be after the changes so far."""
         return self.changes[file].after if file in self.changes else files.read(file)
 
+    def exists(self, file: str) -> bool:
+        return bool(self.changes[file].after) if file in self.changes else os.path.isfile(file)
+
     def receipt(self, file: str) -> FileReceipt | None:
         return self.changes[file].receipt if file in self.changes else files.receipt(file)
 
@@ -74,6 +78,7 @@ class InitPlan:
         *,
         needs_the_earlier: bool = False,
         is_edited: bool = False,
+        is_program: bool = False,
     ) -> None:
         file = system.canonical(path)
         if after == self.content(file):
@@ -84,8 +89,9 @@ class InitPlan:
             return
         if before is not None and not os.access(file, os.W_OK):
             raise ElbowroomError("it is read-only")
+        kinds = needs_the_earlier, is_edited, is_program
         self.changes[file] = FileChange(
-            file, self.shown(path), about, before, after, receipt, needs_the_earlier, is_edited
+            file, self.shown(path), about, before, after, receipt, *kinds
         )
 
     def carry_out(self) -> None:
@@ -119,6 +125,8 @@ def _make(change: FileChange) -> None:
         system.remove(change.file)
     else:
         files.replace(change.file, change.after)
+        if change.is_program:
+            os.chmod(change.file, 0o755)
     if not change.receipt:
         files.drop_receipt(change.file)
 

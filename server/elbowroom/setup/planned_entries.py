@@ -1,18 +1,16 @@
 """Plans putting our entries into one file, or taking them out, so that undoing is exact."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 
 from elbowroom import hosts, system
-from elbowroom.client import opt_in
 from elbowroom.errors import ElbowroomError
 from elbowroom.git import installation
-from elbowroom.setup import files, host_entries, places, repositories, settings_file
+from elbowroom.setup import files, host_entries, places, settings_file
 from elbowroom.setup.files import FileReceipt
-from elbowroom.setup.places import SKILL, HostPlace, Places
+from elbowroom.setup.places import SKILL, HostPlace
 from elbowroom.setup.plan import InitPlan, by_file, described
 from elbowroom.setup.settings_file import OurEntries, Settings
 from elbowroom.system.location import find_git_dir
@@ -34,7 +32,7 @@ def add(plan: InitPlan, shared: Sequence[HostPlace], tools: str | None, *, gated
         after = settings_file.with_ours(before, shared, program, tools, gated=gated)
         plan.notices += [f"{plan.shown(first.path)}: {why}" for why in why_ignored(after, shared)]
         if before is None or earlier is None:
-            receipt = FileReceipt(before, files.digest(after), _new_folders(plan, first.file))
+            receipt = FileReceipt(before, files.digest(after), new_folders(plan, first.file))
         else:
             receipt = FileReceipt(
                 _undone(before, shared, earlier), files.digest(after), earlier.folders
@@ -42,7 +40,7 @@ def add(plan: InitPlan, shared: Sequence[HostPlace], tools: str | None, *, gated
         plan.put(first.path, described(shared), after, receipt, is_edited=is_edited)
 
 
-def _new_folders(plan: InitPlan, file: str) -> list[str]:
+def new_folders(plan: InitPlan, file: str) -> list[str]:
     folders = map(str, Path(file).parents)
     return [each for each in folders if each in plan.folders_to_remove or not os.path.exists(each)]
 
@@ -97,26 +95,19 @@ def _undone(data: bytes, shared: Sequence[HostPlace], receipt: FileReceipt | Non
     return settings_file.without_ours(data, shared, created=not receipt or receipt.original is None)
 
 
-def leaving(
-    plan: InitPlan, names: Sequence[str], where: Callable[[str], Places]
-) -> list[list[HostPlace]]:
-    """These hosts' places, by file, without the files that a remaining host shares."""
-    by_name = by_file(place for name in names for place in where(name))
-    for other in map(where, hosts.NAMES):
+def leaving_worktree(plan: InitPlan, names: Sequence[str], root: str) -> list[list[HostPlace]]:
+    """These hosts' places there, by file, without the files that a remaining host shares."""
+    by_name = by_file(place for name in names for place in places.in_worktree(name, root))
+    for other in (places.in_worktree(name, root) for name in hosts.NAMES):
         if other.hooks.file not in by_name and found_at(plan, other.hooks).hooks:
             for place in other:
                 by_name.pop(place.file, None)
     return list(by_name.values())
 
 
-def leaving_worktree(plan: InitPlan, names: Sequence[str], root: str) -> list[list[HostPlace]]:
-    """As `leaving`. A skill also stays for a host that the repository still lists."""
-    repository = plan.room.repository
-    list_file = repository and repositories.list_file(repository.common_dir)
-    listed = opt_in.parsed(plan.content(list_file) or b"") if list_file else {}
-    needed = {places.in_worktree(name, root).skill.file for name in hosts.NAMES if name in listed}
-    found = leaving(plan, names, partial(places.in_worktree, root=root))
-    return [shared for shared in found if shared[0].file not in needed]
+def is_users_too(place: HostPlace) -> bool:
+    """True for a worktree's place where that is the home folder, and so holds the user's file."""
+    return any(place.file == each.file for name in hosts.NAMES for each in places.of_user(name))
 
 
 def found_at(plan: InitPlan, place: HostPlace) -> OurEntries:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from elbowroom import system
 from elbowroom.client import opt_in
+from elbowroom.repo.room import Room
 from elbowroom.setup import files
 
 _HEADING = "# Written by `elbowroom init`: the agents that are set up here, with their tool sets."
@@ -15,6 +16,10 @@ _HEADING = "# Written by `elbowroom init`: the agents that are set up here, with
 
 def list_file(common_dir: str) -> str:
     return system.canonical(os.path.join(common_dir, opt_in.FILE))
+
+
+def listed_for(room: Room) -> opt_in.Listed:
+    return opt_in.listed_in(room.repository.common_dir) if room.repository else {}
 
 
 def list_content(listed: opt_in.Listed) -> bytes | None:

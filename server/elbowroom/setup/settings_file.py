@@ -1,6 +1,8 @@
 """Finds, adds and removes our entries in one file's bytes. It never touches the disk."""
 
 import codecs
+import os
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib import resources
@@ -9,6 +11,7 @@ from typing import Any, NamedTuple
 from tomlkit.exceptions import TOMLKitError
 
 from elbowroom import hosts
+from elbowroom.client import own_command
 from elbowroom.errors import ElbowroomError
 from elbowroom.setup import host_entries
 from elbowroom.setup.jsonc import JsonDocument, Keys
@@ -18,6 +21,7 @@ from elbowroom.setup.toml import TomlDocument
 from elbowroom.text import as_plain_text
 
 _FLAT_HOOKS_FRAME = {"version": 1}
+_FULL_PATH = "If your shell does not find `elbowroom`, put this in its place: "
 
 
 def skill() -> bytes:
@@ -47,7 +51,8 @@ def found(data: bytes | None, place: HostPlace) -> OurEntries:
 def is_standard(data: bytes, places: Sequence[HostPlace]) -> bool:
     """Whether our entries in it are just as `init` writes them now. If not, they may be edited."""
     if places[0].part == SKILL:
-        return as_plain_text(data) == as_plain_text(skill())
+        general = re.sub(rb"%s`[^`\n]*`\s*\Z" % _FULL_PATH.encode(), b"", data)
+        return as_plain_text(general.strip()) == as_plain_text(skill().strip())
     present, program = found(data, places[0]), host_entries.this_program()
     tools, usual = host_entries.tools_of(present.server), []
     for gated in (False, True):
@@ -67,7 +72,9 @@ def with_ours(
 ) -> bytes:
     """The file with our entries in it. One that already acts everywhere is never gated."""
     if places[0].part == SKILL:
-        return skill()
+        # A worktree's skill may be committed, so it holds no path of this machine.
+        last_line = f"\n{_FULL_PATH}`{own_command.for_shell(program)}`\n"
+        return skill() + (b"" if places[0].worktree else os.fsencode(last_line))
     with opened(data, places[0]) as settings:
         present = OurEntries(settings.hooks(), settings.server())
         for place in places:

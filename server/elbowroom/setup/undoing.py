@@ -4,8 +4,16 @@ from collections.abc import Sequence
 
 from elbowroom.client import opt_in
 from elbowroom.repo.room import Room
-from elbowroom.setup import git_exclude, places, planned_entries, repositories
-from elbowroom.setup.places import HOOKS, SERVER, SKILL, HostPlace
+from elbowroom.setup import (
+    detection,
+    git_exclude,
+    home_skills,
+    launcher,
+    places,
+    planned_entries,
+    repositories,
+)
+from elbowroom.setup.places import HOOKS, SERVER, HostPlace
 from elbowroom.setup.plan import InitPlan, Reach, by_file
 from elbowroom.setup.planned_entries import found_at
 from elbowroom.text import listing
@@ -14,17 +22,26 @@ from elbowroom.text import listing
 def plan_for(room: Room, scope: Reach, names: Sequence[str]) -> InitPlan:
     plan = InitPlan(room)
     if scope is Reach.USER:
-        _leave_user(plan, names)
+        _leave_user(plan, places.with_sharers(names))
+        _tidy_home(plan, names)
         return plan
     is_whole = scope is Reach.REPOSITORY
     if is_whole and room.repository:
-        _leave_repository(plan, room.repository.common_dir, names)
+        _leave_repository(plan, room.repository.common_dir, places.with_sharers(names))
+        _tidy_home(plan, names)
     for worktree in room.worktrees() if is_whole else [room.here]:
         for shared in planned_entries.leaving_worktree(plan, names, worktree.root):
+            if is_whole and room.repository and planned_entries.is_users_too(shared[0]):
+                continue
             if worktree.root == room.here.root or not planned_entries.is_committed(shared[0]):
                 planned_entries.remove(plan, shared)
     git_exclude.update(plan)
     return plan
+
+
+def _tidy_home(plan: InitPlan, names: Sequence[str]) -> None:
+    home_skills.update(plan, names, renew=False)
+    launcher.remove_if_unused(plan)
 
 
 def _leave_repository(plan: InitPlan, common_dir: str, names: Sequence[str]) -> None:
@@ -53,26 +70,26 @@ def _leave_repository(plan: InitPlan, common_dir: str, names: Sequence[str]) -> 
 
 def _leave_user(plan: InitPlan, names: Sequence[str]) -> None:
     """Undoes `init --user`. The repositories in which a plain `init` ran go on working."""
-    had_entries = [n for n in names if found_at(plan, places.of_user(n).hooks).hooks]
-    had_server = {n for n in names if found_at(plan, places.of_user(n).server).server}
-    for shared in planned_entries.leaving(plan, names, places.of_user):
+    needed = {}
+    for shared in _entries_of_user(names):
+        found, host = found_at(plan, shared[0]), places.hooks_host(shared[0].host)
+        had = [place for place in shared if (found.hooks if place.part == HOOKS else found.server)]
         planned_entries.remove(plan, shared)
-    needed = {name: repositories.set_up_for(name) for name in had_entries}
-    for shared in _entries_of_user([name for name in needed if needed[name]]):
-        if kept := [place for place in shared if place.part == HOOKS or place.host in had_server]:
-            planned_entries.add(plan, kept, None, gated=True)
-    plan.notices += [_still_needed(plan, name, users) for name, users in needed.items() if users]
+        if had and (users := repositories.set_up_for(host)):
+            planned_entries.add(plan, had, None, gated=True)
+            needed[host] = users
+    plan.notices += [_still_needed(plan, host, users) for host, users in needed.items()]
 
 
 def _entries_of_user(names: Sequence[str]) -> list[list[HostPlace]]:
-    every = (place for name in names for place in places.of_user(name))
-    return list(by_file(place for place in every if place.part != SKILL).values())
+    return list(by_file(p for name in names for p in places.entries_of_user(name)).values())
 
 
 def _still_needed(plan: InitPlan, name: str, common_dirs: Sequence[str]) -> str:
     folders = [plan.shown(common_dir).removesuffix("/.git") for common_dir in common_dirs]
     folders = ["this repository" if folder == ".git" else folder for folder in folders]
+    in_use = (h for h in detection.hosts_in_use(plan.room) if places.hooks_host(h) == name)
     return (
-        f"{places.title(name)} keeps entries in your settings, which act only in "
+        f"{places.title(next(in_use, name))} keeps entries in your settings, which act only in "
         f"{listing(folders)}. `elbowroom init --undo` there takes them out."
     )
