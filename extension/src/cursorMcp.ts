@@ -22,6 +22,11 @@ export function cursorMcp(editorApi: object): CursorMcp | undefined {
   return (editorApi as { cursor?: { mcp?: CursorMcp } }).cursor?.mcp;
 }
 
+/** The editor, as `init` names it. */
+export function hostName(editorApi: object): "cursor" | "vscode" {
+  return cursorMcp(editorApi) ? "cursor" : "vscode";
+}
+
 export class CursorRegistration {
   private registered?: string;
 

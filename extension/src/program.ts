@@ -1,5 +1,6 @@
 import { homedir } from "node:os";
 import path from "node:path";
+import { isLauncher } from "./launcher";
 import { findPrograms, isProgram } from "./searchPath";
 
 /** A failure that the user can mend. The message says how. */
@@ -10,16 +11,15 @@ export class SetupError extends Error {}
  * 1. the `elbowroom.path` setting, with no fallback when it is wrong;
  * 2. the first one on PATH;
  * 3. the private copy.
+ * One of our launchers counts as the private copy, which must go on being upgraded.
  */
 export async function findProgram(
   configured: string,
   folders: string[],
   privateCopy: () => Promise<string>,
 ): Promise<string> {
-  if (configured.trim()) {
-    return configuredProgram(configured.trim());
-  }
-  return findPrograms("elbowroom", folders)[0] ?? (await privateCopy());
+  const found = configured.trim() ? [configuredProgram(configured.trim())] : findPrograms("elbowroom", folders);
+  return found.find((program) => !isLauncher(program)) ?? (await privateCopy());
 }
 
 function configuredProgram(setting: string): string {

@@ -31,6 +31,6 @@ export function isProgram(file: string): boolean {
   }
 }
 
-function programIn(folder: string, name: string): string {
+export function programIn(folder: string, name: string): string {
   return path.join(folder, WINDOWS ? `${name}.exe` : name);
 }
