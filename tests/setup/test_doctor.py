@@ -31,7 +31,7 @@ def test_a_sound_set_up_is_run_for_real_and_leaves_nobody_behind(command, app, m
     command("init", "--host", "claude", "--tools", "all")
     command("init", "--host", "codex", "--user")
     report = command("doctor")
-    assert ".cursor/hooks.json: 11 hooks ran" in report
+    assert ".cursor/hooks.json: 12 hooks ran" in report
     assert "~/.codex/config.toml: the server answered" in report
     assert "~/.claude/settings.json: 12 hooks ran" in report
     assert f"claude.json: the server answered, with {len(chosen_tools('all'))} tools" in report

@@ -224,7 +224,8 @@ def test_hooks_fire_only_for_tools_that_matter():
         [tool for tool in tools if re.search(hooks[event]["matcher"], tool)]
         for event in ("PreToolUse", "PostToolUse")
     )
-    assert (before, after) == (["Edit", "Bash", "mcp__elbowroom__log"], ["Read", "Edit", "Bash"])
+    assert before == ["Edit", "Bash", "mcp__elbowroom__log", "mcp__other__log"]
+    assert after == ["Read", "Edit", "Bash", "mcp__other__log"]
 
 
 @pytest.mark.parametrize("host", hosts.NAMES)
