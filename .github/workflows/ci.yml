@@ -33,5 +33,5 @@ jobs:
       - run: python -m pip install -r requirements.lock
       - run: python -m pip install --no-deps .
       - run: elbowroom demo
-      # These two need Linux: /proc, fork, signals, and limits set on a running process.
-      - run: python -m pytest -n 2 -m "not heavy" --ignore tests/faults --ignore tests/service
+      # These need Linux: /proc, fork, signals, and limits set on a running process.
+      - run: python -m pytest -n 2 -m "not heavy" --ignore tests/faults --ignore tests/service --ignore tests/test_other_systems.py
