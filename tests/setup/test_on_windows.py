@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 from pathlib import Path
 
@@ -113,10 +114,12 @@ def test_doctor_pipes_into_cursors_hooks_and_init_mends_those_of_0_1_0(command, 
 def test_claudes_hooks_of_0_1_0_pass_doctor_and_init_renews_them(command, home, monkeypatch):
     command("init", "--host", "claude", "--user")
     file = home / ".claude/settings.json"
-    file.write_text(file.read_text().replace("|PowerShell", ""))
+    settings = json.loads(file.read_text())
+    settings["hooks"]["PreToolUse"][0]["matcher"] = "Edit|Write|Bash"
+    file.write_text(json.dumps(settings))
     monkeypatch.setattr(host_entries, "ON_WINDOWS", True)
     assert "hooks ran" in command("doctor")
 
     command("init", "--host", "claude", "--user")
     [before] = json.loads(file.read_text())["hooks"]["PreToolUse"]
-    assert "|PowerShell|" in before["matcher"] and before["hooks"][0]["shell"] == "powershell"
+    assert re.match(before["matcher"], "PowerShell") and before["hooks"][0]["shell"] == "powershell"
