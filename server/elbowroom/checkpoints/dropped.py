@@ -17,20 +17,22 @@ from elbowroom.git.repository import HEADS, Worktree
 from elbowroom.repo.room import Room
 
 
-def branches(room: Room) -> dict[str, str]:
-    """The branches that have gone since the last checkpoint, with their tips.
+def branches(room: Room) -> tuple[dict[str, str], dict[str, tuple[str, str]]]:
+    """The branches that have gone since the last checkpoint, and those that have moved.
 
-    A removed worktree counts as one if its HEAD was detached.
+    Each comes with its old tip, and one that has moved also with its new one. A removed worktree
+    counts as a branch that has gone if its HEAD was detached.
     """
     history, place = room.space.history, room.repository.common_dir if room.repository else ""
     heads = ((each.root, room.head(each)) for each in room.worktrees())
     now = room.git.branch_tips() | {root: h.tip for root, h in heads if h.tip and not h.branch}
     before = json.loads(landmarks.of(history, place, landmarks.BRANCHES) or "{}")
-    gone = {}
+    gone, moved = {}, {}
     for name, tip in before.items():
         if name in now:
-            continue
-        if name.startswith(HEADS):
+            if now[name] != tip and name.startswith(HEADS):
+                moved[name.removeprefix(HEADS)] = tip, now[name]
+        elif name.startswith(HEADS):
             gone[name.removeprefix(HEADS)] = tip
         elif room.was_removed(name):
             gone[os.path.basename(name)] = tip
@@ -38,7 +40,7 @@ def branches(room: Room) -> dict[str, str]:
             now[name] = tip
     if now != before:
         landmarks.put(history, place, landmarks.BRANCHES, json.dumps(now))
-    return gone
+    return gone, moved
 
 
 def note_branch(room: Room, worktree: Worktree, name: str, tip: str, call: OpenCall) -> None:

@@ -13,6 +13,7 @@ from elbowroom.checkpoints import (
     dropped,
     landmarks,
     losses,
+    moved_branches,
     new_commits,
     on_disk,
     removals,
@@ -28,9 +29,16 @@ from elbowroom.store.space import new_id
 def note(room: Room, worktree: Worktree, tip: str | None, open_calls: Sequence[OpenCall]) -> None:
     new_commits.note(room, worktree, tip, _runner_of(None, open_calls))
     _note_stashes(room, worktree)
-    if (gone := dropped.branches(room)) and (call := _runner_of(None, _open_anywhere(room))):
+    gone, moved = dropped.branches(room)
+    everywhere = _open_anywhere(room) if gone or moved else []
+    if call := _runner_of(None, everywhere):
         for name, commit in gone.items():
             dropped.note_branch(room, worktree, name, commit, call)
+    for name, (old, new) in moved.items() if everywhere else ():
+        # Git lets few commands move a branch that another worktree has checked out.
+        homes = [each.root for each in room.worktrees() if room.head(each).branch == name]
+        near = [each for each in everywhere if each.worktree in homes or not homes]
+        moved_branches.note(room, name, old, new, _may_have_run(None, near))
 
 
 def source_of(room: Room, worktree: Worktree, call: OpenCall) -> Credit | None:
@@ -67,10 +75,14 @@ def _common_dir(room: Room) -> str:
 
 def _runner_of(verb: str | None, open_calls: Sequence[OpenCall]) -> OpenCall | None:
     """The call that ran git with this verb, or with any. Failing that, one that may have."""
+    return differences.sole(_may_have_run(verb, open_calls))
+
+
+def _may_have_run(verb: str | None, open_calls: Sequence[OpenCall]) -> list[OpenCall]:
     running = [
         call for call in open_calls if verb in call.git_verbs or (call.git_verbs and not verb)
     ]
-    return differences.sole(running or [call for call in open_calls if call.runs_unknown])
+    return running or [call for call in open_calls if call.runs_unknown]
 
 
 def _note_stashes(room: Room, worktree: Worktree) -> None:

@@ -7,6 +7,8 @@ from typing import NamedTuple
 from elbowroom import limits
 from elbowroom.git.run import batches, git
 
+_UNRECODED = "--encoding=UTF-8"  # or `i18n.logOutputEncoding` recodes all that `--format` prints
+
 
 def merge_bases(root: str, one: str, other: str) -> list[str]:
     return git(root, "merge-base", "--all", one, other, accept=(0, 1)).decode().split()
@@ -29,13 +31,20 @@ def fork_point(root: str, ref: str, base: str, commit: str) -> str | None:
     if not last_held or moves[last_held - 1][1].startswith(("reset:", "branch:", "checkout:")):
         return None
     # Amending and rebasing keep a commit's author and the date that it was written.
-    [written] = _authorship(root, "-1", fork)
-    return fork if written in _authorship(root, ref, f"^{commit}") else None
+    [written] = _authorship(root, "-1", fork).values()
+    return fork if written in _authorship(root, ref, f"^{commit}").values() else None
 
 
-def _authorship(root: str, *commits: str) -> list[bytes]:
-    output = git(root, "rev-list", "--encoding=UTF-8", "--format=%at %ae", *commits, "--")
-    return output.splitlines()[1::2]
+def authorship(root: str, commits: Sequence[str]) -> dict[str, bytes]:
+    """Each commit's author and the date that it was written, which its copies have too."""
+    names = "".join(f"{commit}\n" for commit in commits).encode()
+    return _authorship(root, "--no-walk", "--stdin", stdin=names)
+
+
+def _authorship(root: str, *commits: str, stdin: bytes = b"") -> dict[str, bytes]:
+    output = git(root, "rev-list", _UNRECODED, "--format=%H %at %ae", *commits, "--", stdin=stdin)
+    rows = (row.partition(b" ") for row in output.splitlines()[1::2])
+    return {commit.decode(): written for commit, _, written in rows}
 
 
 def parents_between(
@@ -45,7 +54,7 @@ def parents_between(
 
     With paths that fit on a command line, only those that changed one of them.
     """
-    options = (f"-{limits.COPIES_SOUGHT}", "--topo-order", "--reverse", "--format=%P")
+    options = (f"-{limits.COPIES_SOUGHT}", "--topo-order", "--reverse", _UNRECODED, "--format=%P")
     commits, groups = (tip, "--not", *bases), list(batches(paths))
     paths = groups[0] if len(groups) == 1 else ()
     output = git(root, "--literal-pathspecs", "rev-list", *options, *commits, "--", *paths)
@@ -85,8 +94,8 @@ class Stash(NamedTuple):
 
 def _reflog(root: str, ref: str, fields: str, most: int) -> list[list[str]]:
     options = ("-g", "--no-show-signature", "--date=unix", f"-{most}", f"--format={fields}")
-    output = git(root, "log", *options, ref, "--", accept=(0, 128)).decode(errors="replace")
-    return [line.split("\t", 2) for line in output.split("\n") if line]
+    output = git(root, "log", _UNRECODED, *options, ref, "--", accept=(0, 128))
+    return [line.split("\t", 2) for line in output.decode(errors="replace").split("\n") if line]
 
 
 def head_log(root: str) -> list[HeadMove]:

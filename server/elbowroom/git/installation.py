@@ -10,6 +10,7 @@ from elbowroom.git.run import git, program
 OLDEST = (2, 31)
 MERGES_WITHOUT_FILES = (2, 38)  # with `merge-tree --write-tree`
 MERGES_BY_DIFF_ALGORITHM = (2, 50)  # older ones ignore `diff.algorithm` in a merge
+PULLS_BY_OWN_AUTOSTASH = (2, 51)  # older ones ignore `pull.autoStash`
 
 
 def version() -> str:

@@ -3,6 +3,7 @@
 import codecs
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from elbowroom import limits
@@ -48,7 +49,7 @@ def _patch(text: bytes) -> Patch:
     for file in files:
         header, _, hunks = file.partition(b"\n@@")
         names, *details = header.strip(b"\n").split(b"\n")
-        path, lines = _unquoted(names[: len(names) // 2]), hunks.split(b"\n")[1:]
+        path, lines = unquoted(names[: len(names) // 2]), hunks.split(b"\n")[1:]
         added = patch.added.setdefault(path, set())
         removed = patch.removed.setdefault(path, set())
         added.update(line[1:].rstrip() for line in lines if line[:1] == b"+")
@@ -63,9 +64,11 @@ def _patch(text: bytes) -> Patch:
     return patch
 
 
-def _unquoted(name: bytes) -> str:
+def unquoted(name: bytes) -> str:
+    """A path as git prints it, or reads it from a list."""
     if name.startswith(b'"'):
-        name = codecs.decode(name[1:-1], "unicode_escape").encode("latin-1")
+        with suppress(UnicodeError):
+            name = codecs.decode(name[1:-1], "unicode_escape").encode("latin-1")
     return os.fsdecode(name)
 
 

@@ -31,6 +31,13 @@ def only_in(root: str, tip: str, dropped: Collection[str], others: Sequence[str]
     return git(root, "rev-list", *options, stdin=names).decode().split()
 
 
+def left_behind(root: str, branch: str, old: str) -> list[str]:
+    """The commits of a branch's `old` tip that no branch has now. Its pushed copies don't count."""
+    others = ("--branches", f"--exclude=*/{branch}", "--exclude=*/HEAD", "--remotes")
+    options = (f"-{limits.COMMITS_COMPARED}", "--ignore-missing")
+    return git(root, "rev-list", *options, old, "--not", *others, "--").decode().split()
+
+
 def create_branch(root: str, name: str, commit: str) -> None:
     """Fails if there is one of that name."""
     git(root, "branch", "--no-track", "--", name, commit)

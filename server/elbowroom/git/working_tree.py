@@ -12,8 +12,8 @@ _ATTRIBUTES = ("text", "eol", "merge", "filter", "ident", "working-tree-encoding
 _SETTINGS = (
     r"^(core\.autocrlf|diff\.(renames|algorithm)"
     r"|merge\.(ff|renames|directoryrenames|default|.*\.driver)|filter\..*"
-    r"|(elbowroom|init)\.defaultbranch|branch\..*\.(remote|merge)|remote\..*\.url"
-    r"|alias\.[^.]*|(merge|rebase)\.autostash|pull\.rebase|clean\.requireforce"
+    r"|(elbowroom|init)\.defaultbranch|branch\..*\.(remote|merge|rebase)|remote\..*\.url"
+    r"|alias\..*|(merge|rebase|pull)\.autostash|pull\.rebase|clean\.requireforce"
     r"|submodule\.recurse|core\.sparsecheckout|index\.sparse)$"
 )
 
@@ -27,7 +27,7 @@ def settings(root: str) -> dict[str, str]:
     found = {}
     for row in fields(git(root, "config", "-z", "--get-regexp", _SETTINGS, accept=(0, 1))):
         key, has_value, value = row.partition("\n")
-        is_private = key.count(".") > 1 and not key.startswith("branch.")
+        is_private = key.count(".") > 1 and not key.startswith(("branch.", "alias."))
         found[key] = value if has_value and not is_private else "true"
     return found
 

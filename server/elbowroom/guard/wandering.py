@@ -2,7 +2,9 @@
 
 import json
 
+from elbowroom.checkpoints import calls, moved_branches
 from elbowroom.git.repository import Worktree
+from elbowroom.guard.shell.git_commands import SWITCH
 from elbowroom.guard.tool_call import ToolCall
 from elbowroom.news import items
 from elbowroom.news.items import Item
@@ -30,15 +32,22 @@ def _editing_in(worktree: Worktree) -> Item:
 
 
 def follow_branch(call: ToolCall, *, may_have_switched: bool) -> None:
-    """Tells an agent that its checkout's branch has changed, unless it did that itself."""
+    """Tells an agent that its checkout's branch has changed, and of commits that left a branch."""
+    history = call.room.space.history
+    if not may_have_switched:
+        call.lines.extend(moved_branches.news_for(history, call.peer.id, call.told))
     root, branch = call.room.here.root, call.room.head(call.room.here).branch
     item = Item("branch", json.dumps([root, branch]))
     if (known := call.told_version(item.key)) == item.version:
         return
     last_root, last_branch = json.loads(known) if known else (None, None)
-    if last_root != root or may_have_switched:  # it knows without being told
-        items.mark_told(call.room.space.history, call.peer.id, [item])
+    own = calls.of_peer(history, call.peer.id) if may_have_switched else []
+    commands = [each for each in own if each.cause]
+    has_asked = any(SWITCH in each.git_verbs for each in commands)
+    if last_root != root or has_asked or (may_have_switched and not commands):  # it knows
+        items.mark_told(history, call.peer.id, [item])
         return
     old, new = (one_line(name) if name else "a detached HEAD" for name in (last_branch, branch))
-    call.lines.append(f"The branch of this checkout has changed from {old} to {new}, not by you.")
+    how = f" during your `{commands[-1].cause}`" if commands else ", not by you"
+    call.lines.append(f"The branch of this checkout has changed from {old} to {new}{how}.")
     call.add_told([item])

@@ -47,6 +47,7 @@ class AffectedFiles(NamedTuple):
     recursive: bool = True
     by_git: bool = False  # its patterns are git's, and never reach into another worktree
     keeps_staged: bool = False
+    keeps_unstaged: bool = False
     content: bytes | None = None  # what a replaced file will hold, where that is known
     names: tuple[str, ...] = ()  # a file's name must match one of these, if there are any
     safe_way: str = ""
@@ -85,7 +86,8 @@ class AffectedFiles(NamedTuple):
             return self.untracked if code == UNTRACKED else self.ignored
         if code in (ASSUMED_UNCHANGED, SKIPPED) and self.by_git:
             return self.tracked and self.how.writes and code != SKIPPED
-        return self.tracked and not (self.keeps_staged and code[1] == " ")
+        is_kept = (self.keeps_staged and code[1] == " ") or (self.keeps_unstaged and code[0] == " ")
+        return self.tracked and not is_kept
 
     def _file_named(self, pattern: str) -> str | None:
         target = resolve(self.folder, pattern)

@@ -4,12 +4,12 @@ import os
 import shlex
 from collections.abc import Callable, Iterator
 from enum import Enum, auto
-from itertools import dropwhile
+from itertools import dropwhile, takewhile
 from typing import NamedTuple
 
 from elbowroom import system
 from elbowroom.checkpoints import nested
-from elbowroom.git import working_tree
+from elbowroom.git import installation, working_tree
 from elbowroom.git.refs import TAGS
 from elbowroom.git.repository import HEADS, Worktree
 from elbowroom.guard.shell.affected_files import AffectedFiles, How
@@ -23,6 +23,14 @@ _READING = (
     *("ls-files", "ls-tree", "ls-remote", "cat-file", "rev-parse", "rev-list", "merge-base"),
     *("for-each-ref", "show-ref", "diff-tree", "check-ignore", "name-rev", "reflog", "remote"),
     *("config", "fetch", "push"),  # these write, but to no file of a worktree
+)
+_NEW_IN_GIT = ("history",)  # so that with an older git, it may be an alias
+SWITCH = "switch"  # among a line's verbs, it stands for each command that changes the branch
+# With these a rebase makes new commits, also where the branch is up to date.
+_REPLAYING = (
+    *("-i", "--onto", "--root", "--autosquash", "-f", "--no-ff", "--exec", "--signoff"),
+    *("--trailer", "--ignore-date", "--reset-author-date"),
+    "--committer-date-is-author-date",
 )
 _BRINGING = ("merge", "pull", "rebase", "cherry-pick", "revert", "am", "checkout", "switch")
 _ONLY_YOURS = "Name only your own files, as in `git restore -- FILE` or `git stash push -- FILE`."
@@ -42,6 +50,7 @@ class Step(Enum):
     RESET = auto()  # the branch, to the commit named
     REBASE = auto()  # the commits that the one named lacks, unless they are on top of it already
     REPLAY = auto()  # those commits in any case, or all if none is named
+    REWRITE = auto()  # the commit named, and those on top of it
     DROP_REF = auto()  # deletes or moves the ref with this full name
     ADD_REF = auto()  # to the commit named
 
@@ -57,17 +66,32 @@ class GitStep(NamedTuple):
 
 
 class GitCommand(GitCall):
-    def __init__(self, room: Room, command: Command, verbs_before: list[str]) -> None:
-        super().__init__(room, command, {*_READING, *_VERBS})
+    def __init__(
+        self,
+        room: Room,
+        command: Command,
+        verbs_before: list[str],
+        is_written: Callable[[str], bool],
+    ) -> None:
+        super().__init__(room, command, _NEVER_ALIASES, _VERBS, is_written)
         self._verbs_before = verbs_before
 
     @property
     def only_reads(self) -> bool:
+        """It must not depend on the repository, as the line is read again once it has run."""
         given = self._given
         lists = self.verb in ("stash", "worktree") and given.operands[:1] in (["list"], ["show"])
-        harmless = self.verb in _READING and not given.has("--output")
-        harmless |= self.verb in ("branch", "tag") and not any(self.refs())
+        renames = self.verb == "branch" and given.has("-m", "-M")
+        harmless = self.verb in _READING and not (given.has("--output") or self._sets_branches())
+        harmless |= self.verb in ("branch", "tag") and not (renames or any(self.refs()))
+        harmless |= self.verb == "symbolic-ref" and len(given.operands) < 2
         return harmless or lists or given.has("-h", "--help", "--dry-run")
+
+    def _sets_branches(self) -> bool:
+        """As `git fetch origin +main:topic` and `git push . +main:topic` do."""
+        remote, *refspecs = self._given.operands or [""]
+        is_inward = self.verb == "fetch" or (self.verb == "push" and remote == ".")
+        return is_inward and any(":" in each for each in refspecs)
 
     @property
     def brings_commits(self) -> bool:
@@ -77,10 +101,13 @@ class GitCommand(GitCall):
 
     @property
     def is_understood(self) -> bool:
-        return self.verb in _VERBS
+        """Whether `effects` names all that it may write."""
+        is_open_ended = self.verb in ("submodule", "apply") or self._given.has("--stdin")
+        return self.verb in _VERBS and not is_open_ended
 
     def effects(self) -> list[AffectedFiles | GitStep]:
-        if self.only_reads or self.verb not in _VERBS or self._given.has("--patch"):
+        asks = self._given.has("--patch") and self.verb != "commit"  # that takes the staged too
+        if self.only_reads or self.verb not in _VERBS or asks:
             return []
         found = list(_VERBS[self.verb](self))
         discards = [e for e in found if isinstance(e, AffectedFiles) and e.how is How.DISCARD]
@@ -165,15 +192,16 @@ class GitCommand(GitCall):
             paths = [*rest, *(given.after_dashes or [])] if verb == "push" else []
             untracked = given.has("-u", "--include-untracked", "-a", "--all")
             yield self._step(Step.PUSH_STASH, "-u" if untracked else "")
-            if not given.has("-p", "-S", "--staged", "--pathspec-from-file"):
-                yield self._files(How.DISCARD, paths or None)._replace(
-                    untracked=untracked, ignored=given.has("-a", "--all")
-                )
+            yield self._files(How.DISCARD, paths or None)._replace(
+                untracked=untracked,
+                ignored=given.has("-a", "--all"),
+                keeps_unstaged=given.has("--staged"),
+            )
 
     def restore(self) -> Iterator[AffectedFiles]:
         given = self._given
         staged = given.has("-S", "--staged")
-        if not given.has("-p") and (given.has("-W", "--worktree") or not staged):
+        if given.has("-W", "--worktree") or not staged:
             from_index = not (staged or given.has("-s", "--source"))
             yield self._files(How.DISCARD, given.paths)._replace(keeps_staged=from_index)
         if staged:
@@ -187,8 +215,6 @@ class GitCommand(GitCall):
         paths = [] if created else given.paths[is_commit:]
         if paths == [UNKNOWN] and given.after_dashes is None:  # most likely a branch
             paths, is_commit = [], True
-        if given.has("-p"):
-            return
         if paths:
             yield self._files(How.DISCARD, paths)._replace(keeps_staged=not is_commit)
         else:
@@ -215,7 +241,7 @@ class GitCommand(GitCall):
         for mode in filter(given.has, ("--hard", "--merge")):
             yield self._files(How.DISCARD)._replace(name=f"git reset {mode}")
         is_commit = bool(given.operands) and self._is_commit(given.operands[0])
-        if not given.has("--soft", "-p"):
+        if not given.has("--soft"):
             yield self._files(How.UNSTAGE, given.paths[is_commit:] or None)
         if is_commit and len(given.paths) == 1:
             yield self._step(Step.RESET, given.operands[0])
@@ -223,10 +249,10 @@ class GitCommand(GitCall):
     def clean(self) -> Iterator[AffectedFiles]:
         given = self._given
         unforced = working_tree.is_off(self._setting("clean.requireforce") or "true")
-        force = len(given.values("-f", "--force"))
-        if not (force or unforced) or given.has("-n", "-i"):
+        force = len(given.values("-f") or given.values("--force"))
+        if not (force or unforced) or given.has("-i"):
             return
-        spared = [] if given.has("-X") else [n.strip("/") for n in given.values("-e", "--exclude")]
+        spared = [] if given.has("-X") else [n.strip("/") for n in given.values("-e")]
         shapes = (":!{}", ":!*/{}", ":!*/{}/*")
         patterns = [*(given.paths or ["."]), *(s.format(n) for n in spared for s in shapes)]
         files = self._files(How.DISCARD, patterns)._replace(
@@ -252,7 +278,7 @@ class GitCommand(GitCall):
 
     def remove(self) -> Iterator[AffectedFiles]:
         given, is_forced = self._given, self._given.has("-f", "--force")
-        if not given.has("--cached", "-n"):
+        if not given.has("--cached"):
             yield (files := self._files(How.DISCARD if is_forced else How.CHANGE, given.paths))
             yield self._named(given.paths)
             if is_forced:
@@ -282,13 +308,59 @@ class GitCommand(GitCall):
         names, deletes = given.operands, given.has("-d", "--delete")
         if given.has("-r", "--remotes") or not names:
             return
+        branch = self._head().branch
+        if self.verb == "update-ref" and names[0] == "HEAD":
+            if given.has("--no-deref") or not branch:
+                yield from (self._step(Step.SWITCH, commit) for commit in names[1:2])
+                return
+            names = [HEADS + branch, *names[1:]]
         if given.has("-D") or (deletes and (is_forced or self.verb != "branch")):
             yield from (self._step(Step.DROP_REF, prefix + name) for name in names)
         elif self.verb == "branch" and given.has("-m", "-M", "-c", "-C", "--move", "--copy"):
             if is_forced or given.has("-M", "-C"):
                 yield from self._moving(prefix + names[-1], names[:-1])
+            if given.has("-m", "-M") and names[:-1] in ([], [branch]) and names[-1] != branch:
+                yield self._step(Step.SWITCH, names[-1])
+        elif self.verb == "update-ref" and names[0] == f"{HEADS}{branch}" and not deletes:
+            yield from (self._step(Step.RESET, commit) for commit in names[1:2])
         elif not deletes and (is_forced or self.verb == "update-ref"):
             yield from self._moving(prefix + names[0], names[1:])
+
+    def symbolic_ref(self) -> Iterator[GitStep]:
+        name, target, *_ = [*self._given.operands, "", ""]
+        if name == "HEAD" and target not in ("", f"{HEADS}{self._head().branch}"):
+            yield self._step(Step.SWITCH, target.removeprefix(HEADS))
+
+    def history(self) -> Iterator[AffectedFiles | GitStep]:
+        verb, *commits = self._given.operands or [""]
+        if verb == "fixup":
+            yield self._files(How.COMMIT)
+        for commit in commits[:1]:
+            yield self._step(Step.REWRITE, commit)._replace(name=f"git history {verb}")
+
+    def apply(self) -> Iterator[AffectedFiles]:
+        """`git diff | git apply -R`. Of any other patch, only the effect tells whose lines go."""
+        given, fed_by = self._given, list(self._command.fed_by)
+        only_tells = given.has("--check", "--stat", "--numstat", "--summary")
+        if fed_by[:1] != ["git"] or given.paths not in ([], ["-"]):
+            return
+        source = Command(fed_by, self._command.folder)
+        diff = GitCommand(self._room, source, [], self._is_written)
+        if diff.verb != "diff" or given.has("-R") == diff._given.has("-R"):
+            return
+        commits = list(takewhile(diff._is_commit, diff._given.operands))
+        if commits not in ([], ["HEAD"], ["@"]) or (only_tells and not given.has("--apply")):
+            return
+        is_staged = diff._given.has("--cached", "--staged")
+        paths = diff._given.paths[len(commits) :] or ["."]  # it skips files outside its folder
+        paths = [*(given.values("--include") or paths)]
+        paths += [f":!{each}" for each in given.values("--exclude")]
+        if not given.has("--cached"):
+            yield self._files(How.DISCARD, paths)._replace(
+                name="git apply -R" if given.has("-R") else "git apply",
+                keeps_staged=not (commits or is_staged),
+                keeps_unstaged=is_staged,
+            )
 
     def _moving(self, ref: str, start: list[str]) -> Iterator[GitStep]:
         yield self._step(Step.DROP_REF, ref)
@@ -317,7 +389,7 @@ class GitCommand(GitCall):
 
     def add(self) -> Iterator[AffectedFiles]:
         given = self._given
-        if given.has("-n", "-p", "-i"):
+        if given.has("-i"):
             return
         untracked = not given.has("-u", "--update")
         if given.paths or given.has("-A", "--all", "-u", "--update"):
@@ -361,6 +433,9 @@ class GitCommand(GitCall):
             return
         rebases = self.verb == "rebase" or (self.verb == "pull" and self._pull_rebases())
         configured = self._setting("rebase.autostash" if rebases else "merge.autostash")
+        if self.verb == "pull" and (own := self._setting("pull.autostash")) is not None:
+            version = installation.numbers_of(installation.version())
+            configured = own if version >= installation.PULLS_BY_OWN_AUTOSTASH else configured
         stashes = given.has("--autostash") or not working_tree.is_off(configured or "")
         if self.verb in ("merge", "rebase", "pull") and stashes and not given.has("--no-autostash"):
             yield self._files(How.DISCARD)._replace(
@@ -372,13 +447,15 @@ class GitCommand(GitCall):
         if rebases:
             upstream = given.operands[:1] if self.verb == "rebase" else []
             default = "" if given.has("--root") else "@{upstream}"
-            forced = given.has("-i", "--interactive", "-f", "--onto", "--root", "--autosquash")
+            forced = given.has(*_REPLAYING) or given.value("--whitespace") in ("fix", "strip")
             step = Step.REPLAY if forced or self.verb == "pull" else Step.REBASE
             yield self._step(step, next(iter(upstream), default))
 
     def _pull_rebases(self) -> bool:
         asked = self._given.value("--rebase", "-r")
-        wanted = self._setting("pull.rebase") or "" if asked is None else asked or "true"
+        configured = self._setting(f"branch.{self._head().branch}.rebase")
+        configured = configured or self._setting("pull.rebase") or ""
+        wanted = configured if asked is None else asked or "true"
         return not (working_tree.is_off(wanted) or self._given.has("--no-rebase"))
 
 
@@ -398,4 +475,8 @@ _VERBS: dict[str, Callable[[GitCommand], Iterator[AffectedFiles | GitStep]]] = {
     "mv": GitCommand.move,
     "commit": GitCommand.commit,
     "worktree": GitCommand.worktree,
+    "symbolic-ref": GitCommand.symbolic_ref,
+    "history": GitCommand.history,
+    "apply": GitCommand.apply,
 }
+_NEVER_ALIASES = {*_READING, *_VERBS} - {*_NEW_IN_GIT}

@@ -42,6 +42,7 @@ class Command(NamedTuple):
     folder: str
     input: bytes | None = None  # a here-document, where that is all that it reads or writes
     typed_name: str = ""  # of a cmdlet, which is given as the program that does the same
+    fed_by: tuple[str, ...] = ()  # the command that is piped into it; `cat FILE` for `< FILE`
 
 
 @dataclass
@@ -75,6 +76,7 @@ class _Reader:
         self._allowance = allowance
         self._functions: dict[str, Node] = {}
         self._waiting: list[_Visit] = []
+        self._ending_at: dict[int, list[str]] = {}  # each command's words, by its last byte
 
     def commands(self, outer: _Scope) -> Iterator[Command]:
         root = Parser(_LANGUAGE).parse(self._source).root_node
@@ -159,6 +161,7 @@ class _Reader:
         wrappers, words = _unwrapped(self._expanded(nodes, scope, globs))
         if not words:
             return
+        self._ending_at[node.end_byte] = words
         before = self._source[max(node.start_byte - 80, 0) : node.start_byte]
         if "xargs" in wrappers:
             words.append(":/" if _CHANGED_FILES_PIPED.search(before) else UNKNOWN)
@@ -179,7 +182,18 @@ class _Reader:
             reader = _Reader(script, self._assumed, self._depth + 1, self._allowance)
             yield from reader.commands(inner)
         else:
-            yield Command(words, inner.folder, document)
+            fed_by = self._feeder(node, before, statement if is_last else None, scope)
+            yield Command(words, inner.folder, document, fed_by=tuple(fed_by))
+
+    def _feeder(
+        self, node: Node, before: bytes, statement: Node | None, scope: _Scope
+    ) -> list[str]:
+        for redirect in statement.children_by_field_name("redirect") if statement else ():
+            if redirect.children and redirect.children[0].type == "<":
+                files = redirect.children_by_field_name("destination")[:1]
+                return ["cat", *self._expanded(files, scope)]
+        pipe = re.search(rb"\s*\|\s*$", before)
+        return self._ending_at.get(node.start_byte - len(pipe[0]), []) if pipe else []
 
     def _may_nest(self, script: str) -> bool:
         fits = self._depth < _NESTED_SHELLS and len(script) <= limits.SHELL_CHARS

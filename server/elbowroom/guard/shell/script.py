@@ -7,7 +7,7 @@ from elbowroom import limits, system
 from elbowroom.errors import GitError
 from elbowroom.guard.shell import cmdlets, file_commands, options, parse
 from elbowroom.guard.shell.affected_files import AffectedFiles, How
-from elbowroom.guard.shell.git_commands import GitCommand, GitStep, Step
+from elbowroom.guard.shell.git_commands import SWITCH, GitCommand, GitStep, Step
 from elbowroom.guard.shell.parse import Command
 from elbowroom.guard.shell.words import UNKNOWN, resolve
 from elbowroom.repo.room import Room
@@ -50,6 +50,10 @@ class Script:
             for place in each.places()
             if os.path.isdir(place) and not os.path.islink(place)
         }
+
+    def writes(self, file: str) -> bool:
+        """Whether it names this canonical path as one that it writes."""
+        return any(each.how.writes and file in each.places() for each in self.files)
 
     def mentioned(self) -> list[str]:
         """Canonical paths that it writes, works in, or gives to a program that could write."""
@@ -104,7 +108,7 @@ def _joined(files: list[AffectedFiles]) -> list[AffectedFiles]:
 
 def _add(room: Room, script: Script, command: Command, aliases_left: int) -> None:
     if command.words[0] == "git":
-        git = GitCommand(room, command, script.git_verbs)
+        git = GitCommand(room, command, script.git_verbs, script.writes)
         try:
             lines = git.lines_run() if aliases_left else []
             for line, folder in (each for each in lines if len(each[0]) <= limits.PATH_CHARS):
@@ -115,6 +119,7 @@ def _add(room: Room, script: Script, command: Command, aliases_left: int) -> Non
         except GitError as error:
             script.gap, script.runs_unknown = str(error), True
             script.folders.append(git.folder)
+        script.problem = script.problem or git.problem
     elif aliases_left and 0 < len(line := cmdlets.line_run_by(command) or "") <= limits.PATH_CHARS:
         script.folders.append(command.folder)
         script.runs_unknown = True  # its profile may do anything
@@ -133,15 +138,17 @@ def _add(room: Room, script: Script, command: Command, aliases_left: int) -> Non
 def _add_git(script: Script, command: GitCommand) -> None:
     if command.only_reads:
         return
+    verbs = [command.verb]
     for effect in command.effects():
         if isinstance(effect, GitStep):
+            verbs += [SWITCH] if effect.step is Step.SWITCH else []
             script.steps.append(effect._replace(follows_writes=script.could_write))
         else:
             script.files.append(effect)
     script.folders.append(command.folder)
-    script.git_verbs = list(dict.fromkeys([*script.git_verbs, command.verb]))
+    script.git_verbs = list(dict.fromkeys([*script.git_verbs, *verbs]))
     script.brings_commits |= command.brings_commits
-    script.runs_unknown |= not command.is_understood or command.verb == "submodule"
+    script.runs_unknown |= not command.is_understood
 
 
 def _own_commit(command: Command) -> options.Options | None:

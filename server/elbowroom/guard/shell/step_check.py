@@ -44,7 +44,7 @@ def risks(call: ToolCall, steps: Sequence[GitStep]) -> Iterator[Risk]:
             heads[worktree] = _Head(step.argument)
         elif step.step is Step.COMMIT:
             head.new_commits += 1
-        elif step.step in (Step.AMEND, Step.RESET, Step.REBASE, Step.REPLAY):
+        elif step.step in (Step.AMEND, Step.RESET, Step.REBASE, Step.REPLAY, Step.REWRITE):
             yield from _rewritten(call, step, worktree, head)
         elif step.step not in (Step.DROP_REF, Step.ADD_REF):
             stashes = [each.id for each in call.room.git.stashes()] if stashes is None else stashes
@@ -115,12 +115,15 @@ def _leaving(step: GitStep, root: str, head: _Head) -> list[str]:
         return []
     if relative := _FROM_HEAD.fullmatch(name):
         back = sum(int(n or 1) for n in re.findall(r"[~^](\d*)", relative[1])) - head.new_commits
-        if back <= 0 or step.step is Step.AMEND:
+        if back < (0 if step.step is Step.REWRITE else 1) or step.step is Step.AMEND:
             return [tip] if back > 0 else []
         name = f"{tip}~{back}"
     other = git_history.commit_of(root, name) if name else None
     if name and other is None:
         return []
+    if step.step is Step.REWRITE and other:
+        commits = git_history.commits_not_in(root, tip, git_history.commit_of(root, f"{other}^"))
+        return commits if other in commits else [other]
     if step.step is Step.REBASE and other and not git_history.commits_not_in(root, other, tip):
         return []
     return git_history.commits_not_in(root, tip, other)
@@ -135,7 +138,7 @@ def _rewritten(call: ToolCall, step: GitStep, worktree: Worktree, head: _Head) -
         branch = call.room.head(worktree).branch if head.name == "HEAD" else head.name
         only_here = git_history.commits_only_here(worktree.root, commits[0], branch)
         unknown = sorted({*unknown} & {*only_here})
-    if step.step in (Step.AMEND, Step.RESET):
+    if step.step in (Step.AMEND, Step.RESET, Step.REWRITE):
         makers |= {commit: [None] for commit in unknown}
     for commit in commits:
         every = [Credit(author) for author in makers.get(commit, ())]
