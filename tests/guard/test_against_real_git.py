@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from elbowroom.errors import GitError
 from elbowroom.git import history, usage
 from support.hooked import SILENCE
 from support.in_process import InProcess, script_for
@@ -254,6 +255,31 @@ def test_moves_that_take_nothing_from_another_are_silent(app, other):
     app.git("reset", "--hard", "twin")  # the person, in another worktree than the command's
     assert agent.finish("make") == SILENCE
     assert owner.news() == ""
+
+
+@pytest.mark.parametrize(
+    ("meanwhile", "cause"),
+    [("git add b.txt", "a change during claude-1's"), ("make", "no hook could tie")],
+)
+def test_a_command_that_runs_meanwhile_is_not_blamed(app, meanwhile, cause):
+    owner = owner_of(app, f"{EDIT}; git commit -am theirs")
+    owner.begin(meanwhile)
+    InProcess(app).run_unseen("git reset --hard HEAD~")
+    told = owner.finish(meanwhile).told
+    assert cause in told and "dropped 1 commit of yours" in told
+
+
+def test_a_git_that_lists_no_options_still_has_plain_ones_read(app, monkeypatch):
+    def fail(*_):
+        raise GitError("no room")
+
+    owner_of(app, f"{EDIT}; git add a.txt")
+    monkeypatch.setattr(usage, "options_of", fail)
+    agent = InProcess(app)
+    agent.problems = []
+    assert "a.txt" in agent.ask("git reset --hard") and "a.txt" in agent.ask("git commit -m x")
+    assert not agent.ask("git commit -m x b.txt")
+    assert "no room" in agent.problems
 
 
 def test_no_program_is_run_to_learn_of_options(app, tmp_path, monkeypatch):

@@ -238,6 +238,12 @@ ODD = [
     *("rm " + "x" * 5000, "rm " + "x/" * 1500, "cat " + "x" * 300, "git checkout " + "é" * 3000),
     *("cp $x $y", "cp a.txt ''", "popd; popd", "cat <<", "'", "$(", "for", "for x; do rm $x; done"),
     *("git clean -f -e $x", "git $x", "git -c alias.x=! x", 'git -c alias.x="\'" x', "rm {1..0}"),
+    *("git history", "git history drop $x", "git history reword none", "git update-ref HEAD"),
+    *("git --config-env", "git reset --", "git reset --=x", "git stash -", "git worktree -x"),
+    *("git rm --pathspec-from-file", "git rm --pathspec-from-file=src", "git | git apply -R"),
+    *("echo '\"\\' | git rm --pathspec-from-file=-", "git add --pathspec-from-file=- <"),
+    *("echo '\"\\777\"' | git rm -f --pathspec-from-file=-", "git diff $x | git apply -R"),
+    *("git rm --pathspec-from-file=/dev/zero", "git rm -f --pathspec-from-file=.git/index"),
     *("cd a.txt && git stash", "git -C a.txt checkout x", "git -C none commit --amend"),
 ]
 

@@ -38,7 +38,7 @@ def note(room: Room, worktree: Worktree, tip: str | None, open_calls: Sequence[O
         # Git lets few commands move a branch that another worktree has checked out.
         homes = [each.root for each in room.worktrees() if room.head(each).branch == name]
         near = [each for each in everywhere if each.worktree in homes or not homes]
-        moved_branches.note(room, name, old, new, _may_have_run(None, near))
+        moved_branches.note(room, name, old, new, near)
 
 
 def source_of(room: Room, worktree: Worktree, call: OpenCall) -> Credit | None:
@@ -75,14 +75,10 @@ def _common_dir(room: Room) -> str:
 
 def _runner_of(verb: str | None, open_calls: Sequence[OpenCall]) -> OpenCall | None:
     """The call that ran git with this verb, or with any. Failing that, one that may have."""
-    return differences.sole(_may_have_run(verb, open_calls))
-
-
-def _may_have_run(verb: str | None, open_calls: Sequence[OpenCall]) -> list[OpenCall]:
     running = [
         call for call in open_calls if verb in call.git_verbs or (call.git_verbs and not verb)
     ]
-    return running or [call for call in open_calls if call.runs_unknown]
+    return differences.sole(running or [call for call in open_calls if call.runs_unknown])
 
 
 def _note_stashes(room: Room, worktree: Worktree) -> None:

@@ -18,28 +18,32 @@ from elbowroom.store.space import Space
 from elbowroom.text import count, listing, one_line
 
 _TOPIC = "moved"
+_MOVING_NO_BRANCH = {"add", "stage", "rm", "mv", "restore", "clean", "apply", "stash", "tag"}
 
 _Commits = Mapping[str, Sequence[Credit]]
 
 
-def note(room: Room, branch: str, old: str, new: str, suspects: Sequence[OpenCall]) -> None:
-    """`suspects` are the commands that may have moved it. Without one, a person meant to."""
+def note(room: Room, branch: str, old: str, new: str, open_calls: Sequence[OpenCall]) -> None:
+    """If none of these calls can have moved it, a person did, and meant to."""
     history = room.space.history
+    moving = [call for call in open_calls if not _MOVING_NO_BRANCH.issuperset(call.git_verbs)]
+    suspects = moving or [call for call in open_calls if call.runs_unknown]
     tip = commit_authors.known(history, [new]).get(new)
     if not suspects or (tip and tip.sample.parent == old):  # a plain commit costs no git
         return
     if not (left := refs.left_behind(room.here.root, branch, old)):
         return
     makers, copied = commit_copies.authors(room, left), _copied(room, left, old, new)
+    call = sole(suspects)
     foreign = {
         commit: credits
         for commit in left
         if commit in makers or commit not in copied  # a copy of an old commit concerns nobody
         for credits in [list(map(Credit, makers.get(commit, [None])))]
-        if not _is_own(credits, suspects, any_part=commit in copied)
+        if not _is_own(credits, call, any_part=commit in copied)
     }
-    call = sole(suspects)
-    cause = announcing.cause_of(call, bool(call and call.git_verbs and not call.runs_unknown))
+    is_sure = bool(call and moving and not (call.runs_unknown or call.may_be_idle))
+    cause = announcing.cause_of(call, is_sure)
 
     def post(peer_id: str, commits: _Commits, whose: str | None) -> None:
         text = _words(cause, branch, old, commits, copied, whose)
@@ -60,9 +64,9 @@ def news_for(history: Space, peer_id: str, told: Told) -> list[str]:
     return [item.text for item in waiting]
 
 
-def _is_own(credits: Sequence[Credit], suspects: Sequence[OpenCall], *, any_part: bool) -> bool:
+def _is_own(credits: Sequence[Credit], call: OpenCall | None, *, any_part: bool) -> bool:
     """Each author of a commit may rewrite it, but none may drop the others' part."""
-    own = [any(credit.is_own(call.author) for call in suspects) for credit in credits]
+    own = [credit.is_own(call.author if call else None) for credit in credits]
     return any(own) if any_part else all(own)
 
 
