@@ -25,7 +25,7 @@ def test_it_is_in_the_home_folder_while_a_host_that_reads_it_has_hooks(
     assert (skills(home), skills(app.root)) == ({CLAUDE, AGENTS}, set())
     command("init", "--undo")
     assert skills(home) == {AGENTS}
-    command("init", "--undo", repo=elsewhere)
+    assert "(skill for Gemini CLI)" in command("init", "--undo", repo=elsewhere)
     assert skills(home) == set()
 
 

@@ -14,7 +14,7 @@ def update(plan: InitPlan, names: Sequence[str], *, renew: bool = True) -> None:
     Without `renew`, a file is added only for a host that was reading one of those that go.
     """
     skill = {name: places.of_user(name).skill for name in hosts.NAMES}
-    hooked = [name for name in skill if found_at(plan, places.of_user(name).hooks).hooks]
+    hooked = [name for name in skill if _has_hooks(plan, name)]
     taken = {skill[name].file for name in hooked}
     needed = {skill[name].file for name in hooked if _other_file(name) not in taken}
     own = {skill[name].file for name in places.with_sharers(names)}
@@ -23,7 +23,8 @@ def update(plan: InitPlan, names: Sequence[str], *, renew: bool = True) -> None:
     for file, shared in by_file(skill[name] for name in every).items():
         named = [place for place in shared if place.host in names] or shared
         if file not in needed:
-            planned_entries.remove(plan, named)
+            had = [place for place in named if _has_hooks(InitPlan(plan.room), place.host)]
+            planned_entries.remove(plan, had or named)
         elif renew or file not in own:
             planned_entries.add(plan, named, None, gated=False)
 
@@ -32,6 +33,10 @@ def has_one(plan: InitPlan, name: str) -> bool:
     """Whether the host will find a skill in the home folder."""
     paths = (places.of_user(name).skill.file, _other_file(name))
     return any(map(plan.exists, filter(None, paths)))
+
+
+def _has_hooks(plan: InitPlan, name: str) -> bool:
+    return bool(found_at(plan, places.of_user(name).hooks).hooks)
 
 
 def _other_file(name: str) -> str | None:
