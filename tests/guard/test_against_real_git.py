@@ -311,3 +311,6 @@ def test_a_log_encoding_changes_no_answer(app):
     app.git("config", "i18n.logOutputEncoding", "UTF-16")
     assert answers() == before
     assert "a stash of codex-1" in InProcess(app).ask("git stash drop")
+    app.write("mine.txt", "mine\n")
+    done = app.run("commit", "--as", "user", "-m", "mine", "mine.txt")
+    assert done.returncode == 0, done.stderr

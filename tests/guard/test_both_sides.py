@@ -36,7 +36,7 @@ def test_the_first_editor_hears_once_and_as_early_as_its_host_allows(app, other,
     ann.edit("a.txt", "line 5", "ann's")
     assert AT_5 in bob.edit("a.txt", "line 5", "bob's").told
     at_prompt, at_call = ann.prompt().told, ann.news()
-    hears_prompts = host in ("claude", "codex", "gemini", "opencode", "qwen", "pi")
+    hears_prompts = host not in ("copilot", "cursor")
     assert (bool(at_prompt), bool(at_call)) == (hears_prompts, not hears_prompts)
     assert AT_5 in at_prompt + at_call and "bob's" in at_prompt + at_call
     assert turn(ann) == turn(bob) == ""

@@ -198,5 +198,6 @@ def successor(root: str, tip: str | None, now: str | None) -> tuple[str, str] | 
     if now is None:
         return None
     span = f"{tip}..{now}" if tip else now
-    words = git(root, "rev-list", "--first-parent", "--format=%T", span).decode().split()
+    command = ("rev-list", "--first-parent", "--encoding=UTF-8", "--format=%T")
+    words = git(root, *command, span).decode().split()
     return (words[-2], words[-1]) if words else None
