@@ -2,6 +2,7 @@ import gc
 import os
 import sqlite3
 import subprocess
+import sys
 from contextlib import ExitStack
 
 import psutil
@@ -46,6 +47,9 @@ def isolated_user(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     monkeypatch.setenv("XDG_STATE_HOME", str(home / "state"))
     monkeypatch.setenv("XDG_CONFIG_HOME", str(home / "config"))
+    # Without `elbowroom` on it, messages would hold the program's full path.
+    folders = [*os.get_exec_path(), os.path.dirname(sys.executable)]
+    monkeypatch.setenv("PATH", os.pathsep.join(folders))
     # Otherwise every test of a hook would also be a test of the machine's speed.
     monkeypatch.setenv("ELBOWROOM_HOOK_SECONDS", "30")
     return home

@@ -11,7 +11,7 @@ from elbowroom import system
 from elbowroom.agents import events, lineage, on_event, turn_records
 from elbowroom.agents.events import HookEvent
 from elbowroom.agents.outcome import Outcome, Reply
-from elbowroom.client import opt_in, visiting, workspace
+from elbowroom.client import opt_in, own_command, visiting, workspace
 from elbowroom.errors import DeclinedError, ElbowroomError, GitError, SpaceError
 from elbowroom.git.repository import find_worktree
 from elbowroom.hooks import fallback
@@ -104,11 +104,12 @@ def _space_of_chat(event: HookEvent, room: Room, open_room: Callable[[str], Room
 
 
 def _output(host: Host, event: HookEvent, reply: Reply) -> str:
+    text = own_command.runnable(invisible.removed(reply.refusal or reply.question or reply.text))
     if reply.refusal:
-        return json.dumps(host.deny(event, invisible.removed(reply.refusal)))
+        return json.dumps(host.deny(event, text))
     if reply.question:
-        return json.dumps(cast(AskingHost, host).ask(event, invisible.removed(reply.question)))
-    return json.dumps(host.tell(event, invisible.removed(reply.text)) if reply.text else {})
+        return json.dumps(cast(AskingHost, host).ask(event, text))
+    return json.dumps(host.tell(event, text) if reply.text else {})
 
 
 def wrap_up(answer: Answer, *, printed: bool) -> None:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from elbowroom import config, limits, system
 from elbowroom.agents import events
 from elbowroom.agents.events import HookEvent, OtherTool, Shell
-from elbowroom.client import marks
+from elbowroom.client import marks, own_command
 from elbowroom.errors import ElbowroomError
 from elbowroom.hosts import failure_log, reading
 from elbowroom.hosts.contract import Host
@@ -73,7 +73,7 @@ def when_late(request: Request, cause: str) -> Late:
     if (refused_at and (checked_at or 0) > refused_at) or not marks.can_be_put(place.space):
         return Late()
     refusal = f"{events.STOPPED}\n{marks.unchecked_refusal(cause)}"
-    return Late(json.dumps(host.deny(event, refusal)), mark)
+    return Late(json.dumps(host.deny(event, own_command.runnable(refusal))), mark)
 
 
 def _is_only_to_warn() -> bool:
@@ -101,4 +101,4 @@ def when_failing(request: Request, folder: str) -> str:
     if not failure_log.is_first_telling(f"{event.host} {event.session}"):
         return SILENCE
     text = f"Elbowroom: {failure_log.warning(cause)} Tell your user to run `elbowroom doctor`."
-    return json.dumps(host.tell(event, text))
+    return json.dumps(host.tell(event, own_command.runnable(text)))

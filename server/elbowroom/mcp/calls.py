@@ -10,6 +10,7 @@ from typing import Any
 from elbowroom.agents.callers import Call, Caller
 from elbowroom.agents.waiting import Waiting
 from elbowroom.checkpoints import loss_news
+from elbowroom.client import own_command
 from elbowroom.errors import ElbowroomError
 from elbowroom.mcp.connection import Connection
 from elbowroom.mcp.registry import Tool
@@ -64,7 +65,8 @@ def _losses(caller: Caller) -> list[str]:
     history = caller.room.space.history
     with suppress(ElbowroomError):
         if not caller.peer.session and os.path.exists(history.path):
-            return loss_news.for_agent(history, caller.peer.id, caller.told)
+            news = loss_news.for_agent(history, caller.peer.id, caller.told)
+            return [*map(own_command.runnable, news)]
     return []
 
 

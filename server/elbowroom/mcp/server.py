@@ -11,7 +11,7 @@ from starlette.requests import Request
 
 from elbowroom import __version__
 from elbowroom.agents.waiting import POLL_SECONDS, Waiting
-from elbowroom.client import tool_sets
+from elbowroom.client import own_command, tool_sets
 from elbowroom.errors import DeclinedError, ElbowroomError
 from elbowroom.hosts import recognition
 from elbowroom.mcp import calls
@@ -124,7 +124,7 @@ def build(connection: Connection, offered: Mapping[str, Tool], delivery: Deliver
     return Server(
         "elbowroom",
         version=__version__,
-        instructions=INSTRUCTIONS,
+        instructions=own_command.runnable(INSTRUCTIONS),
         get_tool_input_schema=lambda name: offered[name].schema if name in offered else None,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
