@@ -109,6 +109,8 @@ def test_what_the_windows_agent_types_into_a_buffer_is_its_own(app, other, edito
     window.open(file)
     for old, new in (("line 5", "new line 5"), ("new line 5", "new new line 5")):
         call = agent.edit_call("a.txt", old, new)
+        if host == "cursor":  # its whole text is made from the buffer, not from the disk
+            call[1]["content"] = numbered(_5=new)
         assert agent.use(*call, lambda: window.type(file, 5, "new ")) == SILENCE
     assert window.warnings(file) == []
     other.change("a.txt", 5)

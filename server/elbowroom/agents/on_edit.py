@@ -20,6 +20,8 @@ def before(call: ToolCall, edits: Sequence[Edit], in_editor: bool) -> str | None
             gaps += unchecked.of_files(call.room, worktree, problem, sorted(write.blind))
     if refusal := writes.judge(call, in_editor, gaps):
         return refusal
+    if in_editor:
+        writes.announce(call, edits)
     for worktree, write in call.writes.items():
         wandering.mention_worktree(call, worktree)
         texts = write.texts.items()
@@ -40,6 +42,7 @@ def after(call: ToolCall, edits: Sequence[Edit], in_editor: bool, failed: bool) 
     if failed:  # it may have written some of its files all the same
         on_shell.close(call, opened)
         return
+    unfinished = set()  # their calls stay open, so that any checkpoint knows the text when it comes
     for edit in edits:
         with call.tolerating(), writes.outcome(call, edit, in_editor) as written:
             if written is None:  # it may have created an empty file, which needs its author too
@@ -51,10 +54,14 @@ def after(call: ToolCall, edits: Sequence[Edit], in_editor: bool, failed: bool) 
             was_on_disk = edit.original is not None or edit.quotes
             with call.tolerating():
                 as_call = as_call._replace(quotes=edit.quotes)
-                call.note(reported.record(call.room, as_call, written, was_on_disk=was_on_disk))
+                if in_editor and not writes.is_on_disk(written):
+                    unfinished.add(written.worktree.root)
+                else:
+                    call.note(reported.record(call.room, as_call, written, was_on_disk=was_on_disk))
             logging_edits.record_edit(call.room, call.peer, written)
             call.lines.extend(
                 knowledge.news_about(call.room, call.peer.id, written.path, call.told)
             )
     for each in opened:
-        calls.end(history, each)
+        if each.worktree not in unfinished:
+            calls.end(history, each)

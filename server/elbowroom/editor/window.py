@@ -6,16 +6,18 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import NamedTuple
+from itertools import groupby
 
 from elbowroom import limits, system
+from elbowroom.authorship import typists
+from elbowroom.authorship.typists import Step, Typed
 from elbowroom.breaks.model import Dependencies
-from elbowroom.checkpoints import reported
 from elbowroom.collisions.check import Check
 from elbowroom.collisions.report import Report
-from elbowroom.edits.edit import Written
+from elbowroom.editor import saves
+from elbowroom.editor.saves import Save
 from elbowroom.errors import ElbowroomError
-from elbowroom.peers import claims, peers
+from elbowroom.peers import claims, peers, window_agents
 from elbowroom.peers.peers import Peer
 from elbowroom.repo.files import TOO_BIG, saved_text
 from elbowroom.repo.room import Room
@@ -33,29 +35,27 @@ class Document:
     typist: str | None = None  # the agent that typed all of the unsaved text
     gaps: Sequence[str] = ()  # why a break in it may be missed
     held: bytes = b""  # the buffer's first text since it was last in step with the disk
-
-
-class _Save(NamedTuple):
-    path: str
-    before: bytes
-    after: bytes
-    held: bytes
-    typist: str | None
+    steps: Sequence[Step] = ()  # from `held` on
+    is_persons: bool = True  # False while only the window's agent has had it opened
+    early_save: Save | None = None  # if its last change was on disk already when we heard of it
 
 
 class Window:
     """Keeps working without the space, and catches up when it is back."""
 
-    def __init__(self, room: Room, host: str, against: Sequence[str] = ()) -> None:
+    def __init__(
+        self, room: Room, host: str, against: Sequence[str] = (), agent_host: str | None = None
+    ) -> None:
         self.room = room
         self.against = against  # more branches to compare with
         self.peer: Peer | None = None
         self.earlier_names: set[str] = set()  # of the windows that this machine has had
         self.documents: dict[str, Document] = {}
         self.problem: str | None = None
-        self._host = host
+        self._host, self._agent_host = host, agent_host
         self._unshared: set[str] = set()
-        self._saves: list[_Save] = []
+        self._saves: list[Save] = []
+        self._made_by_agent: set[str] = set()  # of the open documents
         self._last_heartbeat = 0.0
 
     def update(self, path: str, text: str, *, saved: bool = False) -> None:
@@ -74,27 +74,56 @@ class Window:
             typed = previous is not None and previous.disk_stamp == stamp
         else:
             typed = bool(text.strip()) if disk is None else not same_text(data, disk)
-        before = (disk or b"") if typed else data
-        if previous and (previous.unsaved or saved):
-            before = previous.before_typing
+        document = Document(data, data, stamp, typed, unreadable, held=data)
+        document.is_persons = previous.is_persons if previous else not self._is_agents_file(path)
         # A document that opens unsaved, as after a reload, has never held what is on the disk.
-        held = previous.data if previous and typed else data
-        held = previous.held if previous and (previous.unsaved or saved) else held
-        typist = self._typist(path, previous, data) if typed or saved else None
-        if saved and before != data and not unreadable:
-            self._saves.append(_Save(path, before, data, held, typist))
-        before, typist = (data, None) if saved else (before, typist)
-        held = data if saved else held
-        self.documents[path] = Document(data, before, stamp, typed, unreadable, typist, held=held)
+        start = previous or Document(data, data, stamp, held=data)
+        before = (disk or b"") if typed and not start.unsaved else start.before_typing
+        last = start.steps[-1] if start.steps else Step(start.held if previous else before)
+        news = self._who_typed(path, last, data, is_final=not typed)
+        steps = _joined_steps([*start.steps, *news.steps])
+        if steps and steps[0].agent and not start.held:
+            self._made_by_agent.add(path)
+        save = Save(path, before, start.held, steps or [Step(data)])
+        if typed:
+            document.before_typing, document.held, document.steps = before, start.held, steps
+            if all(step.agent for step in steps):
+                document.typist = news.still_typing or (steps[-1].agent if steps else None)
+            document.is_persons |= document.typist is None
+        elif saved:
+            self._note_save(document, start, save)
+        else:
+            document.early_save = save if news.steps else start.early_save
+        self.documents[path] = document
         self._unshared.add(path)
 
-    def _typist(self, path: str, previous: Document | None, data: bytes) -> str | None:
-        if previous and previous.unsaved and (previous.typist is None or previous.data == data):
-            return previous.typist
-        try:
-            return claims.expected_typist(self.room.space, self.room.here.file(path))
-        except ElbowroomError:
-            return None
+    def _note_save(self, document: Document, previous: Document, save: Save) -> None:
+        # A save of text that was merely loaded would have written the file once more.
+        is_as_it_was = (previous.data, previous.disk_stamp) == (document.data, document.disk_stamp)
+        if previous.early_save and is_as_it_was:
+            save = previous.early_save
+        if save.before != document.data and not document.unreadable:
+            self._saves.append(save)
+            document.is_persons |= save.is_by_person
+
+    def _who_typed(self, path: str, last: Step, after: bytes, *, is_final: bool) -> Typed:
+        space, file = self.room.space, self.room.here.file(path)
+        news = typists.who_typed(last, after, (), is_final=is_final)
+        with suppress(ElbowroomError):
+            coming = window_agents.coming(space, file)
+            news = typists.who_typed(last, after, coming, is_final=is_final)
+            window_agents.have_come(space, file, news.arrived)
+        return news
+
+    def _is_agents_file(self, path: str) -> bool:
+        """The editor opens what its agent reads or edits, out of sight, and LSP does not say so."""
+        space, root = self.room.space, self.room.here.root
+        with suppress(ElbowroomError):
+            own = [peer for peer in peers.live(space) if peer.host == self._agent_host]
+            held = claims.held(space, [peer for peer in own if peer.kind == peers.AGENT], [path])
+            is_held = any(claim.worktree == root and not claim.announced for claim in held)
+            return is_held or bool(window_agents.coming(space, self.room.here.file(path)))
+        return False
 
     def _read_disk(self, path: str) -> tuple[bytes | None, str | None]:
         try:
@@ -107,7 +136,11 @@ class Window:
         return (None, "is binary") if is_binary(disk or b"") else (disk, None)
 
     def close(self, path: str) -> None:
-        self.documents.pop(path, None)
+        document = self.documents.pop(path, None)
+        if document and self.peer and path in self._made_by_agent:
+            with suppress(ElbowroomError):
+                saves.record_undone(self.room, self.peer, path, document.data)
+        self._made_by_agent.discard(path)
         self._unshared.add(path)
 
     def share(self) -> None:
@@ -144,25 +177,22 @@ class Window:
             self.peer = peers.join(
                 space, peers.WINDOW, self._host, self.room.here.root, os.getpid()
             )
+            if self._agent_host:
+                window_agents.HOST.put(space, self.peer.id, self._agent_host)
             self._last_heartbeat = now
             self._unshared.update(self.documents)
         return self.peer
 
-    def _share_save(self, peer: Peer, save: _Save) -> None:
-        """Whoever saves has seen what the buffer held, but not what came to the disk behind it."""
-        room, typist = self.room, save.typist
+    def _share_save(self, peer: Peer, save: Save) -> None:
         with suppress(ElbowroomError):  # a hook's next checkpoint finds the text, with no author
-            author = reported.author_of((typist and peers.get(room.space, typist)) or peer)
-            reported.mark_read(room, author, room.here, save.path, lambda: save.held)
-            written = Written(room.here, save.path, save.before, save.after)
-            reported.record(room, reported.edit_by(author, room.here), written, was_on_disk=False)
-        if typist is None:
-            peers.act(room.space, peer)
-            claims.write(room.space, peer, peer.worktree, save.path)
+            saves.record(self.room, peer, save)
+        if save.is_by_person:
+            peers.act(self.room.space, peer)
+            claims.write(self.room.space, peer, peer.worktree, save.path)
 
     def _share_document(self, peer: Peer, path: str) -> None:
         space, document = self.room.space, self.documents.get(path)
-        if document is None:
+        if document is None or not (document.unsaved or document.is_persons):
             claims.close(space, peer, path)
         elif document.unsaved:
             private = document.unreadable or not self.room.may_store(self.room.here, path)
@@ -184,6 +214,11 @@ class Window:
         if self.peer:
             peers.leave(self.room.space, self.peer.id)
             self.peer = None
+
+
+def _joined_steps(steps: Sequence[Step]) -> list[Step]:
+    """One for each run of one typist's."""
+    return [[*run][-1] for _, run in groupby(steps, key=lambda step: step.agent)]
 
 
 def same_text(one: bytes, other: bytes) -> bool:

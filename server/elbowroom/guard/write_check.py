@@ -15,12 +15,15 @@ from elbowroom.guard.unchecked import Gap
 from elbowroom.guard.untouched import Untouched
 from elbowroom.guard.warnings import claims_elsewhere, conflicts
 from elbowroom.guard.warnings.unblocked import Obstacle, Until
-from elbowroom.peers import claims, peers
+from elbowroom.peers import claims, peers, window_agents
 from elbowroom.peers.claims import Claim
 from elbowroom.text import one_line
 
+_TWO_SAVES = "one save would undo the other"
+_ONE_BUFFER = "your edit would go into the same buffer, and save their unfinished text with it"
 
-def judge_write(call: ToolCall, gaps: list[Gap]) -> str | None:
+
+def judge_write(call: ToolCall, in_editor: bool, gaps: list[Gap]) -> str | None:
     """Returns the reason to refuse the write, if there is one."""
     risks: list[Risk] = []
     to_merge = []
@@ -31,7 +34,8 @@ def judge_write(call: ToolCall, gaps: list[Gap]) -> str | None:
         )
         report = check.overwrites(paths)
         call.problems.extend(report.problems)
-        risks += _risks(call, worktree, write, report.warnings)
+        found = [_in_one_buffer(call, each) if in_editor else each for each in report.warnings]
+        risks += _risks(call, worktree, write, found)
         to_merge.append((worktree, check, paths))
     if refusal := refusals.judge(call, risks, gaps):
         return refusal
@@ -48,6 +52,16 @@ def judge_write(call: ToolCall, gaps: list[Gap]) -> str | None:
         with call.tolerating():
             conflicts.forget_gone(call, worktree, report, call.writes[worktree].texts)
     return None
+
+
+def _in_one_buffer(call: ToolCall, collision: Collision) -> Collision:
+    """The window's own agent edits the unsaved text itself, so no save would undo another."""
+    window = collision.peer.id
+    with call.tolerating():
+        if window_agents.HOST.get(call.room.space, window) == call.peer.host:
+            message = collision.message.replace(_TWO_SAVES, _ONE_BUFFER)
+            return collision._replace(message=message)
+    return collision
 
 
 def _risks(

@@ -3,23 +3,21 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+from elbowroom.authorship import typists
 from elbowroom.edits.edit import Edit, Written
 from elbowroom.errors import ElbowroomError
 from elbowroom.git.repository import Worktree
 from elbowroom.guard import write_check
 from elbowroom.guard.tool_call import PendingWrite, ToolCall
 from elbowroom.guard.unchecked import Gap
-from elbowroom.peers import claims, peers
+from elbowroom.peers import claims, peers, window_agents
 from elbowroom.repo.files import saved_text
 from elbowroom.store import unsaved
-
-# How long changes to a window's buffer count as the agent's, from the start and end of its edit.
-_TYPING_SECONDS, _TYPING_AFTERWARDS = 30.0, 1.0
 
 
 def judge(call: ToolCall, in_editor: bool, gaps: list[Gap]) -> str | None:
     """Returns the reason to refuse the call's writes. Otherwise it keeps their earlier texts."""
-    if refusal := write_check.judge_write(call, gaps):
+    if refusal := write_check.judge_write(call, in_editor, gaps):
         return refusal
     for worktree, plan in call.writes.items():
         for path, text in plan.current.items():
@@ -27,9 +25,35 @@ def judge(call: ToolCall, in_editor: bool, gaps: list[Gap]) -> str | None:
             with call.tolerating():
                 if call.room.may_store(worktree, path):
                     unsaved.write(space, call.peer.id, file, text)
-                if in_editor:
-                    claims.expect_typing(space, call.peer.id, file, _TYPING_SECONDS)
     return None
+
+
+def announce(call: ToolCall, edits: Sequence[Edit]) -> None:
+    """Tells the window which lines its agent is about to type into its buffers."""
+    for edit in edits:
+        source, target = call.locate(edit.path), call.locate(edit.moves_to or edit.path)
+        if source is None or target is None:
+            continue
+        try:
+            before = _buffer(call, *source, by_anyone=True)
+            after = edit.applied_to(before)
+        except ElbowroomError:  # the tool may match more loosely than we do, and still write
+            before = "\n".join(step.old for step in edit.replacements).encode(errors="replace")
+            after = "\n".join(step.new for step in edit.replacements).encode(errors="replace")
+        with call.tolerating():
+            if after is not None:
+                is_private = not call.room.may_store(*target)
+                lines = ([], []) if is_private else typists.changed_lines(before, after)
+                file = target[0].file(target[1])
+                window_agents.announce(call.room.space, call.peer.id, file, *lines)
+
+
+def is_on_disk(written: Written) -> bool:
+    """An editor may report its agent's edit before it has made or saved it."""
+    try:
+        return saved_text(written.worktree, written.path) == written.after
+    except ElbowroomError:  # too big to compare
+        return True
 
 
 def planned(call: ToolCall, edits: Sequence[Edit], in_editor: bool) -> dict[Worktree, PendingWrite]:
@@ -45,7 +69,7 @@ def planned(call: ToolCall, edits: Sequence[Edit], in_editor: bool) -> dict[Work
             if path in plan.texts:
                 current = plan.texts[path]
             else:
-                current = _current_text(call, worktree, path, in_editor)
+                current = _buffer(call, worktree, path) if in_editor else saved_text(worktree, path)
                 plan.current[path] = current or b""
             plan.texts[path] = edit.applied_to(current)
         except ElbowroomError:  # the tool may match more loosely than we do, and still write
@@ -59,10 +83,13 @@ def planned(call: ToolCall, edits: Sequence[Edit], in_editor: bool) -> dict[Work
     return plans
 
 
-def _current_text(call: ToolCall, worktree: Worktree, path: str, in_editor: bool) -> bytes | None:
+def _buffer(call: ToolCall, worktree: Worktree, path: str, by_anyone: bool = False) -> bytes | None:
+    """The file in the agent's own window. Others' unsaved text counts only `by_anyone`."""
     space = call.room.space
-    for claim in claims.held(space, peers.live(space), [path]) if in_editor else ():
-        if claim.unsaved and claim.typist == call.peer.id and claim.worktree == worktree.root:
+    for claim in claims.held(space, peers.live(space), [path]):
+        is_shared = by_anyone and window_agents.HOST.get(space, claim.peer.id) == call.peer.host
+        is_wanted = is_shared or claim.typist == call.peer.id
+        if claim.unsaved and claim.worktree == worktree.root and is_wanted:
             return unsaved.read(space, claim.peer.id, path) or saved_text(worktree, path)
     return saved_text(worktree, path)
 
@@ -77,7 +104,7 @@ def outcome(call: ToolCall, edit: Edit, in_editor: bool) -> Iterator[Written | N
         return
     (worktree, path), source_file = target, source[0].file(source[1])
     if in_editor:
-        claims.expect_typing(space, me.id, worktree.file(path), _TYPING_AFTERWARDS)
+        window_agents.call_has_ended(space, me.id, worktree.file(path))
     kept = unsaved.read(space, me.id, source_file)
     earlier, now = _both_texts(edit, kept, worktree, path, in_editor)
     moved_from = None if source == target else source

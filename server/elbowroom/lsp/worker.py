@@ -15,6 +15,7 @@ from elbowroom.editor.watch import Watch
 from elbowroom.editor.window import Window
 from elbowroom.errors import ElbowroomError
 from elbowroom.git import private_folder, repository
+from elbowroom.hosts import reading
 from elbowroom.lsp import diagnostics
 from elbowroom.lsp.hook_failures import HookFailures
 from elbowroom.lsp.notifications import Notifications
@@ -79,10 +80,11 @@ class Worker:
         self._wake.set()
 
     def post(self, uri: str, update: Update) -> None:
-        """Queues a message. A burst of keystrokes folds into its last; saves and closes don't."""
+        """Queues a message. A burst of keystrokes folds into its last; nothing else does."""
         with self._lock:
             queue = self._updates.setdefault(uri, [])
-            if queue and not queue[-1].saved and None not in (queue[-1].text, update.text):
+            may_fold = len(queue) > (uri not in self._opened) and not queue[-1].saved
+            if may_fold and None not in (queue[-1].text, update.text):
                 queue.pop()
             queue.append(update)
         self._wake.set()
@@ -183,7 +185,9 @@ class Worker:
     def _watch_of(self, folder: str) -> Watch:
         room = Room(folder, patience=_SPACE_PATIENCE)
         if room.here.root not in self.watches:
-            watch = Watch(Window(room, self._host, self._against), self._wake.set)
+            traits = reading.traits().get(self._host)
+            agent_host = (traits.peer_name or self._host) if traits else None
+            watch = Watch(Window(room, self._host, self._against, agent_host), self._wake.set)
             self.watches = {**self.watches, room.here.root: watch}
         return self.watches[room.here.root]
 

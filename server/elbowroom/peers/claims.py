@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from elbowroom import limits
 from elbowroom.errors import ElbowroomError
-from elbowroom.peers import claim_table, peers, state
+from elbowroom.peers import claim_table, peers
 from elbowroom.peers.peers import Peer
 from elbowroom.store import unsaved
 from elbowroom.store.space import Space
@@ -86,23 +86,17 @@ def share_unsaved(
     with space.transaction():
         if typist is None:
             peers.act(space, peer)
-        write(space, peer, peer.worktree, path)
+            write(space, peer, peer.worktree, path)
+        else:  # it holds while the text is unsaved, and does not make the person a writer
+            own = (claim.until for claim in held(space, [peer], [path]) if not claim.announced)
+            until = max(own, default=0)
+            claim_table.put_writing(space, peer.id, peer.worktree, path, time.time(), until)
         claim_table.set_unsaved(space, peer.id, path, True, typist)
 
 
 def withdraw_unsaved(space: Space, peer: Peer, path: str) -> None:
     unsaved.remove(space, peer.id, path)
     claim_table.set_unsaved(space, peer.id, path, False, None)
-
-
-def expect_typing(space: Space, agent_id: str, file: str, seconds: float) -> None:
-    """Notes that an editor's agent is about to type into a buffer, as a person would."""
-    state.typing_until(file).put(space, agent_id, time.time() + seconds)
-
-
-def expected_typist(space: Space, file: str) -> str | None:
-    expected = state.typing_until(file).of_everyone(space)
-    return next((agent for agent, until in expected.items() if until > time.time()), None)
 
 
 def close(space: Space, peer: Peer, path: str) -> None:
