@@ -15,7 +15,7 @@ from pathlib import Path
 from urllib.parse import urlencode
 
 import psutil
-from playwright.sync_api import expect
+from playwright.sync_api import Error, expect
 
 from editors import programs
 from elbowroom.peers import peers
@@ -109,8 +109,9 @@ class VSCode:
     def print_evidence(self):
         print(self.log())
         for number, page in enumerate(self._pages.pages):
-            page.screenshot(path=self.home / f"window-{number}.png")
-            print(self.home / f"window-{number}.png")
+            with suppress(Error):  # a busy browser may have no frame to give
+                page.screenshot(path=self.home / f"window-{number}.png")
+                print(self.home / f"window-{number}.png")
 
     def _start(self):
         extensions = self.home / "extensions"
@@ -309,6 +310,13 @@ class Window:
     def start(self, command):
         """Run a command that will wait for the user."""
         self.evaluate(f"void vscode.commands.executeCommand({json.dumps(command)})")
+
+    def set_up_agents(self):
+        """With the first choice, which is for the folders that are open."""
+        self.start("elbowroom.setUpAgents")
+        expect(self.pick_list).to_contain_text("All My Repositories")
+        self.pick("")
+        expect(self.notifications).to_contain_text("has set up")
 
     def configure(self, setting, value):
         self._configured.add(setting)
