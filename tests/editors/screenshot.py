@@ -1,5 +1,6 @@
-"""Takes the README's picture of the demo in VS Code. `scripts/screenshot` runs it."""
+"""Takes the manual's pictures of the demo in VS Code. `scripts/screenshot` runs it."""
 
+import os
 import signal
 import subprocess
 import sys
@@ -9,11 +10,12 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 from editors import programs
+from editors.chat import Chat
 from editors.vscode import VSCode
 from support.browsers import chromium
 from support.waiting import wait_for
 
-PICTURE = programs.ROOT / "docs" / "images" / "editor.png"
+IMAGES = programs.ROOT / "docs" / "images"
 RECORD_ARGUMENTS = "import sys; open(sys.argv[1], 'w').write('\\n'.join(sys.argv[2:]))"
 
 
@@ -28,6 +30,29 @@ def show_whole_hover(window):
     mouse.move(x + 400, box["y"] + 50)
 
 
+def picture_of_chat(window, chat):
+    window.command("workbench.action.closeSidebar")
+    window.set_up_agents()
+    chat.begin(window)
+    chat.new()
+    window.go_to("shop/auth.py", 1)
+    edge, mouse = chat.view.bounding_box(), window.page.mouse
+    mouse.move(edge["x"] - 1, 300)
+    mouse.down()
+    mouse.move(620, 300, steps=4)
+    mouse.up()
+    chat.prompt("Clean up the working tree before you start.")
+    assert "Elbowroom stopped this" in chat.run("git restore shop/auth.py")
+    chat.press("Dismiss notification")
+    chat.press("Blocked by")
+    expect(chat.view.get_by_text("Elbowroom stopped this")).to_be_visible()
+    chat.view.get_by_text("Elbowroom stopped this").hover()
+    mouse.wheel(0, -300)
+    expect(chat.view.get_by_text("Blocked by").first).to_be_in_viewport()
+    mouse.move(600, 2)
+    window.page.screenshot(path=IMAGES / "chat.png", animations="disabled")
+
+
 def take(home):
     opened = home / "opened"
     opened.touch()
@@ -37,7 +62,7 @@ def take(home):
     )
     try:
         folder, file = map(Path, wait_for(opened.read_text, "the demo").splitlines())
-        with chromium() as browser, VSCode(browser, home, scale=2) as vscode:
+        with chromium() as browser, VSCode(browser, home, scale=2) as vscode, Chat(vscode) as chat:
             vscode.use_program()
             window = vscode.open(folder)
             window.go_to(file, 1)
@@ -51,7 +76,8 @@ def take(home):
             expect(window.hover).to_contain_text("passwords.verify")
             expect(window.row("I am rewriting").first).to_be_visible()  # the last to unfold
             show_whole_hover(window)
-            window.page.screenshot(path=PICTURE, animations="disabled")
+            window.page.screenshot(path=IMAGES / "editor.png", animations="disabled")
+            picture_of_chat(window, chat)
     finally:
         demo.send_signal(signal.SIGINT)
         demo.wait()
@@ -59,4 +85,6 @@ def take(home):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
+        os.environ["XDG_STATE_HOME"] = f"{scratch}/state"
+        os.environ["XDG_CONFIG_HOME"] = f"{scratch}/config"
         take(Path(scratch))
