@@ -5,11 +5,12 @@ import time
 
 import pytest
 
+from elbowroom.checkpoints import effects
 from elbowroom.editor.alerts import Alerts
 from elbowroom.editor.window import Window
 from support.committing import blob, by_agent
 from support.hooked import SILENCE
-from support.in_process import InProcess, room_of
+from support.in_process import InProcess, lost, room_of
 from support.repos import Repo
 
 START = "1\n2\n3\n4\n5\n"
@@ -135,6 +136,22 @@ def test_the_next_call_may_see_the_file_before_the_window_says_anything(desk):
     desk.repo.write("new.txt", "one\n")
     assert not desk.copilot.ask("rm new.txt")
     assert desk.committed("new.txt") == "one\n"
+
+
+def test_a_save_that_is_recorded_in_the_middle_of_the_hook_is_no_loss(desk, monkeypatch):
+    text, checkpoint = START.replace("3", "three"), effects.of_files
+
+    def after_the_save(*arguments, **options):
+        monkeypatch.setattr(effects, "of_files", checkpoint)
+        desk.hear("a.txt", text, saved=True)
+        return checkpoint(*arguments, **options)
+
+    call = desk.replacing("3", "three")
+    desk.play(call, "a.txt", text, ("change", "disk"))
+    monkeypatch.setattr(effects, "of_files", after_the_save)
+    desk.hook("after", call)
+    assert lost(desk.repo) == []
+    assert desk.committed("a.txt") == text
 
 
 def test_an_edit_that_comes_long_after_its_turn_is_known_by_its_lines(desk, monkeypatch):

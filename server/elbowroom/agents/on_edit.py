@@ -51,7 +51,8 @@ def after(call: ToolCall, edits: Sequence[Edit], in_editor: bool, failed: bool) 
                 continue
             known = next((each for each in opened if each.worktree == written.worktree.root), None)
             as_call = known or reported.edit_by(call.author, written.worktree)
-            was_on_disk = edit.original is not None or edit.quotes
+            # A window records its own saves, and may be recording this one right now.
+            was_on_disk = not in_editor and (edit.original is not None or edit.quotes)
             with call.tolerating():
                 as_call = as_call._replace(quotes=edit.quotes)
                 if in_editor and not writes.is_on_disk(written):

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import nullcontext
 from functools import partial
 from typing import NamedTuple
 
@@ -34,8 +35,10 @@ def record(room: Room, window: Peer, save: Save) -> None:
     authors = [_author(room, window, step) for step in save.steps]
     for author, held in zip(authors, [save.held, *earlier], strict=True):
         reported.mark_read(room, author, here, path, partial(bytes, held))
-    if earlier and _is_new_on_disk(room, path, last):
-        for author, text in zip(authors, earlier, strict=False):
+    # No hook's checkpoint may come between these, or an earlier text would seem to undo the last.
+    with room.space.history.transaction() if earlier else nullcontext():
+        is_first = bool(earlier) and _is_new_on_disk(room, path, last)
+        for author, text in zip(authors, texts, strict=True) if is_first else ():
             expected = {path: reported.content_of(room, here, text)}
             edit = reported.edit_by(author, here)._replace(expected=expected)
             effects.of_files(room, here, [path], edit, {path: text})
