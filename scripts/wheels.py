@@ -48,6 +48,8 @@ SYSTEMS = {"linux": "Linux", "darwin": "Darwin", "win32": "Windows"}
 KNOWN_GAPS: dict[tuple[str, str], tuple[int, ...]] = {
     ("musl arm64", "tree-sitter"): PYTHONS,
     ("musl arm64", "tree-sitter-java"): PYTHONS,
+    ("musl arm64", "tree-sitter-json"): PYTHONS,
+    ("musl arm64", "tree-sitter-toml"): PYTHONS,
     ("musl arm64", "tree-sitter-typescript"): PYTHONS,
     # Only the `semantic` extra needs these.
     ("macOS Intel", "onnxruntime"): (14,),
