@@ -109,16 +109,32 @@ def build() -> argparse.ArgumentParser:
     plan = command(
         "plan", "plan:run", "say which branches can merge, and in which order", reports=True
     )
-    plan.add_argument(
-        "branches",
-        nargs="*",
-        metavar="BRANCH",
-        help="by default, those with a worktree or a commit of the last 7 days",
+    land = command("land", "land:run", "merge, resolve, test and land branches", reports=True)
+    for merging in (plan, land):
+        merging.add_argument(
+            "branches",
+            nargs="*",
+            metavar="BRANCH",
+            help="by default, those with a worktree or a commit of the last 7 days",
+        )
+        merging.add_argument("--into", metavar="REF", help="the default branch by default")
+        merging.add_argument(
+            "--test", metavar="COMMAND", help="must pass on the result, in a scratch checkout"
+        )
+    land.add_argument("--squash", action="store_true", help="make one plain commit of each branch")
+    land.add_argument("--dry-run", action="store_true", help="only say what would land")
+    land.add_argument("--undo", action="store_true", help="take the last landing back")
+
+    resolve = command(
+        "resolve", "resolve:run", "settle the conflicts at which git has stopped", reports=True
     )
-    plan.add_argument("--into", metavar="REF", help="the default branch by default")
-    plan.add_argument(
-        "--test", metavar="COMMAND", help="must pass on the result, in a scratch checkout"
+    resolve.add_argument("paths", nargs="*", metavar="PATH", help="by default, every such file")
+    resolve.add_argument("--dry-run", action="store_true", help="only say what it would do")
+
+    tidy = command(
+        "tidy", "tidy:run", "list the worktrees and branches that have landed", reports=True
     )
+    tidy.add_argument("--yes", action="store_true", help="remove them")
 
     rescue = command(
         "rescue",
