@@ -86,7 +86,7 @@ def test_an_agent_killed_within_a_command_leaves_its_work(app):
     agent.begin("touch e.txt")
     assert "Handover" not in next_agent(app)
     with room_of(app) as room:
-        room.space.execute("UPDATE peers SET pid_start = 'of a process that has ended'", ())
+        room.space.execute("UPDATE peers SET pid = 1, pid_start = 'of one that has ended'", ())
     told = next_agent(app)
     assert f'claude-1 was cut off 0m ago.\n- Asked: "{TASK}"' in told
     assert '"Add c"' in told and '"Hash passwords"' in told

@@ -93,6 +93,11 @@ def test_a_new_file_is_the_agents(desk, order):
     assert desk.committed("new.txt") == "one\ntwo\n"
 
 
+def test_the_person_is_no_writer_before_the_agents_edit_is_saved(desk):
+    desk.play(desk.replacing("3", "three"), "a.txt", START.replace("3", "three"), HOOK_FIRST[:2])
+    assert desk.person() == ("idle", [])
+
+
 @pytest.mark.parametrize("order", [HOOK_FIRST, HOOK_LAST], ids=" ".join)
 def test_a_patch_of_two_files_is_the_agents(desk, order):
     patch = "*** Begin Patch\n*** Update File: a.txt\n@@\n-2\n+two\n*** Add File: new.txt\n+one\n"

@@ -119,7 +119,9 @@ def here(room: Room, heads: Sequence[tuple[Worktree, Head]] = ()) -> list[Presen
     live = [peer for peer in live if peer.worktree in branches]
     held: dict[str, list[Claim]] = {peer.id: [] for peer in live}
     for claim in claims.held(room.space, live):
-        held[claim.peer.id].append(claim)
+        # Until it is saved, a window holds what its agent has typed. That is not the person's work.
+        if claim.announced or claim.typist not in held:
+            held[claim.peer.id].append(claim)
     live = [held[peer.id][0].peer if held[peer.id] else peer for peer in live]  # with its reason
     present = [Presence(peer, branches[peer.worktree], held[peer.id]) for peer in live]
     present += [_on_other_machine(*each) for each in other_machines.peers(room.space)]

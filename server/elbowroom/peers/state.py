@@ -83,8 +83,9 @@ def names_in(connection: str) -> Subject[list[str | None]]:
     return Subject(f"names in {connection}")
 
 
-def typing_until(file: str) -> Subject[float]:
-    return Subject(f"typing {file!a}")
+def coming_edits(file: str) -> Subject[list[Any]]:
+    """Those that an editor's agent is about to type, each as a `window_agents.ComingEdit`."""
+    return Subject(f"coming edits {file!a}")
 
 
 def last_write(file: str) -> Subject[tuple[int, float]]:

@@ -6,12 +6,12 @@ first hook announces their lines, and the window knows them by those whenever th
 
 import time
 from collections.abc import Collection
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from elbowroom.peers.state import Subject
+from elbowroom.peers import state
 from elbowroom.store.space import Space
 
-HOST = Subject[str]("host of its agent")
+HOST = state.Subject[str]("host of its agent")
 
 _WAITING_SECONDS = 600.0  # the person may first be asked to allow the edit
 _TYPING_SECONDS, _TYPING_AFTERWARDS = 30.0, 5.0  # from its first hook, and from its second
@@ -33,12 +33,8 @@ class ComingEdit(NamedTuple):
         return time.time() < self.typing_until
 
 
-def _edits_of(file: str) -> Subject[list[Any]]:
-    return Subject(f"coming edits {file!a}")
-
-
 def _announced(space: Space, file: str) -> list[ComingEdit]:
-    stored = _edits_of(file).of_everyone(space).values()
+    stored = state.coming_edits(file).of_everyone(space).values()
     edits = (ComingEdit(*fields) for of_agent in stored for fields in of_agent)
     since = time.time() - _WAITING_SECONDS
     return sorted((edit for edit in edits if edit.at > since), key=lambda edit: edit.at)
@@ -74,6 +70,6 @@ def have_come(space: Space, file: str, edits: Collection[ComingEdit]) -> None:
 
 def _store(space: Space, agent: str, file: str, edits: list[ComingEdit]) -> None:
     if own := [edit for edit in edits if edit.agent == agent]:
-        _edits_of(file).put(space, agent, own)
+        state.coming_edits(file).put(space, agent, own)
     else:
-        _edits_of(file).drop(space, agent)
+        state.coming_edits(file).drop(space, agent)
