@@ -53,6 +53,10 @@ SETTLED = {
         "a.py",
         "«import os\n¦¦import os\nimport re\n¦import re\n»import sys\n",
     ),
+    "the last imports": (
+        "a.py",
+        "import z\n" + both("from b import c\n", "import a\n") + "\n\nX = 1\n",
+    ),
     "an import goes before a constant": (
         "a.py",
         "import os\n«¦\nX = 1\n¦import re\n¦import re\n\nX = 1\n»",

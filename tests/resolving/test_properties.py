@@ -132,3 +132,17 @@ def test_broken_text_raises_no_error_and_loses_no_new_word(path):
         found = resolve(path, *texts)
         new = {*tokens(texts[1]), *tokens(texts[2])} - {*tokens(texts[0])}
         assert found.text is None or new <= {*tokens(found.text)}, seed
+
+
+@pytest.mark.parametrize("path", WRITERS)
+def test_a_long_list_merges_as_a_short_one_does(path):
+    def padded(members, runs):
+        return WRITERS[path](dict([*runs[0], *members.items(), *runs[1]])).encode()
+
+    runs = [[(f"k{side}x{n}", f"v{side}x{n}") for n in range(90)] for side in "ab"]
+    for seed in SEEDS[:10]:
+        versions = history(seed)
+        found = resolve(path, *(padded(each, runs) for each in versions))
+        if found.outcome != LEFT and found.conflicts:
+            assert tokens(found.text) == tokens(padded(expected(*versions), runs)), seed
+            LOADERS.get(path, str)(found.text.decode())

@@ -37,7 +37,8 @@ SILENCE_SECONDS = 0.25
 _MOST_BYTES = limits.HOOK_PAYLOAD_BYTES + 4 * limits.MEGABYTE
 _MOST_FIELDS = 10_000
 _CARRIED = (b"PATH", b"HOME", b"GIT_ATTR_NOSYSTEM")
-_CARRIED_SUFFIXES = (b"_PID", b"_SESSION_ID", b"_THREAD_ID")  # by which hosts name themselves
+# By these, hosts name themselves and their sessions.
+_CARRIED_SUFFIXES = (b"_PID", b"_SESSION_ID", b"_THREAD_ID", b"_CONVERSATION_ID")
 _CARRIED_PREFIXES = (b"XDG_", b"GIT_CONFIG", b"ELBOWROOM_", b"HF_")
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property
 from itertools import product
 
@@ -119,14 +119,14 @@ def _check_variables(ours: Sequence[Row], theirs: Sequence[Row]) -> None:
             raise ClashError(f"both sides set {shown(name)}")
 
 
-def novel(listing: Listing | None, sides: Sequence[bytes]) -> list[Piece]:
-    """Returns the pieces that neither side's file has."""
-    pieces = (each for each in listing.pieces if each.role is not Role.REMARK) if listing else ()
-    return [each for each in pieces if not any(each.text in text for text in sides)]
+def novel(listing: Listing | None, merged: Collection[bytes]) -> list[Piece]:
+    """Returns the pieces that were merged from both sides, and so are new to each."""
+    pieces = listing.pieces if listing else ()
+    return [each for each in pieces if each.role is not Role.REMARK and each.text in merged]
 
 
-def check_definitions(listing: Listing | None, sides: Sequence[bytes], added: Added) -> None:
-    """Nothing that both sides added may be defined twice. `sides` are their whole files."""
+def check_definitions(listing: Listing | None, merged: Collection[bytes], added: Added) -> None:
+    """Nothing that both sides added may be defined twice."""
     waiting = [(listing, 0)]
     while waiting:
         listing, depth = waiting.pop()
@@ -135,4 +135,4 @@ def check_definitions(listing: Listing | None, sides: Sequence[bytes], added: Ad
         for name in (name for name, times in counts.items() if times > 1):
             if (parts := words(name)) and all(parts <= added.by_side[side] for side in SIDES):
                 raise ClashError(f"{shown(name)} would be defined twice")
-        waiting += [(each.read(), depth + 1) for each in novel(listing, sides) if depth < _DEEPEST]
+        waiting += [(each.read(), depth + 1) for each in novel(listing, merged) if depth < _DEEPEST]

@@ -25,6 +25,7 @@ class Proposal(NamedTuple):
 class Merger:
     def __init__(self, added: doubts.Added) -> None:
         self.proposals: list[Proposal] = []
+        self.made: set[bytes] = set()  # the texts of the pieces that both sides changed
         self._added = added
 
     def merge(self, base: Piece | None, ours: Piece, theirs: Piece, depth: int = 0) -> bytes:
@@ -71,7 +72,8 @@ class Merger:
                 texts[row], reason = kept, "one side moved what the other changed"
                 self.proposals.append(Proposal(BASE, row.pieces[BASE] or row.piece, reason))
         doubts.check_list(table, rows, self._added)
-        return spacing.written(table, {row: texts[row] for row in rows})
+        self.made.add(text := spacing.written(table, {row: texts[row] for row in rows}))
+        return text
 
     def _text(self, row: Row, depth: int, has_base: bool, in_step: bool) -> bytes:
         base, ours, theirs = row.pieces

@@ -1,7 +1,7 @@
 """Gives each conflict of a file one of three outcomes, and returns the file's text."""
 
 import codecs
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from elbowroom import limits
@@ -49,7 +49,9 @@ def resolve(
     if reason := _why_not(path, (base, ours, theirs)):
         return Resolution(LEFT, None, reason)
     texts, mark, ending = _plain((base, ours, theirs))
-    job = _Job(path, texts, regions.of(texts, algorithm))
+    if len((frame := regions.of(texts, algorithm)).regions) > limits.CONFLICTS_RESOLVED:
+        return Resolution(LEFT, None, f"it has over {limits.CONFLICTS_RESOLVED} conflicts")
+    job = _Job(path, texts, frame)
     try:
         text, conflicts, reason = job.all_at_once()
     except ClashError as clash:
@@ -114,20 +116,20 @@ class _Job:
             raise _UnreadError("it does not parse")
         merger = Merger(self._added)
         text = merger.merge(base if base.text.strip() else None, ours, theirs)
-        self._check(text)
+        self._check(text, merger.made)
         if self._format.is_code and not base.text.strip():
             merger.proposals.append(Proposal(OURS, ours, "both sides wrote the file from nothing"))
         return text, merger.proposals
 
-    def _check(self, text: bytes) -> None:
+    def _check(self, text: bytes, made: Collection[bytes]) -> None:
         form, sides = self._format, self._texts[OURS:]
         if (result := form.read(text)) is None:
             raise ClashError("the result would not parse")
         listing = result.read()
-        parts = [each.text for each in doubts.novel(listing, sides)] if form.is_code else [text]
+        parts = [each.text for each in doubts.novel(listing, made)] if form.is_code else [text]
         if not all(map(form.is_sound, parts)) and all(map(form.is_sound, sides)):
             raise ClashError("the result would not parse")
-        doubts.check_definitions(listing, sides, self._added)
+        doubts.check_definitions(listing, made, self._added)
 
     def all_at_once(self) -> tuple[bytes, list[Conflict], str]:
         """Also returns why it is only proposed, if it is."""

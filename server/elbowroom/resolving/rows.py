@@ -148,7 +148,8 @@ class Table:
                     twins[row] = twin
             for row, twin in twins.items():
                 twin.pieces[THEIRS], twin.places[THEIRS] = row.pieces[THEIRS], row.places[THEIRS]
-                self.versions[THEIRS][row.places[THEIRS]] = run[run.index(row)] = twin
+                self.versions[THEIRS][row.places[THEIRS]] = twin
+            run[:] = [twins.get(row, row) for row in run]
 
     def _woven(self, ours: Run, theirs: Run) -> Run:
         """Orders what both sides added at one place. Each side's rows keep their order."""

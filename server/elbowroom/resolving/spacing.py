@@ -95,7 +95,7 @@ def _above(table: Table, version: int, row: Row) -> Row | None:
 
 
 def _between_strangers(table: Table, above: Row, row: Row) -> bytes:
-    """Takes the space that either had beside a piece of the other's kind, or else the widest."""
+    """Takes the space between two pieces of these kinds, or else one that either had beside it."""
     pairs: list[Sequence[Piece]] = []
     for each, offset in ((row, -1), (above, 0)):
         for side in (side for side in SIDES if each.pieces[side]):
@@ -110,7 +110,10 @@ def _between_strangers(table: Table, above: Row, row: Row) -> bytes:
         return b"\n" + row.piece.space.rpartition(b"\n")[2]
     spaces = [second.space for _, second in pairs]
     listing = table.listings[OURS if row.pieces[OURS] else THEIRS]
-    return max(spaces, key=lambda each: each.count(b"\n"), default=_usual(listing, above))
+    is_close = above.piece.rank == row.piece.rank and b"\n" not in above.piece.text + row.piece.text
+    return (min if is_close else max)(
+        spaces, key=lambda each: each.count(b"\n"), default=_usual(listing, above)
+    )
 
 
 def _usual(listing: Listing, above: Row | None) -> bytes:

@@ -31,6 +31,7 @@ _SYNTAXES: dict[str, type[Syntax]] = {
     )
     for ending in endings.split()
 }
+_SHORTEST_SHARED = 200  # bytes; a shorter stretch saves little, and may be found in the wrong place
 _KEYED = re.compile(
     r"(.*/)?((requirements|constraints)([^/]*|/[^/]*)\.(txt|in)|go\.mod|\.env\..*|.*\.(ini|cfg|properties))"
 )
@@ -93,7 +94,7 @@ class _Trees:
     def __init__(self, known: type[Syntax], shared: Sequence[bytes]) -> None:
         self._known, self._parser = known, Parser(syntax.language(known.grammar))
         # A separator may have been added to the line above a conflict.
-        self._shared = [each.rstrip() for each in shared if each.strip()]
+        self._shared = [each.rstrip() for each in shared if len(each) > _SHORTEST_SHARED]
         self._last: tuple[bytes, Tree] | None = None
 
     def read(self, text: bytes) -> Piece | None:
@@ -112,17 +113,25 @@ class _Trees:
         if tree.root_node.has_error:
             return None
         self._last = text, tree
-        return self._known(text).root(tree.root_node)
+        return self._known(text, self._spans(text)).root(tree.root_node)
+
+    def _spans(self, text: bytes) -> list[range]:
+        """Returns where each shared stretch is. One that the text lacks has an empty span."""
+        spans, end = [], 0
+        for stretch in self._shared:
+            if (start := text.find(stretch, end)) >= 0:
+                end = start + len(stretch)
+            spans.append(range(end if start < 0 else start, end))
+        return spans
 
     def _differences(self, old: bytes, new: bytes) -> Iterator[tuple[int, int, bytes]]:
         """Yields each span of the old text that differs, with its new text."""
         old_at = new_at = 0
-        for stretch in self._shared:
-            old_found, new_found = old.find(stretch, old_at), new.find(stretch, new_at)
-            if min(old_found, new_found) >= 0:
-                if old[old_at:old_found] != new[new_at:new_found]:
-                    yield old_at, old_found, new[new_at:new_found]
-                old_at, new_at = old_found + len(stretch), new_found + len(stretch)
+        for was, now in zip(self._spans(old), self._spans(new), strict=True):
+            if was and now:
+                if old[old_at : was.start] != new[new_at : now.start]:
+                    yield old_at, was.start, new[new_at : now.start]
+                old_at, new_at = was.stop, now.stop
         if old[old_at:] != new[new_at:]:
             yield old_at, len(old), new[new_at:]
 

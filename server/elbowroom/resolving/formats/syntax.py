@@ -2,6 +2,7 @@
 
 import importlib
 import re
+from bisect import bisect_left
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import cache, partial
 from typing import ClassVar
@@ -13,6 +14,7 @@ from elbowroom.resolving.pieces import Listing, Piece, Role, indent_at
 
 _CLOSERS = (")", "]", "}", ">")
 _DEEPEST = 20
+_MARGIN = 16  # nodes on either side of a change, which show how the list is sorted
 
 
 def kinds(names: str) -> frozenset[str]:
@@ -51,8 +53,9 @@ class Syntax:
     ranks: ClassVar[Mapping[str, int]] = {}
     placeholders: ClassVar[Collection[str]] = ()
 
-    def __init__(self, source: bytes) -> None:
-        self.source = source
+    def __init__(self, source: bytes, untouched: Sequence[range] = ()) -> None:
+        """Within the `untouched` bytes, a long run of nodes is read as one piece, for speed."""
+        self.source, self._untouched = source, untouched
 
     @staticmethod
     def is_sound(text: bytes) -> bool:
@@ -112,7 +115,7 @@ class Syntax:
     def listing(self, node: Node, start: int, end: int) -> Listing | None:
         """Returns None for a token, a string, or a list that is laid out in an unusual way."""
         source, role = self.source, self.role_within(node)
-        children = [each for each in node.children if self.text(each).strip()]
+        children, ends = self._children(node, may_skip=role in (Role.MEMBER, Role.PLACED))
         if "string" in node.type or not (children or role):
             return None
         opened = start
@@ -125,7 +128,8 @@ class Syntax:
         at, has_separator = opened, False
         for group in self._groups(children, has_commas=node.type in self.lists, is_list=bool(role)):
             head, gap = group[0], source[at : group[0].start_byte]
-            stop = head.start_byte + len(source[head.start_byte : group[-1].end_byte].rstrip())
+            stop = max(group[-1].end_byte, ends.get(head.id, 0))
+            stop = head.start_byte + len(source[head.start_byte : stop].rstrip())
             if head.type == "," and node.type in self.lists:
                 if gap or has_separator or not pieces or pieces[-1].note:
                     return None
@@ -136,6 +140,8 @@ class Syntax:
                 pieces[-1].note += source[at:stop]
             else:
                 pieces.append(piece := self._piece(group, stop, role, node))
+                if head.id in ends:
+                    piece.key, piece.names, piece.read = None, (), lambda: None
                 piece.space = gap
                 has_separator &= not piece.is_separated
             at = stop
@@ -149,6 +155,25 @@ class Syntax:
             indent_at(source, code.start) if code and node.type in self.indented else None,
             is_tuple=node.type.startswith("tuple"),
         )
+
+    def _children(self, node: Node, *, may_skip: bool) -> tuple[list[Node], dict[int, int]]:
+        """Also returns where the piece ends for each child that stands for a run of them."""
+        children, ends = node.children, {}
+        for span in reversed(self._untouched) if may_skip and len(children) > 3 * _MARGIN else ():
+            first = bisect_left(children, span.start, key=lambda each: each.start_byte) + _MARGIN
+            last = bisect_left(children, span.stop, key=lambda each: each.end_byte) - _MARGIN
+            while first < last and not self._stands_alone(children[first], children[first - 1]):
+                first += 1
+            while first < last and not self._stands_alone(children[last], children[last]):
+                last -= 1
+            if first < last:
+                ends[children[first].id] = children[last].end_byte
+                del children[first + 1 : last + 1]
+        return [each for each in children if self.text(each).strip()], ends
+
+    def _stands_alone(self, node: Node, above: Node) -> bool:
+        is_plain = node.is_named and not (node.is_extra or above.is_extra)
+        return is_plain and node.type not in self.prefixes and above.type not in self.prefixes
 
     def _first_inner(self, node: Node, children: Sequence[Node]) -> int:
         tokens = self.headers.get(node.type, ())
