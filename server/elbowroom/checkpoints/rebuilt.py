@@ -41,8 +41,12 @@ def looks_so(path: str) -> bool:
 
 def is_such_a_folder(folder: str) -> bool:
     """By its name, or by a marker inside."""
-    markers = (f"{folder}/{name}" for name in _lists()["markers"])
-    return _is_listed("folders", folder) or any(map(os.path.lexists, markers))
+    return _is_listed("folders", folder) or is_marked(folder)
+
+
+def is_marked(folder: str) -> bool:
+    """Whether a tool has marked the folder as its own."""
+    return any(os.path.lexists(f"{folder}/{name}") for name in _lists()["markers"])
 
 
 def is_database(path: str) -> bool:

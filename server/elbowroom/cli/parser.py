@@ -135,6 +135,7 @@ def build() -> argparse.ArgumentParser:
         "tidy", "tidy:run", "list the worktrees and branches that have landed", reports=True
     )
     tidy.add_argument("--yes", action="store_true", help="remove them")
+    tidy.add_argument("--undo", action="store_true", help="bring back what was last removed")
 
     rescue = command(
         "rescue",
