@@ -3,6 +3,8 @@
 The new index is put in place before the commit is made. So at worst the lines are staged and not
 committed; the other order would leave an index that undoes the commit. A process that outlives ours
 then puts the old index back, and releases the lock. If that is killed too, `recover` does the same.
+
+Files that change together with the index are put back likewise, unless the new index is in place.
 """
 
 import json
@@ -11,13 +13,14 @@ import re
 import shutil
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
 from elbowroom import limits, system
 from elbowroom.errors import GitError
 from elbowroom.git.committing import Gate, Index, successor
+from elbowroom.git.file_journal import FileJournal
 from elbowroom.git.repository import Worktree
 from elbowroom.git.run import git
 from elbowroom.system import file_locks, processes, whole_files
@@ -46,6 +49,8 @@ class IndexLock:
         self._index = Index(worktree).file
         self._folder = f"{worktree.git_dir}/{name}"
         self.gate = Gate(self._folder)
+        self._journal = FileJournal(worktree, self._folder)
+        self._coming = f"{self._folder}/coming"  # an index, until it is put in place
 
     @contextmanager
     def in_charge(self) -> Iterator[bool]:
@@ -76,6 +81,24 @@ class IndexLock:
             old.reset(None)
         self._keep("intent", [tip, tree])
         system.replace(staged.file, self._index)
+
+    def begin_change(self) -> Index:
+        """Returns the index that `end_change` puts in place."""
+        return Index(self._worktree).copied_to(self._coming)
+
+    def keep_files(self, coming: Mapping[str, bytes]) -> None:
+        """Before they are given these texts."""
+        self._journal.keep(coming)
+
+    @contextmanager
+    def lending(self, paths: Sequence[str]) -> Iterator[None]:
+        """While another program may write anything to these files."""
+        self._journal.keep(dict.fromkeys(paths))
+        yield
+        self._journal.keep({path: system.read_bytes(self._worktree.file(path)) for path in paths})
+
+    def end_change(self) -> None:
+        system.replace(self._coming, self._index)
 
     def settle(self, *, is_committed: bool = False) -> None:
         """Takes back what `install` did, unless the commit was made. It may be run again."""
@@ -133,6 +156,9 @@ class IndexLock:
         if _holder(self._worktree) == self._name:
             try:
                 self.settle()
+                if os.path.exists(self._coming):
+                    self._stop_git()
+                    self._journal.put_back()
             finally:
                 system.remove(f"{self._index}.lock")
 

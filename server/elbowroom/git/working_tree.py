@@ -124,10 +124,10 @@ def ignored(root: str, paths: Sequence[str], *, even_if_tracked: bool = False) -
     return {path[2:] for path in fields(output)}
 
 
-def attributes(root: str, paths: Sequence[str]) -> dict[str, dict[str, str]]:
+def attributes(root: str, paths: Sequence[str], *more: str) -> dict[str, dict[str, str]]:
     """For each path, the attributes that bear on a merge, where they are specified."""
     names = b"".join(os.fsencode(path) + b"\0" for path in paths)
-    parts = fields(git(root, "check-attr", "-z", "--stdin", *_ATTRIBUTES, stdin=names))
+    parts = fields(git(root, "check-attr", "-z", "--stdin", *_ATTRIBUTES, *more, stdin=names))
     found: dict[str, dict[str, str]] = {path: {} for path in paths}
     for path, name, value in zip(parts[0::3], parts[1::3], parts[2::3], strict=True):
         if value != "unspecified":

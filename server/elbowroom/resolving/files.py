@@ -1,5 +1,6 @@
 """Gives one unmerged path an outcome, from its three stages and its attributes."""
 
+import os
 import re
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -7,9 +8,12 @@ from typing import NamedTuple
 from elbowroom.git import diff
 from elbowroom.resolving import lock_files, resolver
 from elbowroom.resolving.regions import Texts
-from elbowroom.resolving.resolver import LEFT, PROPOSED, RESOLVED
+from elbowroom.resolving.resolver import LEFT, PROPOSED, RESOLVED, Resolution
+from elbowroom.text import is_binary, split_lines
 
+NAME_TAKEN = "one side renamed a file to this name, which the other also took"
 _MARKER_SIZE = 7
+_WIDER = 1000  # than any row of equals signs in a text
 _LINK, _SUBMODULE = "120000", "160000"
 _AS_TEXT = ("set", "text", "union")  # values of the attribute `merge`
 
@@ -49,13 +53,15 @@ def settle(
     attributes: Mapping[str, str],
     *,
     labels: tuple[str, str] = ("ours", "theirs"),
+    base_label: str | None = None,
     algorithm: str = diff.HISTOGRAM,
 ) -> Settled:
     """`attributes` are as `git check-attr` gives them, without the unspecified ones.
 
     A file that is left has a text, with markers, only if some of its conflicts were settled.
+    With a `base_label`, those show the base too, as in git's style zdiff3.
     """
-    if reason := _why_not(stages, attributes, labels):
+    if reason := why_not_by_lines(stages, attributes, labels):
         return Settled(LEFT, reason=reason)
     if (mode := _mode(stages)) is None:
         return Settled(LEFT, reason="both sides added it, and only one made it executable")
@@ -63,18 +69,43 @@ def settle(
         return Settled(LEFT, None, mode, "it is a lock file, which only its tool can merge", True)
     size = marker_size(attributes)
     if any(re.search(rb"(?m)^<{%d} \S+:" % (size + 1), side) for side in stages.texts[1:]):
-        return Settled(LEFT, reason="one side renamed a file to a name that the other also took")
+        return Settled(LEFT, reason=NAME_TAKEN)
+    width = size if base_label is None else size + _WIDER
     found = resolver.resolve(
-        path, *stages.texts, labels=labels, marker_size=size, algorithm=algorithm
+        path, *stages.texts, labels=labels, marker_size=width, algorithm=algorithm
     )
     if found.outcome != LEFT and not found.conflicts:
         return Settled(LEFT, reason="its lines merge, so git stopped at its name or its folder")
     if all(each.outcome == LEFT for each in found.conflicts):
         return Settled(LEFT, reason=found.reason)
+    if found.outcome == LEFT and base_label is not None:
+        return Settled(
+            LEFT, _with_base(found, stages.texts[0], base_label, size), mode, found.reason
+        )
     return Settled(found.outcome, found.text, mode, found.reason)
 
 
-def _why_not(stages: Stages, attributes: Mapping[str, str], labels: tuple[str, str]) -> str | None:
+def _with_base(found: Resolution, base: bytes, label: str, size: int) -> bytes:
+    """Adds the base's lines to each conflict, and cuts the widened markers down to `size`."""
+    lines = split_lines(base)
+    spans = (each.lines[0] for each in found.conflicts if each.outcome == LEFT)
+
+    def marker(match: re.Match[bytes]) -> bytes:
+        sign, end = match[1], match[2] or b""
+        if sign != b"=":
+            return sign * size + end
+        span = next(spans)
+        shown = b"".join(lines[span.start : span.stop])
+        shown += end if shown and not shown.endswith(b"\n") else b""
+        return b"|" * size + b" " + os.fsencode(label) + end + shown + sign * size + end
+
+    return re.sub(rb"([<=>])\1{%d}(\r?\n)?" % (size + _WIDER - 1), marker, found.text or b"")
+
+
+def why_not_by_lines(
+    stages: Stages, attributes: Mapping[str, str], labels: tuple[str, str] = ("ours", "theirs")
+) -> str | None:
+    """None for a conflict between the lines of two ordinary files."""
     base, ours, theirs = stages
     modes = {each.mode for each in stages if each}
     if _SUBMODULE in modes:
@@ -94,7 +125,7 @@ def _why_not(stages: Stages, attributes: Mapping[str, str], labels: tuple[str, s
         return f"it has its own merge driver, {driver}"
     if (name := attributes.get("filter", "unset")) not in ("set", "unset"):
         return f"it is stored through the filter {name}"
-    return None
+    return "it is a binary file" if any(map(is_binary, stages.texts)) else None
 
 
 def _mode(stages: Stages) -> str | None:
@@ -103,7 +134,15 @@ def _mode(stages: Stages) -> str | None:
     return ours if theirs in (base, ours) else theirs if ours == base else None
 
 
-def settle_lock(root: str, path: str, stages: Stages, others: Mapping[str, str]) -> Settled:
+def settle_lock(
+    root: str,
+    path: str,
+    stages: Stages,
+    others: Mapping[str, str],
+    *,
+    started: lock_files.Started | None = None,
+    is_dry_run: bool = False,
+) -> Settled:
     """Runs the tool of a lock file in `root`, a checkout that holds the rest of the merge.
 
     `others` has the outcome of each other unmerged path. The checkout ends up as it was.
@@ -111,10 +150,11 @@ def settle_lock(root: str, path: str, stages: Stages, others: Mapping[str, str])
     try:
         manifests = {each: others[each] for each in lock_files.manifests_among(others, path)}
         if waiting := [each for each, outcome in manifests.items() if outcome == LEFT]:
-            return Settled(
-                LEFT, reason=f"it is a lock file, and {waiting[0]} must be settled first"
-            )
-        text, doubt = lock_files.merge(root, path, stages.texts)
+            raise lock_files.NotLockedError(f"it is a lock file, and waits for {waiting[0]}")
+        lock_files.check(root, path, stages.texts)
+        text, doubt = (
+            (None, "") if is_dry_run else lock_files.merge(root, path, stages.texts, started)
+        )
     except lock_files.NotLockedError as error:
         return Settled(LEFT, reason=str(error))
     if proposed := [each for each, outcome in manifests.items() if outcome == PROPOSED]:

@@ -1,0 +1,1 @@
+"""`resolve`: settles the conflicts of a worktree in which git has stopped."""
