@@ -38,7 +38,9 @@ sys.exit(parser.run(["tidy", "--yes"]))
 def test_killed_at_any_step_the_next_run_finishes_and_undo_brings_all_back(app, done):
     tip, steps = done.git("rev-parse", "HEAD"), 0
     app.git("config", "branch.done.description", "Finished")
-    while status := subprocess.run([sys.executable, "-c", KILLER, str(steps)], cwd=app.root).returncode:
+    while status := subprocess.run(
+        [sys.executable, "-c", KILLER, str(steps)], cwd=app.root
+    ).returncode:
         assert status == -9
         assert not done.root.exists() or done.git("status", "--porcelain") == ""
         if steps % 2:
@@ -172,4 +174,4 @@ def test_nobody_hears_of_a_loss(app):
     assert lead.run("elbowroom tidy --yes") == SILENCE
     assert branches(app) == ["main"]
     assert lead.prompt() == SILENCE
-    assert json.loads(app.run("rescue", "--json").stdout) == []
+    assert json.loads(app.run("rescue", "--json").stdout)["rescues"] == []

@@ -1,7 +1,6 @@
 """Which agent, if any, started this process from its shell. Otherwise it is the person's."""
 
 import os
-import re
 from collections.abc import Mapping, Sequence
 
 from elbowroom.checkpoints import calls
@@ -16,18 +15,10 @@ from elbowroom.peers.peers import Peer
 from elbowroom.store.space import Space
 from elbowroom.system import origin, processes
 
-_PROGRAM = re.compile(r"(^|[/\\])elbowroom(\.exe)?$")
-
 
 def expect_notes(call: ToolCall, script: Script) -> None:
     """Notes the words of our own commands, which alone tell an editor's agent from its person."""
-    expected = [
-        command.words[at + 1 :]
-        for command in script.commands
-        if "note" in command.words or "commit" in command.words
-        for at, word in enumerate(command.words)
-        if _PROGRAM.search(word)
-    ]
+    expected = [own.arguments for own in script.own_commands() if own.verb in ("note", "commit")]
     if expected:
         state.NOTE_COMMANDS.put(call.room.space, call.peer.id, (call.command_id, expected))
 

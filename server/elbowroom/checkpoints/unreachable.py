@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from elbowroom.authorship import commit_copies
 from elbowroom.authorship.credits import Credit
 from elbowroom.git import refs
-from elbowroom.merge import copies
+from elbowroom.merge import copies, landed
 from elbowroom.repo import default_branch
 from elbowroom.repo.room import Room
 
@@ -23,6 +23,8 @@ def without(
     if (here := room.head(room.here)).tip and f"refs/heads/{here.branch}" not in dropped:
         targets.append(here.tip)
     for target in dict.fromkeys(targets if commits else ()):
+        if landed.as_a_copy(room.git, commits[0], target):
+            return {}
         copied = copies.absorbed(room.git, commits[0], target)
         if copied and copied.commit == commits[0]:
             return {}

@@ -81,5 +81,3 @@ def restore_branch(root: str, branch: str, tip: str, settings: Sequence[Sequence
 def restore_worktree(root: str, folder: str, branch: str | None, tip: str) -> None:
     detach = [] if branch else ["--detach"]
     git(root, "worktree", "add", "--quiet", *detach, "--", folder, branch or tip)
-    if not branch:
-        git(folder, "update-ref", "-m", RESTORED, "HEAD", tip)

@@ -107,4 +107,4 @@ def _makes_a_commit(move: HeadMove) -> bool:
     if " onto " in subject and action.endswith(("(finish)", "finished")):
         return not subject.endswith(move.commit)
     is_merge = action.startswith(("merge", "pull", "commit (merge)"))
-    return move.message == removing.RESTORED or (history.makes_a_commit(move) and not is_merge)
+    return action == removing.RESTORED or (history.makes_a_commit(move) and not is_merge)

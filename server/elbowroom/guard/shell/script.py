@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 
 from elbowroom import limits, system
 from elbowroom.errors import GitError
-from elbowroom.guard.shell import cmdlets, file_commands, options, parse
+from elbowroom.guard.shell import cmdlets, file_commands, own_commands, parse
 from elbowroom.guard.shell.affected_files import AffectedFiles, How
 from elbowroom.guard.shell.git_commands import SWITCH, GitCommand, GitStep, Step
+from elbowroom.guard.shell.own_commands import Deeds, OwnCommand
 from elbowroom.guard.shell.parse import Command
 from elbowroom.guard.shell.words import UNKNOWN, resolve
 from elbowroom.repo.room import Room
@@ -40,6 +41,9 @@ class Script:
     def destroys(self) -> bool:
         drops_refs = any(each.step is Step.DROP_REF for each in self.steps)
         return drops_refs or any(each.how.destroys for each in self.files)
+
+    def own_commands(self) -> list[OwnCommand]:
+        return list(filter(None, map(own_commands.find, self.commands)))
 
     def removed_folders(self) -> dict[str, str]:
         """Those that it removes whole, each with the command's name."""
@@ -125,8 +129,8 @@ def _add(room: Room, script: Script, command: Command, aliases_left: int) -> Non
         script.runs_unknown = True  # its profile may do anything
         for inner in cmdlets.commands_in(line, command.folder, room.here.root):
             _add(room, script, inner, aliases_left - 1)
-    elif (given := _own_commit(command)) is not None:
-        _add_own_commit(script, command, given)
+    elif own := own_commands.find(command):
+        _add_own(script, command, own)
     elif not file_commands.only_reads(command):
         known = file_commands.affected_by(command)
         script.files += known or []
@@ -135,41 +139,36 @@ def _add(room: Room, script: Script, command: Command, aliases_left: int) -> Non
         script.runs_unknown |= known is None or is_open_ended
 
 
-def _add_git(script: Script, command: GitCommand) -> None:
-    if command.only_reads:
-        return
-    verbs = [command.verb]
-    for effect in command.effects():
+def _add_git(script: Script, git: GitCommand) -> None:
+    if not git.only_reads:
+        deeds = Deeds((git.verb,), tuple(git.effects()), git.brings_commits, not git.is_understood)
+        _add_deeds(script, git.folder, deeds)
+
+
+def _add_deeds(script: Script, folder: str, deeds: Deeds) -> None:
+    verbs = list(deeds.git_verbs)
+    for effect in deeds.effects:
         if isinstance(effect, GitStep):
             verbs += [SWITCH] if effect.step is Step.SWITCH else []
             script.steps.append(effect._replace(follows_writes=script.could_write))
         else:
             script.files.append(effect)
-    script.folders.append(command.folder)
-    script.git_verbs = list(dict.fromkeys([*script.git_verbs, *verbs]))
-    script.brings_commits |= command.brings_commits
-    script.runs_unknown |= not command.is_understood
-
-
-def _own_commit(command: Command) -> options.Options | None:
-    """The options of `elbowroom commit`, if it is that."""
-    program, *words = command.words
-    if program.startswith("python") and words[:1] == ["-m"]:
-        program, *words = words[1:] or [""]
-    if program != "elbowroom":
-        return None
-    given = options.read(words, ("-C", "-m", "--message", "--as"))
-    return given if given.operands[:1] == ["commit"] else None
-
-
-def _add_own_commit(script: Script, command: Command, given: options.Options) -> None:
-    """It takes nobody else's lines. A dry run needs an open call too, to know who runs it."""
-    folder = resolve(command.folder, given.value("-C") or ".")
-    folder = command.folder if folder == UNKNOWN else folder
     script.folders.append(folder)
-    if not given.has("--dry-run", "-h", "--help"):
-        script.steps.append(GitStep("elbowroom commit", Step.COMMIT, folder))
-        script.git_verbs = list(dict.fromkeys([*script.git_verbs, "commit"]))
+    script.git_verbs = list(dict.fromkeys([*script.git_verbs, *verbs]))
+    script.brings_commits |= deeds.brings_commits
+    script.runs_unknown |= deeds.runs_unknown
+
+
+def _add_own(script: Script, command: Command, own: OwnCommand) -> None:
+    try:
+        deeds = own_commands.deeds_of(own)
+    except GitError as error:
+        script.problem, deeds = script.problem or str(error), Deeds(runs_unknown=True)
+    if own.is_wrapped:
+        script.folders.append(command.folder)
+        script.runs_unknown = True
+    if not deeds.only_reads:
+        _add_deeds(script, own.folder, deeds)
 
 
 def _inputs(commands: list[Command]) -> set[str]:

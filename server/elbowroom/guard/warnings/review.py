@@ -4,7 +4,6 @@ A prompt, a commit or a move of the default branch makes a review due. It runs a
 a hook whose text the host passes on, so that what the agent hears is fresh.
 """
 
-import os
 from collections.abc import Sequence
 from functools import partial
 
@@ -22,7 +21,6 @@ from elbowroom.repo import default_branch
 from elbowroom.text import one_line
 
 _TRIES = 2  # a slow git must not cost a wait at every hook
-_OUR_PROGRAM = ("elbowroom", "elbowroom.exe")
 
 
 def make_due(call: ToolCall, worktrees: Sequence[str] = ()) -> None:
@@ -37,14 +35,7 @@ def make_due_if_commits(call: ToolCall, script: Script) -> None:
 
 
 def commits(script: Script) -> bool:
-    return "commit" in script.git_verbs or any(_is_our_commit(c.words) for c in script.commands)
-
-
-def _is_our_commit(words: Sequence[str]) -> bool:
-    return any(
-        os.path.basename(word) in _OUR_PROGRAM and "commit" in words[at + 1 :]
-        for at, word in enumerate(words)
-    )
+    return "commit" in (*script.git_verbs, *(own.verb for own in script.own_commands()))
 
 
 def tell_if_due(call: ToolCall) -> bool:
