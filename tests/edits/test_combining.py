@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+from elbowroom.editor import taking
 from elbowroom.edits.combining import combine
 from elbowroom.text import split_lines
 
@@ -27,6 +28,16 @@ def lines(words):
         ("two2 three", "Y two three", "Y two2 three", None, []),
         ("one m a two three", "one a b two three", "one m a b two three", None, []),
         ("ONE two2 three", "ONE two three", "ONE two2 three", None, []),
+        # Both changed a line in the same way.
+        ("one two2 m three", "one two2 t three", "one two2 m t three", None, []),
+        ("one m two2 three", "one t two2 three", "one m t two2 three", None, []),
+        ("one m two2 n three", "one t two2 u three", "one m t two2 n u three", None, []),
+        ("one two2 m three", "one t two2 three", "one t two2 m three", None, []),
+        ("one X m three", "one X t three", "one X m t three", None, []),
+        ("one X Y m three", "one X Y t three", "one X Y m t three", None, []),
+        ("one X two3 three", "one X t three", "one X two3 t three", None, []),
+        ("one1 m two2 n three", "one1 t two2 u three", "one1 m t two2 n u three", None, []),
+        ("X two2 m three", "X two3 three", "X two3 m three", "X two2 two3 m three", [1]),
     ],
 )
 def test_their_lines_come_in_and_mine_stay(mine, theirs, taken, both, replaced):
@@ -87,3 +98,35 @@ def test_no_choice_drops_a_line_that_only_i_changed():
             assert set(result) & set(base) == set(mine) & set(theirs), case
         assert combine(base, found.taken, theirs).taken == found.taken, case
         assert combine(base, found.both, theirs).both == found.both, case
+
+
+def test_lines_stay_on_their_side_of_one_that_both_changed_alike():
+    chance = random.Random(2)
+    for _ in range(600):
+        base = [b"%032x\n" % chance.getrandbits(128) for _ in range(chance.randrange(1, 6))]
+        shared = [chance.choice([line, line[:-1] + b" # both\n"]) for line in base]
+        (mine, _), (theirs, _) = (changed(shared, chance, mark) for mark in (b"I", b"THEY"))
+        found, case = combine(base, mine, theirs), (base, mine, theirs)
+        assert set(mine) - set(shared) <= set(found.both), case
+        for result in (found.taken, found.both):
+            assert len(set(result)) == len(result), case
+            for side in (mine, theirs):
+                order = [line for line in side if line in result]
+                assert [line for line in result if line in side] == order, case
+
+
+@pytest.mark.parametrize("path", ["notes.md", "plain"])
+def test_the_resolver_drops_no_line_that_only_i_changed(path):
+    chance = random.Random(3)
+    for _ in range(60):
+        base = [b"%032x\n" % chance.getrandbits(128) for _ in range(chance.randrange(7))]
+        (mine, my_sources), (theirs, _) = (changed(base, chance, mark) for mark in (b"I", b"THEY"))
+        dispute = taking.Dispute(path, mine, 0, len(mine), base, theirs)
+        offer = taking.by_syntax(dispute, taking.by_lines(dispute))
+        only_mine = {line for line, origin in my_sources.items() if not origin or origin in theirs}
+        named = {mine[number - 1] for number in offer.replaced}
+        for edits, due in ((offer.taken, only_mine - named), (offer.both, only_mine)):
+            result = list(mine)
+            for start, end, text in reversed(edits):
+                result[start:end] = split_lines(text.encode())
+            assert due <= set(result), (base, mine, theirs)

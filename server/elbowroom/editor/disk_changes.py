@@ -26,6 +26,7 @@ from elbowroom.text import as_plain_text, line_numbers
 
 _BASES = 4
 _BYTES_COMPARED = 400
+_BYTES_RESOLVED = 200_000  # this runs at each keystroke
 
 
 class DiskChange(NamedTuple):
@@ -110,7 +111,11 @@ class DiskChanges:
         base = min(reversed(followed.bases), key=lambda each: _distance(each, mine))
         if same_text(base, disk):
             return
-        offer = taking.offer(taking.lines_in(base), taking.lines_in(mine), taking.lines_in(disk))
+        old, own, new = map(taking.lines_in, (base, mine, disk))
+        dispute = taking.Dispute(path, own, 0, len(own), old, new)
+        offer = taking.by_lines(dispute)
+        if offer and (offer.meets or offer.replaced) and len(mine + disk) <= _BYTES_RESOLVED:
+            offer = taking.by_syntax(dispute, offer)
         if offer and offer.taken:
             followed.found = (base, offer)
         elif offer:

@@ -40,6 +40,7 @@ class _Side(NamedTuple):
 def combine(base: Lines, mine: Lines, theirs: Lines) -> Combined:
     """The lines keep their ends. Theirs get the kind that mine have."""
     old, own, other = map(_bare, (base, mine, theirs))
+    old = _with_shared_changes(old, own, other)
     my_hunks, their_hunks = changes(old, own), changes(old, other)
     present = [hunk for hunk in their_hunks if _is_present(hunk, other, my_hunks, own)]
     missing = sorted(set(their_hunks) - set(present))
@@ -67,10 +68,12 @@ def combine(base: Lines, mine: Lines, theirs: Lines) -> Combined:
         # Where they only deleted, a line that resembles nothing is more likely one that I added.
         rivals = {n for n in kept if (is_theirs and n in rewrites) or (coming and n in stand_ins)}
         staying = [n for n in kept if n not in rivals]
-        unlike = [n for n in kept if n not in rivals or own[n] not in coming]
-        replaced += [n for n in unlike if n in rivals]
+        twins = {n for n in rivals if own[n] in coming}
+        if twins and staying and min(twins) < staying[-1]:  # no line is moved above its twin
+            staying, rivals = kept, set()
+        replaced += sorted(rivals - twins)
         meets |= bool(staying and coming)
-        for result, numbers in ((taken, staying), (both, unlike)):
+        for result, numbers in ((taken, staying), (both, kept)):
             shared = _overlap([own[n] for n in numbers], coming)
             result += [*(mine[n] for n in numbers), *(line + ending for line in coming[shared:])]
     is_open = _is_open(theirs if _is_open(mine) == _is_open(base) else mine)
@@ -79,6 +82,45 @@ def combine(base: Lines, mine: Lines, theirs: Lines) -> Combined:
 
 def changes(old: Lines, new: Lines) -> list[Hunk]:
     return linediff.between(list(map(crc32, old)), list(map(crc32, new)))
+
+
+def _with_shared_changes(old: Lines, own: Lines, other: Lines) -> list[bytes]:
+    """The base with what both sides rewrote alike. Their other lines then keep to its sides."""
+    their_hunks, result, done = changes(old, other), list[bytes](), 0
+    for mine in changes(old, own):
+        for theirs in _touching(mine, their_hunks):
+            start, end = max(mine.start, theirs.start), min(mine.end, theirs.end)
+            if start >= end:
+                continue
+            new = own[mine.new_start : mine.new_end]
+            for shared, is_last in _shared_runs(new, other[theirs.new_start : theirs.new_end]):
+                if rewritten := _rewritten(old, range(max(start, done), end), shared, is_last):
+                    result += [*old[done : rewritten.start], *shared]
+                    done = rewritten.stop
+    return [*result, *old[done:]]
+
+
+def _shared_runs(one: Lines, other: Lines) -> Iterator[tuple[Lines, bool]]:
+    """Yields each run of lines that both have, and whether `one` ends with it."""
+    start = 0
+    for hunk in [*changes(one, other), Hunk(len(one), len(one), 0, 0)]:
+        if start < hunk.start:
+            yield one[start : hunk.start], hunk.start == len(one)
+        start = hunk.end
+
+
+def _rewritten(old: Lines, among: range, new: Lines, is_last: bool) -> range:
+    """The old lines that these were made from: those like them, or else those in their place."""
+    if pairs := _alike(old, new, Hunk(among.start, among.stop, 0, len(new))):
+        return range(pairs[0][0], pairs[-1][0] + 1)
+    if not _has_words(new):
+        return range(0)
+    return among[-len(new) :] if is_last else among[: len(new)]
+
+
+def _has_words(lines: Lines) -> bool:
+    """False for a brace or a blank line, which two sides can share by chance."""
+    return bool(re.search(rb"\w", b"".join(lines)))
 
 
 def _bare(lines: Lines) -> list[bytes]:
@@ -122,7 +164,7 @@ def _overlap(own: Lines, coming: Lines) -> int:
     """How many of their first lines mine end with, as when they went on after I took some."""
     for size in range(min(len(own), len(coming)), 0, -1):
         if own[-size] == coming[0] and own[-size:] == coming[:size]:
-            return size if re.search(rb"\w", b"".join(coming[:size])) else 0  # not just a brace
+            return size if _has_words(coming[:size]) else 0
     return 0
 
 
