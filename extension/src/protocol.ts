@@ -37,7 +37,7 @@ export interface Peer {
 
 export interface Collision {
   kind: string;
-  /** Only a warning collides. */
+  /** Only a warning calls for action. */
   severity: "warning" | "notice" | "info";
   /** Its kind, in words for the user. */
   label: string;
@@ -47,6 +47,8 @@ export interface Collision {
   ranges: [number, number][];
   peer: Pick<Peer, "id" | "name" | "branch" | "worktree">;
   message: string;
+  /** A conflict that `elbowroom resolve` would settle. It collides, but is no warning. */
+  resolvable?: true;
   /** The other side's part in a break. A file that they deleted or moved has no line. */
   theirs?: { path: string; line: number | null };
   /** My worktree that it is in. */

@@ -147,15 +147,17 @@ function withoutRepository({ worktrees, peers, outcome, left_out }: Report): Sta
 function runningStatus(report: Report, isNew: boolean): Status {
   const { peers, collisions, outcome, reasons, left_out } = report;
   const urgent = collisions.filter(isUrgent);
+  const resolvable = collisions.filter((each) => each.resolvable);
   const needsGuidance = isNew && isAlone(report) && outcome === "clear";
   const text = [
     `$(organization) Elbowroom: ${count(peers.length, "peer")}`,
-    outcome === "collides" ? `$(warning) ${count(urgent.length, "collision")}` : "",
+    urgent.length ? `$(warning) ${count(urgent.length, "collision")}` : "",
+    resolvable.length ? `$(git-merge) ${resolvable.length} resolvable` : "",
     needsGuidance ? "$(rocket) get started" : uncheckedWords(reasons.filter((each) => !isSyncBehind(each))),
     reasons.some(isSyncBehind) ? "$(sync-ignored) sync is behind" : "",
   ];
   const paragraphs = [
-    urgent.map((each) => joined(homeLabel(report, each.home), `${location(each)}: ${each.message}`)),
+    [...urgent, ...resolvable].map((each) => joined(homeLabel(report, each.home), `${location(each)}: ${each.message}`)),
     reasons.map(({ cause, message }) => (cause === "error" ? `Could not check: ${message}` : message)),
     left_out.map(({ message }) => message),
     peers.map((peer) => joined(`${peer.name} (${whereabouts(peer, report)})`, peer.wait ?? "", peer.doing)),
@@ -188,8 +190,8 @@ function isMyOperation({ cause, worktree }: Omission): boolean {
 }
 
 /** One unchecked file or a lagging sync can last all day, so they get words and no colour. */
-function alarmOf({ outcome, reasons }: Report): Status["alarm"] {
-  if (outcome === "collides") {
+function alarmOf({ collisions, reasons }: Report): Status["alarm"] {
+  if (collisions.some(isUrgent)) {
     return "warning";
   }
   if (reasons.some(({ cause }) => cause === "error")) {

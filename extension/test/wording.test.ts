@@ -92,3 +92,12 @@ test("a window without a repository does not look as if it were checked", () => 
   assert.match(mixed.text, /0 peers$/);
   assert.match(mixed.tooltip, /app is not a git repository/);
 });
+
+test("a resolvable conflict is counted apart, and raises no alarm", () => {
+  const hint = collision({ severity: "info", resolvable: true, message: "Carry on." });
+  assert.deepEqual(status(running({ outcome: "collides", collisions: [hint] })), {
+    text: "$(organization) Elbowroom: 0 peers  $(git-merge) 1 resolvable",
+    tooltip: "auth.py:12-14: Carry on.",
+    alarm: undefined,
+  });
+});

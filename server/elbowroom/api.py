@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, Self
 
 from elbowroom.agents import shell_caller
-from elbowroom.collisions import queries
+from elbowroom.collisions import queries, resolvable
 from elbowroom.collisions.check import Check
 from elbowroom.collisions.report import Outcome, Why
 from elbowroom.errors import ElbowroomError
@@ -56,6 +56,7 @@ class Collision:
     ranges: list[tuple[int, int]]
     peer: str
     message: str
+    resolvable: bool = False  # a conflict that `elbowroom resolve` would settle
 
 
 @dataclass(frozen=True)
@@ -198,8 +199,8 @@ class Client:
         return Report(
             found.outcome.value,
             [
-                Collision(each.kind, each.path, list(each.ranges), each.peer.name, each.message)
-                for each in found.collisions
+                Collision(c.kind, c.path, list(c.ranges), c.peer.name, c.message, c.resolvable)
+                for c in resolvable.among(room, found.collisions)
             ],
             [Omission(**each.as_json()) for each in found.reasons],
             [Omission(**each.as_json()) for each in found.left_out],

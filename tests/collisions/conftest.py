@@ -10,7 +10,7 @@ from elbowroom.repo.room import Room
 from support.repos import GIT
 
 TOOLS = Path(__file__).resolve().parents[2] / ".tools"
-NOT_OF_THE_ENGINE = ("test_asked_paths", "test_messages", "test_outcome")
+NOT_OF_THE_ENGINE = ("test_asked_paths", "test_messages", "test_outcome", "test_resolvable")
 
 
 def pytest_generate_tests(metafunc):

@@ -7,7 +7,7 @@ from argparse import Namespace
 from collections.abc import Sequence
 
 from elbowroom.cli.parser import ERROR
-from elbowroom.collisions import matrix, queries, whole_repository, wording
+from elbowroom.collisions import matrix, queries, resolvable, whole_repository, wording
 from elbowroom.collisions.check import Check
 from elbowroom.collisions.report import Outcome, Report
 from elbowroom.collisions.whole_repository import WholeRepository
@@ -33,7 +33,7 @@ def check(arguments: Namespace) -> int:
         )
     else:
         report = Check(room, against=arguments.against).everything()
-    show(room, report, None, as_json=arguments.json)
+    show(room, resolvable.in_report(room, report), None, as_json=arguments.json)
     # Only a failure is an error: as a pre-commit hook, this must let a merge be concluded.
     return 1 if report.outcome is Outcome.COLLIDES else ERROR if report.problems else 0
 

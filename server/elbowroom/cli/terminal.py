@@ -145,9 +145,11 @@ def _collisions(report: Report, parts: Sequence[Part]) -> Iterator[RenderableTyp
 
 
 def _collision(collision: Collision, margin: int, with_quote: bool) -> Iterator[RenderableType]:
-    colour = "bold yellow" if collision.is_news else "dim"
-    yield _Indented(Text.assemble((collision.kind, colour), " ", (collision.place, "bold")), margin)
-    yield _Indented(Text(collision.message), margin + 2)
+    colour = "cyan" if collision.resolvable else "bold yellow" if collision.is_news else "dim"
+    mark = (" (resolvable)" * collision.resolvable, colour)
+    heading = Text.assemble((collision.kind, colour), " ", (collision.place, "bold"), mark)
+    yield _Indented(heading, margin)
+    yield _Indented(Text(collision.explained), margin + 2)
     if collision.kind == kinds.CONFLICT and with_quote:
         for line in quoting.their_change(collision, None, 8):
             style = {"+": "green", "-": "red"}.get(line[:1], "dim")

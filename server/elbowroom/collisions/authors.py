@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from elbowroom.authorship import ledgers, lines
 from elbowroom.authorship.ledgers import Ledger
-from elbowroom.collisions.model import Collision, Party
+from elbowroom.collisions.model import Collision, Party, Sides
 from elbowroom.collisions.overlaps import as_collision
 from elbowroom.collisions.participants import Participants
 from elbowroom.errors import SpaceError
@@ -78,7 +78,7 @@ def named(participants: Participants, side: Side, overlaps: list[Overlap]) -> li
             if party:
                 collision = as_collision(overlap._replace(their_hunks=own), party)
                 found.append(collision._replace(overlap=overlap))
-    return found
+    return [each._replace(sides=Sides(participants.me, side)) for each in found]
 
 
 def of_lines(

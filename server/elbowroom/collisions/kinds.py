@@ -15,7 +15,7 @@ THEIRS_ONLY = "theirs-only"  # no collision yet, but worth knowing before an edi
 
 
 class Appearance(NamedTuple):
-    severity: Literal["warning", "notice", "info", "none"]  # only a warning collides
+    severity: Literal["warning", "notice", "info", "none"]  # only a warning calls for action
     sign: str  # where there is no room for words
     label: str
     noun: str = ""  # for counting, as in "2 breaks"
@@ -30,12 +30,6 @@ APPEARANCES = {
     BRANCH: Appearance("notice", "=", "same branch", "shared branch"),
     SHARED_FILE: Appearance("info", "≈", "merges cleanly", "shared file"),
 }
+RESOLVABLE = Appearance("info", "+", "resolvable conflict", "resolvable conflict")
 WARNINGS = tuple(kind for kind, look in APPEARANCES.items() if look.severity == "warning")
 OF_MERGES = (CONFLICT, BREAKS)  # an agent is told of these, and never refused for them
-
-
-def appearance_as_json(kind: str, *, undecided: bool) -> dict[str, str]:
-    """The severity and label of one collision. If `undecided`, it is not known to merge."""
-    if undecided:
-        return {"severity": "notice", "label": "not checked"}
-    return {"severity": APPEARANCES[kind].severity, "label": APPEARANCES[kind].label}

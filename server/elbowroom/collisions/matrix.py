@@ -6,6 +6,7 @@ from copy import copy
 from pathlib import PurePath
 from typing import NamedTuple
 
+from elbowroom.collisions import resolvable
 from elbowroom.collisions.check import Check
 from elbowroom.collisions.report import Report
 from elbowroom.errors import ElbowroomError
@@ -74,6 +75,6 @@ def short_names(folders: Collection[str]) -> dict[str, str]:
 def _checked(room: Room, worktree: Worktree) -> Report:
     """One worktree's report. A failure goes into it, so that it hides no other worktree."""
     try:
-        return Check(room, worktree=worktree).everything()
+        return resolvable.in_report(room, Check(room, worktree=worktree).everything())
     except ElbowroomError as error:
         return Report(problems=[str(error)])

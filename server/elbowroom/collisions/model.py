@@ -3,15 +3,19 @@
 import os
 import zlib
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from elbowroom.authorship.credits import Author
 from elbowroom.breaks.model import Break
 from elbowroom.collisions import kinds
 from elbowroom.git.diff import Hunk
+from elbowroom.merge.sides import Side
 from elbowroom.merge.three_way import Overlap
 from elbowroom.peers.peers import Peer
 from elbowroom.text import Range, listing, one_line
+
+_CARRY_ON = "Carry on: `elbowroom resolve` or `elbowroom land` will keep both changes."
 
 
 class Party(NamedTuple):
@@ -74,6 +78,14 @@ class TheirPlace(NamedTuple):
         return one_line(self.path) + line + (" (unsaved)" if self.is_unsaved else "")
 
 
+@dataclass(frozen=True)
+class Sides:
+    """Those that a check compared. Each check makes them anew, so they make no collision differ."""
+
+    mine: Side = field(compare=False)
+    theirs: Side = field(compare=False)
+
+
 class Collision(NamedTuple):
     kind: str
     path: str | None
@@ -85,6 +97,8 @@ class Collision(NamedTuple):
     needs_trial: bool = False  # a quick check does not find it
     broken: Break | None = None  # the first of the breaks that it stands for
     their_places: Sequence[TheirPlace] = ()  # of a break
+    sides: Sides | None = None  # of an overlap on this machine
+    resolvable: bool = False  # a conflict that `resolve` would settle; see `resolvable.among`
 
     def as_json(self) -> dict[str, Any]:
         peer = {key: getattr(self.peer, key) for key in ("id", "name", "branch", "worktree")}
@@ -97,7 +111,19 @@ class Collision(NamedTuple):
         }
         for place in self.their_places[:1]:
             found["theirs"] = {"path": place.path, "line": place.line}
-        return found | ({"unchecked": True} if self.undecided else {})
+        flags = {"unchecked": self.undecided, "resolvable": self.resolvable}
+        return found | {name: True for name, is_set in flags.items() if is_set}
+
+    def appearance_as_json(self) -> dict[str, str]:
+        if self.undecided:
+            return {"severity": "notice", "label": "not checked"}
+        look = kinds.RESOLVABLE if self.resolvable else kinds.APPEARANCES[self.kind]
+        return {"severity": look.severity, "label": look.label}
+
+    @property
+    def explained(self) -> str:
+        """Its message for a person."""
+        return f"{self.message} {_CARRY_ON}" if self.resolvable else self.message
 
     @property
     def place(self) -> str:

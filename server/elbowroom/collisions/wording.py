@@ -113,14 +113,17 @@ def within(limit: int, sections: Sequence[tuple[str, Sequence[str]]]) -> str:
     return "\n".join(result)
 
 
-def tally(found: Iterable[Collision]) -> str:
+def tally(found: Sequence[Collision]) -> str:
     """A shared file counts once, however many share it."""
     distinct = {
         each.path if each.kind == kinds.SHARED_FILE else number: each.kind
         for number, each in enumerate(found)
     }
     counted = Counter(distinct.values())
-    return ", ".join(count(many, kinds.APPEARANCES[kind].noun) for kind, many in counted.items())
+    words = {kind: count(many, kinds.APPEARANCES[kind].noun) for kind, many in counted.items()}
+    if resolvable := sum(each.resolvable for each in found):
+        words[kinds.CONFLICT] += f" ({resolvable} resolvable)"
+    return ", ".join(words.values())
 
 
 def as_data(

@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Callable
 
-from elbowroom.collisions import omissions
+from elbowroom.collisions import omissions, resolvable
 from elbowroom.collisions.check import Check
 from elbowroom.collisions.report import Report
 from elbowroom.editor.window import Window
@@ -59,13 +59,14 @@ class BackgroundCheck:
     def _check(self) -> None:
         try:
             check = Check(self._window.room, self._window.peer, against=self._window.against)
-            report, uncommitted = check.everything(), check.changed_here()
+            report = resolvable.in_report(self._window.room, check.everything())
+            uncommitted = check.changed_here()
             needs = check.dependencies().values()
             self.depends_on = {path for each in needs for path in each.files}
         except Exception as error:
             log.exception("the background check failed")
             report, uncommitted = Report(problems=[f"internal error: {error!r}"]), {}
-        without_texts = [collision._replace(overlap=None) for collision in report.collisions]
+        without_texts = [each._replace(overlap=None, sides=None) for each in report.collisions]
         report = report._replace(collisions=without_texts)
         if (report, uncommitted) != (self.report, self.uncommitted):
             self.report, self.uncommitted = report, uncommitted

@@ -34,6 +34,10 @@ class Mark(NamedTuple):
             return False
         return self.hunk in their_hunks(found.overlap)
 
+    @property
+    def is_in_the_way(self) -> bool:
+        return self.clashes and not (self.collision and self.collision.resolvable)
+
 
 def elsewhere(room: Room, others: Sequence[Presence], found: Sequence[Collision]) -> list[Mark]:
     live, changes = {each.peer.id: each.peer for each in others}, {}

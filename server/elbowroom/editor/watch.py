@@ -19,6 +19,7 @@ from elbowroom.editor import marks
 from elbowroom.editor.alerts import Alerts
 from elbowroom.editor.background_check import BackgroundCheck
 from elbowroom.editor.disk_changes import DiskChange, DiskChanges
+from elbowroom.editor.hints import Hints
 from elbowroom.editor.window import Window
 from elbowroom.errors import ElbowroomError
 from elbowroom.git import working_tree
@@ -52,6 +53,7 @@ class Watch:
         self._remote_revisions: dict[str, str] = {}
         self._room = window.room
         self._background = BackgroundCheck(window, wake)
+        self._hints = Hints(window.room, wake)
         self._space_problem: str | None = None
         self._space_version: object = None
         self._last_background: object = None
@@ -137,6 +139,13 @@ class Watch:
 
     def refresh(self, edited: bool) -> list[str] | None:
         """Returns the documents that were checked again, or None if nothing at all has changed."""
+        late = self._hints.take_late()
+        changed = [path for path in late if late[path] != self.findings[path]]
+        self.findings |= late
+        checked = self._check_if_due(edited)
+        return [*changed, *(checked or ())] if changed else checked
+
+    def _check_if_due(self, edited: bool) -> list[str] | None:
         due = time.monotonic() >= self._next_look
         if edited or due:
             self.window.share()
@@ -158,6 +167,7 @@ class Watch:
 
     def stop(self) -> None:
         self._background.stop()
+        self._hints.stop()
         self.window.leave()
 
     def _look_at_disk(self) -> None:
@@ -285,18 +295,18 @@ class Watch:
         for closed in self.findings.keys() - inputs.keys():
             del self.findings[closed], self._document_reports[closed]
             self._needs.pop(closed, None)
+            self._hints.forget(closed)
         if stale:
             # A quick check misses what lies in no line, such as a renamed folder.
             found = [collision for path in stale for collision in known.get(path, ())]
             is_hidden = any(each.needs_trial or not each.ranges for each in found)
             report, needed = self.window.check(stale, quick=not (deleted or is_hidden))
             for path in stale:
-                self.findings[path] = [
-                    c for c in (*report.collisions, *report.changes) if c.path == path
-                ]
-                self.findings[path] += _of_moved_file(known.get(path, ()), self.findings[path])
+                found = [c for c in (*report.collisions, *report.changes) if c.path == path]
+                found += _of_moved_file(known.get(path, ()), found)
                 if change := self.disk_changes.get(path):
-                    self.findings[path] = change.added_to(self.findings[path], writing)
+                    found = change.added_to(found, writing)
+                self.findings[path] = self._hints.marked(path, found, self.findings.get(path, ()))
                 self._document_reports[path] = Report((), report.problems, report.omissions)
                 self._note_needs(path, needed.get(path, Dependencies()))
         self._background.set_alert(any(each.alters for each in self._needs.values()))

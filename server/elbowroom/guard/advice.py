@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 
-from elbowroom.collisions import kinds, wording
+from elbowroom.collisions import kinds, resolvable, wording
 from elbowroom.collisions.model import Collision, Party
 from elbowroom.errors import SpaceError
 from elbowroom.guard.tool_call import ToolCall
@@ -14,6 +14,8 @@ from elbowroom.repo.room import Room
 from elbowroom.text import listing
 
 _ASKING = re.compile(r", or (?:ask|agree)[^.]* with leave_note")
+_KEEPS_BOTH = "when git stops there, `elbowroom resolve` keeps both changes"
+_PLACES_NAMED = 12
 
 
 def present(call: ToolCall) -> dict[str, str]:
@@ -38,10 +40,17 @@ def to_ask(given: Collection[str], names: Sequence[str]) -> list[str]:
 
 
 def for_collisions(room: Room, found: Sequence[Collision]) -> list[str]:
-    """Returns one piece of advice for each kind."""
-    live = peers.live(room.space) if found else []
-    askable = wording.advice(each for each in found if _can_be_asked(room, each.peer, live))
-    return [each if each in askable else without_its_author(each) for each in wording.advice(found)]
+    """Returns one piece of advice for each kind, and one for the conflicts that are resolvable."""
+    found = resolvable.among(room, found)
+    pressing = [each for each in found if not each.resolvable]
+    live = peers.live(room.space) if pressing else []
+    askable = wording.advice(each for each in pressing if _can_be_asked(room, each.peer, live))
+    given = [one if one in askable else without_its_author(one) for one in wording.advice(pressing)]
+    if not (places := [f"{c.place} with {c.peer.name}" for c in found if c.resolvable]):
+        return given
+    if not given:
+        return [f"Carry on: {_KEEPS_BOTH}."]
+    return [f"Carry on in {listing(places, _PLACES_NAMED)}: {_KEEPS_BOTH}. For the rest:", *given]
 
 
 def _can_be_asked(room: Room, party: Party, live: Sequence[Peer]) -> bool:

@@ -15,6 +15,7 @@ SOURCE = "elbowroom"
 UNCHECKED = "unchecked"
 _MOST_RANGES = 200
 _MOST_LINKS = 10
+_LEVELS = types.DiagnosticSeverity
 
 
 def of_document(view: View, document: Document, problems: Sequence[str]) -> list[types.Diagnostic]:
@@ -24,10 +25,9 @@ def of_document(view: View, document: Document, problems: Sequence[str]) -> list
         lines: Range,
         code: str,
         message: str,
+        severity: types.DiagnosticSeverity,
         links: Sequence[types.DiagnosticRelatedInformation] = (),
     ) -> types.Diagnostic:
-        levels = types.DiagnosticSeverity
-        severity = levels.Information if code == UNCHECKED else levels.Warning
         return types.Diagnostic(
             view.positions.range_of(lines),
             message,
@@ -35,6 +35,7 @@ def of_document(view: View, document: Document, problems: Sequence[str]) -> list
             code,
             source=SOURCE,
             related_information=links or None,
+            data={"resolvable": True} if severity is _LEVELS.Hint else None,
         )
 
     warnings = [(each, _message(view, each)) for each in found if each.kind in WARNINGS]
@@ -45,10 +46,14 @@ def of_document(view: View, document: Document, problems: Sequence[str]) -> list
         if document.unreadable:
             unchecked.append(f"Unsaved changes are not checked: this file {document.unreadable}.")
     return [
-        diagnostic(lines, collision.kind, message, _links(view, collision))
+        diagnostic(lines, collision.kind, message, _level(collision), _links(view, collision))
         for collision, message in warnings
         for lines in collision.ranges[:_MOST_RANGES] or [(1, 1)]
-    ] + [diagnostic((1, 1), UNCHECKED, message) for message in unchecked]
+    ] + [diagnostic((1, 1), UNCHECKED, message, _LEVELS.Information) for message in unchecked]
+
+
+def _level(collision: Collision) -> types.DiagnosticSeverity:
+    return _LEVELS.Hint if collision.resolvable else _LEVELS.Warning
 
 
 def _message(view: View, collision: Collision) -> str:
@@ -58,7 +63,7 @@ def _message(view: View, collision: Collision) -> str:
     """
     if taking.has_their_lines(collision, view.data):
         return f"{collision.message} You have their lines already: when git asks, keep your side."
-    return collision.message
+    return collision.explained
 
 
 def _links(view: View, collision: Collision) -> list[types.DiagnosticRelatedInformation]:

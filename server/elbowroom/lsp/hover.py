@@ -97,7 +97,8 @@ def _change(view: View, change: Mark) -> str:
         overlap is None and "in this worktree",
         moment and _ago(moment),
         overlap and overlap.theirs and overlap.theirs.unsaved_by and "unsaved",
-        change.clashes and "**conflicts with yours**",
+        change.is_in_the_way and "**conflicts with yours**",
+        change.clashes and not change.is_in_the_way and "resolvable conflict with yours",
     ]
     parts = [" · ".join(fact for fact in facts if isinstance(fact, str) and fact)]
     if party.doing:

@@ -7,7 +7,7 @@ from typing import Any
 
 from pygls import uris
 
-from elbowroom.collisions import kinds, matrix, omissions
+from elbowroom.collisions import matrix, omissions
 from elbowroom.collisions.model import Collision
 from elbowroom.collisions.report import WHILE_TYPING, Report, Why
 from elbowroom.editor.watch import Watch
@@ -109,8 +109,8 @@ def _lists(
         "peers": others,
         "collisions": [
             each.as_json()
-            | kinds.appearance_as_json(each.kind, undecided=each.undecided)
-            | {"uri": uri(each.path), "home": root}
+            | each.appearance_as_json()
+            | {"message": each.explained, "uri": uri(each.path), "home": root}
             for each in collisions
         ],
         "behind": list(filter(None, [watch.sync_lag])),

@@ -38,7 +38,7 @@ class View(NamedTuple):
                 "range": self.positions.range_of(change.lines),
                 "peer": change.party.name,
                 "colour": colour_of(change.party.name),
-                "conflict": change.clashes,
+                "conflict": change.is_in_the_way,
             }
             for change in self.changes
         ]

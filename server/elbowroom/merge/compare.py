@@ -121,7 +121,8 @@ class Comparison:
                 elif overlap.outcome == CONFLICT and self._needs_rebase(shared, overlap, milder):
                     settled.append(self._after_rebase(shared, overlap, milder))
                 elif milder:
-                    found.append(milder)
+                    is_more = overlap.has_more_at_stake or id_of(milder.base) != id_of(overlap.base)
+                    found.append(milder._replace(has_more_at_stake=is_more))
         return found + settled
 
     def _needs_rebase(self, shared: Rewritten, overlap: Overlap, milder: Overlap | None) -> bool:

@@ -66,6 +66,7 @@ class Overlap(NamedTuple):
     my_hunks: Sequence[Hunk] = ()
     their_hunks: Sequence[Hunk] = ()
     clashes: Sequence[Clash] = ()
+    has_more_at_stake: bool = False  # besides its clashes: a mode, or git would use another base
 
 
 def merge(
@@ -108,12 +109,14 @@ def merge(
             for p in theirs
             if p not in mine
         ]
-    return [
-        each._replace(outcome=CONFLICT, cause=Cause.MODE)
-        if each.origin in at_odds and each.outcome != CONFLICT
-        else each
-        for each in _compare_lines(room, me, overlaps)
-    ]
+    judged = _compare_lines(room, me, overlaps)
+    return [_with_mode_at_odds(each) if each.origin in at_odds else each for each in judged]
+
+
+def _with_mode_at_odds(overlap: Overlap) -> Overlap:
+    if overlap.outcome == CONFLICT:
+        return overlap._replace(has_more_at_stake=True)
+    return overlap._replace(outcome=CONFLICT, cause=Cause.MODE)
 
 
 def _is_file(version: Version | None) -> bool:

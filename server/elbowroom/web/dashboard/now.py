@@ -115,7 +115,8 @@ def _pointer(pointer: grid.Pointer) -> dict[str, Any]:
 
 def _listed(collision: Collision, row: grid.Column, column: grid.Column) -> dict[str, Any]:
     return collision.as_json() | {
-        **kinds.appearance_as_json(collision.kind, undecided=collision.undecided),
+        **collision.appearance_as_json(),
+        "message": collision.explained,
         "place": collision.place,
         "their_change": quoting.their_change(collision, None, _QUOTED_LINES),
         "uncommitted_in": grid.uncommitted_in(collision, row, column),
