@@ -23,7 +23,9 @@ def stamps(folder):
 def test_the_json_the_text_and_the_exit_codes(app):
     a_day_of_work(app)
     done = app.run("plan", "--json", "checkout", "rewrite", "fix-login", "docs", "rename")
-    assert (done.returncode, json.loads(done.stdout)) == (
+    made = json.loads(done.stdout)
+    assert made.pop("land")["command"] == "elbowroom land checkout rewrite fix-login docs rename"
+    assert (done.returncode, made) == (
         1,
         {
             "into": "main",
@@ -46,7 +48,8 @@ def test_the_json_the_text_and_the_exit_codes(app):
         },
     )
     done = app.run("plan", "docs")
-    assert (done.returncode, done.stdout.splitlines()[-1]) == (0, "  git merge --no-edit docs")
+    assert done.returncode == 0
+    assert done.stdout.endswith("--no-edit docs\n\nTo land in one step:\n  elbowroom land docs\n")
     done = app.run("plan", "--json", "--", "--nothing")
     assert (done.returncode, done.stdout) == (2, "")
     assert "no branch or commit named `--nothing`" in done.stderr

@@ -14,7 +14,16 @@ from typing import NamedTuple
 
 from elbowroom import system
 from elbowroom.errors import GitError
-from elbowroom.git import borrowing, branches, config_sources, installation, objects, private_folder
+from elbowroom.git import (
+    blobs,
+    borrowing,
+    branches,
+    config_sources,
+    installation,
+    objects,
+    private_folder,
+)
+from elbowroom.git.committing import IndexEntry
 from elbowroom.git.run import NO_INDEX, fields, git
 from elbowroom.system import origin
 
@@ -36,6 +45,7 @@ _SETTINGS = (
 )
 _TREE, _SUBMODULE = "040000", "160000"
 _ATTRIBUTES = ".gitattributes"
+_NOT_OF_TEXT = re.compile(r"(?m)^CONFLICT ?\((?!contents?\)|add/add\))")
 
 
 class Merged(NamedTuple):
@@ -44,11 +54,17 @@ class Merged(NamedTuple):
 
 
 class Unmerged(NamedTuple):
-    """Git may yet settle the last two in the user's own repository."""
-
     conflicts: list[str]
-    with_driver: list[str]
+    with_driver: list[str]  # git may yet settle these and the next in the user's own repository
     submodules: list[str]
+    stages: dict[str, dict[int, IndexEntry]]  # 1 is the base, 2 ours and 3 theirs
+    tree: str | None  # the rest of the merge; None if git stopped at more than files' contents
+
+
+class _Attempt(NamedTuple):
+    tree: str
+    entries: list[str] | None = None  # those that git left unmerged; None if it did not stop
+    said: str = ""
 
 
 @contextmanager
@@ -93,6 +109,7 @@ class MergeStore:
         self._attribute_files: set[str] = set()
         self._attributes_vary = False
         self._attributes_of: str | None = None
+        self._known_attributes: dict[str, dict[str, str]] = {}
         self.has_submodules = False
         self.graph = branches.graph(view, tips)
         self._copy(tips)
@@ -155,17 +172,62 @@ class MergeStore:
 
     def merge(self, ours: str, theirs: str) -> Merged | Unmerged:
         merge = self._in_files if self._needs_files else self._in_memory
-        tree, stages = merge(ours, theirs)
-        if tree is None:
-            return self._sorted_out(stages)
-        made = self._git("commit-tree", "-m", "Merge", "-p", ours, "-p", theirs, tree)
+        tree, entries, said = merge(ours, theirs)
+        if entries is None:
+            return self.commit(tree, ours, theirs)
+        return self._sorted_out(entries, None if _NOT_OF_TEXT.search(said) else tree)
+
+    def commit(self, tree: str, *parents: str) -> Merged:
+        made = self._git("commit-tree", "-m", "Merge", *(f"-p{each}" for each in parents), tree)
         return Merged(made.decode().strip(), tree)
+
+    def texts(self, ids: Sequence[str]) -> dict[str, bytes]:
+        return blobs.read(f"{self.view}/.git", ids)
+
+    def with_files(self, tree: str, files: Mapping[str, tuple[str, bytes]]) -> str:
+        """Returns the tree with this mode and text at each path. It needs no index."""
+        rows = {row.partition("\t")[2]: row for row in fields(self._git("ls-tree", "-z", tree))}
+        below: dict[str, dict[str, tuple[str, bytes]]] = {}
+        for path, (mode, text) in files.items():
+            name, _, rest = path.partition("/")
+            if rest:
+                below.setdefault(name, {})[rest] = mode, text
+            else:
+                blob = self._git("hash-object", "-w", "--no-filters", "--stdin", stdin=text)
+                rows[name] = f"{mode} blob {blob.decode().strip()}\t{name}"
+        for name, inner in below.items():
+            folder = self.with_files(rows[name].split()[2], inner)
+            rows[name] = f"{_TREE} tree {folder}\t{name}"
+        listing = b"".join(os.fsencode(row) + b"\0" for row in rows.values())
+        return self._git("mktree", "-z", "--missing", stdin=listing).decode().strip()
+
+    def attributes(self, ours: str, paths: Sequence[str]) -> dict[str, dict[str, str]]:
+        """Those that a merge into this commit obeys, where they are specified."""
+        known = {} if self._attributes_vary else self._known_attributes
+        if new := [path for path in paths if path not in known]:
+            if self._needs_files:
+                self._check_out(ours)
+            else:
+                self._write_attributes(ours)
+            names = b"".join(os.fsencode(path) + b"\0" for path in new)
+            parts = fields(self._git("check-attr", "-z", "--stdin", "--all", stdin=names))
+            known |= {path: {} for path in new}
+            for path, name, value in zip(parts[0::3], parts[1::3], parts[2::3], strict=True):
+                known[path][name] = value
+        return {path: known[path] for path in paths}
+
+    def pack(self, trees: Sequence[str]) -> bytes:
+        """What these trees hold that the merged commits do not."""
+        old = self._git("rev-parse", *(f"{c}^{{tree}}" for c in self.graph.merged)).decode().split()
+        names = "".join([*(f"{each}\n" for each in trees), *(f"^{each}\n" for each in old)])
+        env = private_folder.environment(self.view)
+        listed = git(self.view, "rev-list", "--objects", "--stdin", stdin=names.encode(), env=env)
+        return git(self.view, "pack-objects", "-q", "--window=0", "--stdout", stdin=listed, env=env)
 
     def checkout(self, commit: str) -> AbstractContextManager[str]:
         return borrowing.checkout(self._lenders, commit)
 
-    def _in_memory(self, ours: str, theirs: str) -> tuple[str | None, list[str]]:
-        """The tree, or else the entries that git left unmerged."""
+    def _in_memory(self, ours: str, theirs: str) -> _Attempt:
         self._write_attributes(ours)
         options = []
         algorithm = self._settings.get("diff.algorithm")
@@ -176,19 +238,27 @@ class MergeStore:
         if not parts:
             raise GitError("git's merge failed, and named no conflict")
         # Messages follow an empty field, and only after a conflict, which may have no entry.
-        return (None, parts[1 : parts.index("")]) if "" in parts else (parts[0], [])
+        if "" not in parts:
+            return _Attempt(parts[0])
+        end = parts.index("")
+        return _Attempt(parts[0], parts[1:end], "\n".join(parts[end:]))
 
-    def _in_files(self, ours: str, theirs: str) -> tuple[str | None, list[str]]:
-        self._git("update-ref", "--no-deref", "HEAD", ours)
+    def _check_out(self, commit: str) -> None:
+        self._git("update-ref", "--no-deref", "HEAD", commit)
         self._git("reset", "-q", "--hard")
         self._git("clean", "-ffdxq")
-        try:
-            self._git("merge", "-q", "--no-commit", "--no-ff", "--no-stat", theirs)
-        except GitError:
-            if not os.path.exists(f"{self._folder}/.git/MERGE_HEAD"):
-                raise
-            return None, fields(self._git("ls-files", "-z", "--unmerged"))
-        return self._git("write-tree").decode().strip(), []
+
+    def _in_files(self, ours: str, theirs: str) -> _Attempt:
+        self._check_out(ours)
+        command = ("merge", "--no-commit", "--no-ff", "--no-stat", theirs)
+        said = os.fsdecode(self._git(*command, accept=(0, 1)))
+        entries = fields(self._git("ls-files", "-z", "--unmerged"))
+        has_stopped = bool(entries) or "Automatic merge failed" in said
+        if entries:  # a tree cannot hold them, so it gets what git left in their files
+            self._git("add", "--update")
+        return _Attempt(
+            self._git("write-tree").decode().strip(), entries if has_stopped else None, said
+        )
 
     def _write_attributes(self, commit: str) -> None:
         """A merge obeys those that are checked out."""
@@ -207,16 +277,20 @@ class MergeStore:
         os.unlink(f"{self._folder}/.git/index")
         self._attributes_of = commit
 
-    def _sorted_out(self, entries: Sequence[str]) -> Unmerged:
-        modes: dict[str, dict[str, str]] = {}
+    def _sorted_out(self, entries: Sequence[str], tree: str | None) -> Unmerged:
+        stages: dict[str, dict[int, IndexEntry]] = {}
         for entry in entries:
             about, _, path = entry.partition("\t")
-            modes.setdefault(_without_label(path), {})[about[-1]] = about[:6]
-        both = {path: {of.get("2", ""), of.get("3", "")} for path, of in modes.items()}
+            mode, blob, stage = about.split()
+            stages.setdefault(_without_label(path), {})[int(stage)] = IndexEntry(mode, blob)
+        both = {
+            path: {of[n].mode if n in of else "" for n in (2, 3)} for path, of in stages.items()
+        }
         submodules = [path for path in both if both[path] == {_SUBMODULE}]
         files = [path for path in both if all(mode.startswith("100") for mode in both[path])]
         driven = self._with_driver(files)
-        return Unmerged(sorted(modes.keys() - {*driven, *submodules}), driven, submodules)
+        conflicts = sorted(stages.keys() - {*driven, *submodules})
+        return Unmerged(conflicts, driven, submodules, stages, tree)
 
     def _with_driver(self, paths: Sequence[str]) -> list[str]:
         if not paths or not any(key.endswith(".driver") for key in self._settings):

@@ -1,9 +1,11 @@
 """Which commits the user's refs lead to. Those of other tools, such as Jujutsu, do not count."""
 
-from collections.abc import Collection, Sequence
+import os
+from collections.abc import Collection, Mapping, Sequence
 
 from elbowroom import limits
 from elbowroom.git import branches
+from elbowroom.git.new_commits import as_user
 from elbowroom.git.repository import HEADS, REMOTES
 from elbowroom.git.run import git
 
@@ -41,3 +43,15 @@ def left_behind(root: str, branch: str, old: str) -> list[str]:
 def create_branch(root: str, name: str, commit: str) -> None:
     """Fails if there is one of that name."""
     git(root, "branch", "--no-track", "--", name, commit)
+
+
+def move(root: str, ref: str, old: str, new: str, why: str, env: Mapping[str, str]) -> None:
+    """Fails unless the ref is still at `old`."""
+    as_user(root, "update-ref", "-m", why, ref, new, old, env=env)
+
+
+def checked_out_in(root: str, ref: str) -> list[str]:
+    """The folders of the worktrees that are on a branch, also those that cannot be seen."""
+    listing = os.fsdecode(git(root, "worktree", "list", "--porcelain"))
+    entries = (entry.split("\n") for entry in listing.split("\n\n"))
+    return [rows[0].removeprefix("worktree ") for rows in entries if f"branch {ref}" in rows]

@@ -66,7 +66,7 @@ class Candidates:
                 cause = (
                     f"{default_branch.SETTING} names `{one_line(default.missing)}`, which is gone"
                 )
-            raise ElbowroomError(f"{cause}; name the branch to merge into with `plan --into REF`")
+            raise ElbowroomError(f"{cause}; name the branch to merge into with `--into REF`")
         into, *others = default.copies
         for other in others[:1]:
             if behind := branches.commits_ahead(self._root, other.tip, into.tip):

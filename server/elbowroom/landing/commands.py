@@ -1,4 +1,4 @@
-"""The git commands that carry a plan out. They are only ever printed."""
+"""The commands that carry a plan out. They are only ever printed."""
 
 import shlex
 from collections.abc import Sequence
@@ -38,3 +38,17 @@ def of(room: Room, found: Candidates, order: Sequence[str], typed_in: str | None
     shell_is_in = find_worktree(system.canonical(typed_in)) if typed_in else None
     git = ["git"] if shell_is_in and shell_is_in.root == root else ["git", "-C", root]
     return [shlex.join([*git, *step]) for step in steps] if order else []
+
+
+def of_land(
+    room: Room, names: Sequence[str], into: str | None, test: str | None, typed_in: str | None
+) -> list[str]:
+    """The arguments with which `elbowroom` lands the same branches. They show the test."""
+    shell_is_in = find_worktree(system.canonical(typed_in)) if typed_in else None
+    place = [] if shell_is_in and shell_is_in.root == room.here.root else ["-C", room.here.root]
+    options = []
+    for flag, value in (("--into", into), ("--test", test)):
+        if value:
+            options += [f"{flag}={value}"] if value.startswith("-") else [flag, value]
+    ending = ["--"] * any(name.startswith("-") for name in names)
+    return [*place, "land", *options, *ending, *names]

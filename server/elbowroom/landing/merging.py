@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import closing
+from copy import copy
 from functools import cache
 
 from elbowroom.breaks.model import Break, Gap
@@ -12,6 +13,7 @@ from elbowroom.errors import ElbowroomError, GitError
 from elbowroom.git.merge_store import Merged, MergeStore, Unmerged
 from elbowroom.git.repository import Head
 from elbowroom.landing.model import BREAKS, CONFLICT, UNCHECKED, Candidate, Obstacle, Progress
+from elbowroom.landing.settling import Settler
 from elbowroom.merge.compare import Comparison
 from elbowroom.merge.sides import Side
 from elbowroom.repo.room import Room
@@ -36,9 +38,20 @@ class Landing:
         with closing((room := Room(store.view, read_only=True)).space):
             self._room = room.for_one_check()
         self.start = store.start(into.tip)
-        self._merged, self._judged = cache(self._merge), cache(self._judge)
+        self._by_git, self._breaks = cache(self._merge), cache(self._seek_breaks)
+        self._settler: Settler | None = None
         self._searches: dict[str, Search] = {}
-        self.merges_made = 0
+        self._tried: set[tuple[str, str]] = set()
+
+    @property
+    def merges_made(self) -> int:
+        return len(self._tried)
+
+    def settling(self, settler: Settler, start: Merged) -> "Landing":
+        """A twin that settles conflicts. What git has merged for one serves both."""
+        twin = copy(self)
+        twin._settler, twin.start, twin._tried = settler, start, set()
+        return twin
 
     def of(self, sequence: Sequence[str], *, seek_breaks: bool = True) -> Merged | Obstacle:
         """The last merge, or what stopped the first branch that did not land."""
@@ -49,29 +62,39 @@ class Landing:
                 reached = step(reached.commit, name)
         return reached
 
-    def _merge(self, commit: str, name: str) -> Merged | Obstacle:
-        self.merges_made += 1
-        self._progress(f"Trial merge {self.merges_made}: {name}")
+    def _merge(self, commit: str, name: str) -> Merged | Unmerged | Obstacle:
         try:
-            merged = self._store.merge(commit, self._branches[name].tip)
+            return self._store.merge(commit, self._branches[name].tip)
         except GitError as error:
             return _unchecked(error)
-        return _obstacle(merged) if isinstance(merged, Unmerged) else merged
 
-    def _judge(self, commit: str, name: str) -> Merged | Obstacle:
-        if isinstance(merged := self._merged(commit, name), Obstacle):
-            return merged
+    def _merged(self, commit: str, name: str) -> Merged | Obstacle:
+        if (commit, name) not in self._tried:
+            self._tried.add((commit, name))
+            self._progress(f"Trial merge {self.merges_made}: {name}")
+        if not isinstance(found := self._by_git(commit, name), Unmerged):
+            return found
+        if not self._settler or not found.conflicts:
+            return _obstacle(found)
         try:
-            return self._breaks(commit, self._branches[name]) or merged
-        except ElbowroomError as error:
+            settled = self._settler.settle(commit, self._branches[name], found)
+        except GitError as error:
             return _unchecked(error)
+        return settled or _obstacle(found._replace(conflicts=[]))
 
-    def _breaks(self, commit: str, branch: Candidate) -> Obstacle | None:
-        room = self._room
+    def _judged(self, commit: str, name: str) -> Merged | Obstacle:
+        merged = self._merged(commit, name)
+        return merged if isinstance(merged, Obstacle) else self._breaks(commit, name) or merged
+
+    def _seek_breaks(self, commit: str, name: str) -> Obstacle | None:
+        room, branch = self._room, self._branches[name]
         mine, landed = (Side(room, Head(tip, None)) for tip in (branch.tip, commit))
         search = self._searches.setdefault(branch.name, Search(room, mine, None, quick=False))
-        # All of each side counts, as the branch must fit what it inherits too.
-        found, gaps = search.against(Comparison(room, mine, landed, (), ()))
+        try:
+            # All of each side counts, as the branch must fit what it inherits too.
+            found, gaps = search.against(Comparison(room, mine, landed, (), ()))
+        except ElbowroomError as error:
+            return _unchecked(error)
         if not found:
             return _not_searched(gaps) if gaps else None
         paths = {place.path for each in found for place in (each.mine, each.theirs)}

@@ -1,5 +1,6 @@
 """A merge plan, and what it says of each branch."""
 
+import shlex
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
@@ -30,6 +31,47 @@ class Obstacle(NamedTuple):
     details: Sequence[str] = ()  # the breaks, the end of the test's output, or why it is unchecked
     rivals: Sequence[str] = ()
     is_inherited: bool = False  # from the rivals, on which the branch is stacked
+    needs_test: bool = False  # it has a proposed resolution, and no test could confirm that
+
+
+class Settlement(NamedTuple):
+    """The files in which a branch's conflicts are settled."""
+
+    resolved: Sequence[str] = ()
+    proposed: Sequence[str] = ()
+    to_lock: Sequence[str] = ()  # lock files whose tool has yet to run
+
+    def as_json(self) -> dict[str, Sequence[str]]:
+        return {key: paths for key, paths in self._asdict().items() if paths}
+
+
+class Forecast(NamedTuple):
+    """What `land` would do, as far as can be said without running the project's programs."""
+
+    plan: "Plan"
+    more: Sequence[str]  # the branches in its order that plain git does not merge
+    arguments: Sequence[str]  # of `elbowroom`
+    test: str | None
+
+    @property
+    def command(self) -> str:
+        return shlex.join(["elbowroom", *self.arguments])
+
+    @property
+    def needs_test(self) -> list[str]:
+        return [name for name, each in self.plan.blocked.items() if each.needs_test]
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "command": self.command,
+            "arguments": self.arguments,
+            "test": self.test,
+            "order": self.plan.order,
+            "more": self.more,
+            "settled": {name: each.as_json() for name, each in self.plan.settled.items()},
+            "needs_test": self.needs_test,
+            "held": self.plan.held,
+        }
 
 
 class Plan(NamedTuple):
@@ -42,6 +84,9 @@ class Plan(NamedTuple):
     commands: Sequence[str]
     notes: Sequence[str]
     was_tested: bool
+    settled: Mapping[str, Settlement]  # of the branches in the order that had conflicts
+    held: Mapping[str, str]  # why `land` skips each of these, though it has something to merge
+    land: Forecast | None = None
 
     @property
     def blocked(self) -> dict[str, Obstacle]:
@@ -59,6 +104,7 @@ class Plan(NamedTuple):
             ],
             "skipped": self.skipped,
             "notes": self.notes,
+            "land": self.land and self.land.as_json(),
         }
         return {
             "into": self.into,

@@ -18,6 +18,7 @@ from elbowroom.text.redaction.events import masked
 FILE_EDIT = "file_edit"
 OVERWROTE = "conflict_detected"
 DECISION = "decision"
+LANDED, LANDING_UNDONE = "landed", "landing_undone"
 # The records of a handover. They are read only by those who ask for them by name.
 TURN_ACTIONS = TURN_PROMPT, TURN_COMMIT, TURN_STOP = "turn_prompt", "turn_commit", "turn_stop"
 

@@ -59,12 +59,23 @@ def _feedback(content: Content) -> list[str]:
     return ["feedback", _field(content, "user_response", 20), note and f"- {note}"]
 
 
+def _landing(verb: str) -> Callable[[Content], list[str]]:
+    def gist(content: Content) -> list[str]:
+        names = content.get("branches")
+        listed = ", ".join(map(str, names)) if isinstance(names, list) else ""
+        return [verb, one_line(listed, 50), "on", _field(content, "into", 30)]
+
+    return gist
+
+
 _GISTS: dict[str, Callable[[Content], list[str]]] = {
     "cmd_run": _command,
     "file_edit": _edit,
     "decision": lambda content: ["decided", _said(content, "decision", 50)],
     "test_result": _test,
     "feedback": _feedback,
+    "landed": _landing("landed"),
+    "landing_undone": _landing("undid the landing of"),
     "turn_prompt": lambda content: ["was asked", _said(content, "prompt", 50)],
     "turn_commit": lambda content: ["committed", _said(content, "subject", 50)],
     "turn_stop": lambda content: ["stopped", _said(content, "message", 50)],
