@@ -144,6 +144,11 @@ def test_files_are_written_as_git_checks_them_out(root, attributes, settings, en
     assert repo.git("status", "--porcelain") == "M  a.py"
 
 
+def test_one_sides_new_line_ends_meet_the_others_edit(root):
+    repo = merging(root, {"make.bat": ("a\nb\n", "a\r\nb\r\n", "a\nc\n")})
+    assert (outcomes(repo), repo.read("make.bat")) == ({"make.bat": "resolved"}, "a\r\nc\r\n")
+
+
 def test_what_is_not_a_conflict_of_lines_is_left_with_its_reason(root):
     long = "".join(f"import m{n}\n" for n in range(20))
     files = dict.fromkeys(("driver.py", "never.py", "lfs.py", "run.py"), RESOLVABLE)
@@ -186,6 +191,14 @@ def test_what_is_not_a_conflict_of_lines_is_left_with_its_reason(root):
     assert state(repo)[1] == before | {repo / "run.py": RESOLVED.encode()}
 
 
+def test_a_file_that_git_moved_after_its_folder_is_left(root):
+    base, ours, theirs = (each + GAP for each in RESOLVABLE)
+    files = {"a.py": (base, ours, None), "old/a.py": (None, None, theirs)}
+    files |= {"old/b.txt": ("b\n", None, "b\n"), "new/b.txt": (None, "b\n", None)}
+    repo = merging(root, files)
+    assert resolve(repo) == {"new/a.py": ("left", "git moved it here, after its folder")}
+
+
 def test_a_result_with_a_break_is_left(root):
     old, new, keep = (f"def {name}():\n    return '{name}'\n" for name in ("old", "new", "keep"))
     files = {
@@ -216,13 +229,25 @@ def test_lines_stay_their_authors_and_nothing_is_lost(root):
     author, other = Hooked(repo), Hooked(repo, "gemini")
     author.write("a.py", RESOLVABLE[2])
     author.run("git stash && git checkout main && git stash pop")
-    assert other.run("elbowroom resolve") == ("", "")
+    assert "claude-1" in other.run("elbowroom resolve").refusal
+    assert not other.run("elbowroom resolve").refusal
     assert repo.read("a.py") == RESOLVED
     assert json.loads(repo.run("rescue", "--json").stdout)["rescues"] == []
     versions = json.loads(repo.run("rescue", "a.py", "--all", "--json").stdout)["rescues"]
     assert any("<<<<<<<" in repo.run("rescue", each["id"]).stdout for each in versions)
     assert repo.run("commit", "--dry-run", "--as", "gemini-1").returncode == 1
     assert "a.py" in repo.run("commit", "--dry-run", "--as", "claude-1").stdout
+
+
+@pytest.mark.parametrize("joint", ["\n", "; "])
+def test_a_line_made_from_two_commits_is_no_persons_work(root, joint):
+    repo = diverged(root, {"a.py": RESOLVABLE, "b.py": PROPOSABLE})
+    agent = Hooked(repo)
+    for command in f"git merge theirs{joint}elbowroom resolve".splitlines():
+        agent.run(command)
+    assert "b=1, c=2" in repo.read("b.py")
+    assert agent.run("git merge --abort") == ("", "")
+    assert repo.read("b.py") == PROPOSABLE[1]
 
 
 def test_a_held_index_or_a_full_disk_changes_nothing(root, monkeypatch, capsys):

@@ -74,9 +74,10 @@ def settle(
     found = resolver.resolve(
         path, *stages.texts, labels=labels, marker_size=width, algorithm=algorithm
     )
-    if found.outcome != LEFT and not found.conflicts:
+    has_new_ends = len({b"\r\n" in text for text in stages.texts}) > 1  # so every line conflicts
+    if found.outcome != LEFT and not (found.conflicts or has_new_ends):
         return Settled(LEFT, reason="its lines merge, so git stopped at its name or its folder")
-    if all(each.outcome == LEFT for each in found.conflicts):
+    if found.outcome == LEFT and all(each.outcome == LEFT for each in found.conflicts):
         return Settled(LEFT, reason=found.reason)
     if found.outcome == LEFT and base_label is not None:
         return Settled(

@@ -2,16 +2,15 @@
 
 import os
 import posixpath
-from collections.abc import Collection, Mapping, Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from typing import NamedTuple
 
 from elbowroom import limits, system
-from elbowroom.authorship.credits import Author
 from elbowroom.breaks.work import may_break
-from elbowroom.checkpoints import effects, reported
+from elbowroom.checkpoints import effects
 from elbowroom.committing import selection
-from elbowroom.committing.stopped import doubts, markers
+from elbowroom.committing.stopped import crediting, doubts, markers
 from elbowroom.committing.stopped.earlier import Earlier
 from elbowroom.committing.stopped.markers import Labels
 from elbowroom.errors import ElbowroomError
@@ -29,7 +28,6 @@ from elbowroom.system import git_paths, whole_files
 from elbowroom.text import one_line
 
 _SUBMODULE = "160000"
-_NOBODY = Author("", "resolve", None, peers.AGENT)
 
 
 class Result(NamedTuple):
@@ -44,7 +42,7 @@ def resolve(room: Room, names: Sequence[str], *, is_dry_run: bool = False) -> Re
     with ExitStack() as stack:
         stack.enter_context(git_commit.on_interruption(_unwind))
         written: set[str] = set()
-        stack.callback(_record, room, written)  # last, when a failure has put the files back
+        stack.callback(crediting.record, room, written)  # after any putting back
         lock = None if is_dry_run else stack.enter_context(index_lock.held(room.here))
         stop = _Stop(room, names)
         stop.settle_texts()
@@ -57,16 +55,6 @@ def resolve(room: Room, names: Sequence[str], *, is_dry_run: bool = False) -> Re
 
 def _unwind(_signal: int) -> None:
     raise KeyboardInterrupt
-
-
-def _record(room: Room, paths: Collection[str]) -> None:
-    """As with a rescue, each line stays its author's, and those that went are no loss."""
-    with suppress(ElbowroomError):  # the next checkpoint sees the files all the same
-        texts = {path: system.read_bytes(room.here.file(path)) for path in paths}
-        expected = {p: reported.content_of(room, room.here, text) for p, text in texts.items()}
-        call = reported.edit_by(_NOBODY, room.here)._replace(expected=expected, restores=True)
-        if paths:
-            effects.of_files(room, room.here, paths, call)
 
 
 class _Stop:
@@ -218,7 +206,7 @@ class _Change:
         index = self._lock.begin_change()
         self._write(list(self._stop.files))
         if any(each.awaits_tool for each in self._stop.files.values()):
-            _record(self._room, self._written)  # before any hook that comes while a tool runs
+            crediting.record(self._room, self._written)  # a hook may come while a tool runs
             self._write(self._stop.settle_locks(self._lock))
         index.put(self._staged)
         index.refresh()
