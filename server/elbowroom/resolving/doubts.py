@@ -58,8 +58,9 @@ def _unreached(rows: Sequence[Row], sides: Sequence[int]) -> set[Row]:
 def _check_reach(table: Table, merged: Sequence[Row]) -> None:
     unreached = _unreached(merged, SIDES)
     for side in SIDES if unreached else ():
-        for row in unreached - _unreached(table.versions[side], [side]):
-            if row.is_changed_by(side):
+        newly = unreached - _unreached(table.versions[side], [side])
+        for row in merged:
+            if row in newly and row.is_changed_by(side):
                 raise ClashError(f"{shown(row.piece.text)} would never run")
 
 
@@ -92,7 +93,7 @@ def _numbers(rows: Sequence[Row]) -> set[int]:
 
 
 def _check_numbers(table: Table, ours: Sequence[Row], theirs: Sequence[Row]) -> None:
-    for number in _numbers(ours) & _numbers(theirs):
+    for number in sorted(_numbers(ours) & _numbers(theirs)):
         if number - 1 in (used := _numbers(table.versions[BASE])) and number not in used:
             raise ClashError(f"both sides took the next number, {number}")
 
@@ -132,7 +133,7 @@ def check_definitions(listing: Listing | None, merged: Collection[bytes], added:
         listing, depth = waiting.pop()
         single = (each for each in listing.pieces if each.role is not Role.STEP) if listing else ()
         counts = Counter(name for each in single for name in {*(each.names or [each.key])} if name)
-        for name in (name for name, times in counts.items() if times > 1):
+        for name in sorted(name for name, times in counts.items() if times > 1):
             if (parts := words(name)) and all(parts <= added.by_side[side] for side in SIDES):
                 raise ClashError(f"{shown(name)} would be defined twice")
         waiting += [(each.read(), depth + 1) for each in novel(listing, merged) if depth < _DEEPEST]

@@ -85,9 +85,11 @@ def _ever_narrower(old: Piece | None, new: Piece | None) -> Iterator[tuple[Piece
 
 def _found_in(host: bytes, text: bytes) -> Iterator[re.Match[bytes]]:
     """At any indentation, and not as a part of a longer name."""
-    lines = (re.escape(line.lstrip(b" \t")) for line in text.split(b"\n"))
+    lines = [line.lstrip(b" \t") for line in text.split(b"\n")]
+    if not all(line in host for line in lines):  # compiling the pattern is slow
+        return iter(())
     start = rb"(?<![\w.])" if text[:1].isalnum() else b""
-    return re.finditer(start + rb"\n[ \t]*".join(lines) + rb"(?!\w)", host)
+    return re.finditer(start + rb"\n[ \t]*".join(map(re.escape, lines)) + rb"(?!\w)", host)
 
 
 def _shifted(text: bytes, old: bytes, moved: bytes) -> bytes:
