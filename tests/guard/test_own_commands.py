@@ -3,10 +3,11 @@
 import pytest
 
 from elbowroom.guard.shell import script
-from support import stopped
+from support import landing, stopped
 from support.hooked import SILENCE
 from support.in_process import InProcess, lost, room_of
-from support.two_agents import ann, bob, no_service  # noqa: F401
+from support.tidying import branches
+from support.two_agents import no_service  # noqa: F401
 
 TIDY = ["worktree", "branch"]
 
@@ -77,3 +78,62 @@ def test_resolve_keeps_the_author_of_stashed_lines_and_stages_them_only_if_repea
     assert diverged.read("a.py") == stopped.RESOLVED
     assert lost(diverged) == []
     assert "work of claude-1" in second.ask("git restore --source HEAD a.py")
+
+
+@pytest.fixture
+def workers(app):
+    """Two agents that have stopped, each with a commit that adds to the changelog."""
+    app.write(landing.LOG, landing.changelog())
+    app.commit()
+    agents = [InProcess(app.worktree(name)).at_work() for name in ("one", "two")]
+    for number, agent in enumerate(agents):
+        agent.edit(landing.LOG, "- Start", f"- Start\n- Entry number {number}")
+        agent.write(f"new{number}.py", f"def new_{number}():\n    return {number}\n")
+        agent.run(f"git add -A && git commit -m 'Add {number}'")
+        agent.send("stop")
+    return agents
+
+
+def hears_of_harm(agent):
+    told = agent.prompt().told
+    agent.send("stop")
+    return any(word in told for word in ("lost", "dropped", "rewrote"))
+
+
+@pytest.mark.parametrize("flags", ["", "--squash"])
+def test_landing_undoing_and_tidying_alarm_nobody(app, workers, flags):
+    lead = InProcess(app, "codex").at_work()
+    app.write("notes.txt", "a person's\n")
+    start = app.git("rev-parse", "main")
+    assert lead.run(f"elbowroom land {flags}") == SILENCE
+    assert app.read(landing.LOG).count("Entry number") == 2
+    assert "a commit of claude-2" in lead.ask("git reset --keep HEAD~")
+
+    assert lead.run("elbowroom land --undo --dry-run") == SILENCE
+    refusal = lead.run("elbowroom land --undo").refusal
+    assert "would take one, two off main, with commits of claude-1." in refusal
+    assert lead.run("elbowroom land --undo") == SILENCE
+    assert app.git("rev-parse", "main") == start
+    assert not any(map(hears_of_harm, workers))
+
+    lead.run(f"elbowroom land {flags}")
+    for agent in workers:
+        agent.send("end")
+    assert lead.run("elbowroom tidy --yes") == SILENCE
+    assert branches(app) == ["main"]
+    assert not hears_of_harm(lead)
+    assert lost(app) == []
+    assert "work of a person" in lead.ask("git clean -f")
+
+
+def test_only_its_own_landing_of_its_own_work_is_undone_without_a_refusal(app, workers):
+    app.git("config", "merge.ff", "false")
+    agent, start = workers[0].at_work(), app.git("rev-parse", "main")
+    assert agent.run("elbowroom land one").refusal == ""
+    assert app.git("rev-parse", "main^2") == app.git("rev-parse", "one")
+    assert agent.run("elbowroom land --undo").refusal == ""
+    assert app.git("rev-parse", "main") == start
+    landing.land(app, "one")
+    refusal = agent.run(f"python -m elbowroom -C {app.root} land --undo").refusal
+    assert "would take one off main, which your user landed." in refusal
+    assert app.git("rev-parse", "main") != start

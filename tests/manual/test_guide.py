@@ -6,6 +6,7 @@ import re
 import shlex
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -26,6 +27,17 @@ SHOP = {
     "    return check(user, timeout=5)\n",
     "TODO.md": "Sell socks\n",
     "tidy.sh": "git checkout -q -- TODO.md\n",
+    "CHANGELOG.md": "# Changelog\n\n- Open the shop\n",
+    "cart.py": "import json\n\n\ndef total(prices):\n    return sum(prices)\n",
+    "test_shop.py": "import sys\n\nfrom cart import total\n\nif total([1.5, 2]) != 3.5:\n"
+    '    sys.exit(f"total([1.5, 2]) is {total([1.5, 2])}, not 3.5")\n',
+}
+# For each of the evening's branches: its agent, its import, and what becomes of `total`'s last line.
+SUM = "    return sum(prices)"
+EVENING = {
+    "coupons": ("claude", "secrets", f"{SUM}\n\n\ndef coupon():\n    return secrets.token_hex(4)"),
+    "receipts": ("codex", "time", f"{SUM}\n\n\ndef receipt():\n    return time.ctime()"),
+    "rounding": ("gemini", "math", "    return math.floor(sum(prices))"),
 }
 
 
@@ -91,6 +103,7 @@ def shop(tmp_path, monkeypatch):
     programs.mkdir()
     for name in ("bash", "cat", "git", "sh"):
         (programs / name).symlink_to(shutil.which(name))
+    (programs / "python3").symlink_to(os.path.realpath(sys.executable))
     (programs / "elbowroom").write_text(f'#!/bin/sh\nexec {shlex.join(ELBOWROOM)} "$@"\n')
     (programs / "elbowroom").chmod(0o755)
     monkeypatch.setenv("PATH", os.fspath(programs))
@@ -111,6 +124,19 @@ def start_agents():
         summary = agent.start().told
         agent.prompt(task)
         yield agent, summary
+
+
+def work_in_the_evening(shop):
+    for branch, (host, module, ending) in EVENING.items():
+        agent = InstalledAgent(shop.worktree(branch), host)
+        agent.start()
+        agent.prompt(f"Add {branch}")
+        agent.edit("CHANGELOG.md", "- Open the shop", f"- Open the shop\n- Add {branch}")
+        agent.edit("cart.py", "import json", f"import json\nimport {module}")
+        agent.edit("cart.py", SUM, ending)
+        agent.run(f"git commit -am 'Add {branch}'")
+        agent.send("stop")
+        yield agent
 
 
 def test_the_day_goes_as_the_guide_shows(shop):
@@ -140,4 +166,13 @@ def test_the_day_goes_as_the_guide_shows(shop):
     reader.types(status=1)  # plan
     reader.types()  # the merge
     reader.sees(codex.prompt().told)
+    codex.send("stop")
+
+    *finished, rounding = work_in_the_evening(shop)
+    reader.types(status=1)  # land
+    reader.sees(rounding.prompt().told)
+    reader.types()  # the merged files
+    for agent in (claude, codex, *finished):
+        agent.send("end")
+    reader.types()  # tidy
     assert reader.blocks == []

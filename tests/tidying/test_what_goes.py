@@ -1,5 +1,6 @@
 """Which branches and worktrees `tidy` removes, and why the others stay."""
 
+import json
 import subprocess
 
 import pytest
@@ -171,6 +172,18 @@ def test_a_worktree_stays_for_whatever_would_be_lost_with_it(app, done):
     kept = {each["branch"]: each["reason"] for each in outcome["keep"]}
     for number, (reason, _) in enumerate(HOLDINGS):
         assert reason in kept[f"b{number}"]
+
+
+def test_a_filtered_file_counts_only_if_it_has_changed(app):
+    app.git("config", "filter.upper.clean", "tr a-z A-Z")
+    app.git("config", "filter.upper.smudge", "tr A-Z a-z")
+    app.write(".gitattributes", "*.bin filter=upper\n")
+    app.write("data.bin", "abc\n")
+    app.commit()
+    landed(app, "touched").write("data.bin", "abc\n")
+    landed(app, "written").write("data.bin", "xyz\n")
+    assert going(app, "--yes") == ["touched"]
+    assert json.loads(app.run("rescue", "--json").stdout)["rescues"] == []
 
 
 def test_a_submodule_counts_only_with_work_in_it(app, tmp_path):

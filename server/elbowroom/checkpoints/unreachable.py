@@ -15,7 +15,7 @@ def without(
 ) -> dict[str, list[Credit]]:
     """The commits that only `tip` and the `dropped` refs lead to, with their authors.
 
-       `others` are commits that stay besides the refs'.
+    `others` are commits that stay besides the refs'.
     There are none if the work has landed as a copy: squashed, rebased or cherry-picked.
     """
     commits = refs.only_in(room.here.root, tip, dropped, others)
@@ -23,10 +23,8 @@ def without(
     if (here := room.head(room.here)).tip and f"refs/heads/{here.branch}" not in dropped:
         targets.append(here.tip)
     for target in dict.fromkeys(targets if commits else ()):
-        if landed.as_a_copy(room.git, commits[0], target):
-            return {}
         copied = copies.absorbed(room.git, commits[0], target)
-        if copied and copied.commit == commits[0]:
+        if (copied and copied.commit == commits[0]) or landed.as_a_copy(room, commits[0], target):
             return {}
     makers = commit_copies.authors(room, commits)
     return {commit: list(map(Credit, makers.get(commit, [None]))) for commit in commits}

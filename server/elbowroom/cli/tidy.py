@@ -6,6 +6,7 @@ import sys
 from argparse import Namespace
 from collections.abc import Iterator
 
+from elbowroom.cli import long_runs
 from elbowroom.errors import ElbowroomError
 from elbowroom.repo.room import Room
 from elbowroom.text import one_line, printable
@@ -17,23 +18,18 @@ def run(arguments: Namespace) -> int:
     if arguments.undo and arguments.yes:
         raise ElbowroomError("give either --yes or --undo")
     room = Room(arguments.folder, read_only=not (arguments.yes or arguments.undo))
-    if arguments.undo:
-        outcome, keys, words = tidy.undo(room, _progress), ("restored", "failed"), _undone
-    elif arguments.yes:
-        outcome, keys, words = tidy.remove(room, _progress), ("remove", "keep"), _removed
-    else:
-        outcome, keys, words = tidy.survey(room), ("remove", "keep"), _listed
-    _progress("")
+    with long_runs.with_progress() as progress:
+        if arguments.undo:
+            outcome, keys, words = tidy.undo(room, progress), ("restored", "failed"), _undone
+        elif arguments.yes:
+            outcome, keys, words = tidy.remove(room, progress), ("remove", "keep"), _removed
+        else:
+            outcome, keys, words = tidy.survey(room), ("remove", "keep"), _listed
     for note in outcome.notes:
         print(note, file=sys.stderr)
     shown = json.dumps(outcome.as_json(*keys), indent=2)
     print(shown if arguments.json else "\n".join(words(outcome)))
     return int(outcome.has_failed)
-
-
-def _progress(step: str) -> None:
-    if sys.stderr.isatty():
-        print(f"\r\x1b[K{one_line(step, 78)}", end="", file=sys.stderr, flush=True)
 
 
 def _listed(outcome: Outcome) -> Iterator[str]:

@@ -1,11 +1,16 @@
 """Whether all the work of a commit is in another branch, though the commit itself is not."""
 
-from elbowroom.merge import copies
+from elbowroom.merge import copies, squashes
 from elbowroom.repo.git_cache import GitCache
+from elbowroom.repo.room import Room
 
 
-def as_a_copy(git: GitCache, tip: str, into: str) -> bool:
+def as_a_copy(room: Room, tip: str, into: str) -> bool:
     """Squashed, rebased or cherry-picked, and not reverted since. In doubt, it has not."""
+    return _has_same_changes(room.git, tip, into) or squashes.has_landed(room.here.root, tip, into)
+
+
+def _has_same_changes(git: GitCache, tip: str, into: str) -> bool:
     bases = git.merge_bases(tip, into)
     paths = list(git.changed_paths(bases[0], tip)) if bases else []
     if not paths:

@@ -42,9 +42,9 @@ class Commits:
         return None
 
     def _find_landed(self, commit: str) -> bool:
-        git = self._room.git
         return any(
-            git.is_ancestor(commit, target) or landed.as_a_copy(git, commit, target)
+            self._room.git.is_ancestor(commit, target)
+            or landed.as_a_copy(self._room, commit, target)
             for target in self._target_tips
         )
 

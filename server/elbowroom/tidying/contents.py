@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from elbowroom import git_pointers, system
 from elbowroom.checkpoints import listing, nested, on_disk, rebuilt
-from elbowroom.git import refs, removing, repository
+from elbowroom.git import refs, removing, repository, working_tree
 from elbowroom.git.repository import Worktree
 from elbowroom.git.working_tree import ASSUMED_UNCHANGED, IGNORED, SKIPPED
 from elbowroom.repo.room import Room
@@ -26,7 +26,8 @@ def _reasons(room: Room, worktree: Worktree) -> Iterator[str]:
         yield "git is at work there, or has left its index.lock"
     status = listing.of(room, worktree, (), None)
     files = {path: code for path, code in status.items() if not _is_repository(worktree.file(path))}
-    if changed := [path for path, code in files.items() if code not in (IGNORED, *_HIDDEN)]:
+    changed = [path for path, code in files.items() if code not in (IGNORED, *_HIDDEN)]
+    if changed := _through_filters(room, worktree, changed):
         yield f"it has uncommitted work: {_named(changed)}"
     if hidden := _changed(room, worktree, [p for p, code in files.items() if code in _HIDDEN]):
         yield f"it has changes that git was told to overlook: {_named(hidden)}"
@@ -48,6 +49,14 @@ def _named(paths: list[str]) -> str:
 
 def _is_repository(folder: str) -> bool:
     return git_pointers.git_dir_of(folder) is not None
+
+
+def _through_filters(room: Room, worktree: Worktree, paths: list[str]) -> list[str]:
+    """A file of LFS or its like may only seem changed, as long as its filter is not run."""
+    attributes = room.git.attributes(worktree, paths)
+    if not paths or not all("filter" in attributes[path] for path in paths):
+        return paths
+    return list(working_tree.status_rows(worktree.root, {}, paths))
 
 
 def _changed(room: Room, worktree: Worktree, paths: list[str]) -> list[str]:

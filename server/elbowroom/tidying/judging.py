@@ -1,7 +1,6 @@
 """Sorts a repository's branches and worktrees into those that can go and those that stay."""
 
 import os
-import re
 from functools import cached_property
 
 from elbowroom import git_pointers, system
@@ -9,20 +8,13 @@ from elbowroom.errors import ElbowroomError, GitError
 from elbowroom.git import branches, removing
 from elbowroom.git.repository import HEADS, Worktree
 from elbowroom.repo import default_branch
+from elbowroom.repo.long_lived import is_long_lived
 from elbowroom.repo.room import Room
 from elbowroom.text import one_line
 from elbowroom.tidying import contents
 from elbowroom.tidying.commits import Commits
 from elbowroom.tidying.model import Item, Outcome
 from elbowroom.tidying.occupants import Occupants
-
-_LONG_LIVED = re.compile(
-    r"main|master|trunk|default|dev|devel|develop|development|next|integration|stage|staging|qa|uat"
-    r"|test|testing|alpha|beta|canary|nightly|preview|preprod|prod|production|live|gh-pages"
-    r"|(releases?|stable|maint|maintenance|support|lts)(/.*|[-_]?v?\d.*)?"
-    r"|v\d+|v?\d+(\.(\d+|x))+([-_](stable|maintenance|lts))?|\d+(-\d+)*-stable",
-    re.IGNORECASE,
-)
 
 
 class Judge:
@@ -101,9 +93,7 @@ class Judge:
         ):
             return "it is the branch that work lands on"
         is_head = item.branch == self._repository.branch_of_bare_repository()
-        return (
-            "it is a long-lived branch" if is_head or _LONG_LIVED.fullmatch(item.branch) else None
-        )
+        return "it is a long-lived branch" if is_head or is_long_lived(item.branch) else None
 
     def _by_place(self, worktree: Worktree) -> str | None:
         if worktree.git_dir == self._repository.common_dir:

@@ -51,6 +51,7 @@ class Step(Enum):
     REBASE = auto()  # the commits that the one named lacks, unless they are on top of it already
     REPLAY = auto()  # those commits in any case, or all if none is named
     REWRITE = auto()  # the commit named, and those on top of it
+    UNDO_LANDING = auto()  # of `elbowroom land`, on whichever branch that was
     DROP_REF = auto()  # deletes or moves the ref with this full name
     ADD_REF = auto()  # to the commit named
 

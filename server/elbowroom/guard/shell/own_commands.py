@@ -92,5 +92,8 @@ def _resolve(command: OwnCommand) -> Deeds:
 
 
 def _land(command: OwnCommand) -> Deeds:
-    """Like `git merge`, it stops by itself where work is in the way. Its test may do anything."""
-    return Deeds(("merge",), brings_commits=True, runs_unknown=True)
+    """Like `git merge` and `git reset --keep`, it stops by itself where work is in the way."""
+    if command.has("--undo"):
+        step = GitStep("elbowroom land --undo", Step.UNDO_LANDING, command.folder)
+        return Deeds(("merge",), (step,), brings_commits=True)
+    return Deeds(("merge",), brings_commits=True, runs_unknown=True)  # such as its test

@@ -8,13 +8,14 @@ from elbowroom.authorship import commit_authors, commit_copies
 from elbowroom.authorship.credits import Author, Credit
 from elbowroom.checkpoints import losses
 from elbowroom.git import history as git_history
+from elbowroom.git.moving import Mover
 from elbowroom.git.repository import Worktree
 from elbowroom.guard.refusals import Risk
 from elbowroom.guard.shell.git_commands import GitStep, Step
 from elbowroom.guard.shell.words import UNKNOWN
 from elbowroom.guard.tool_call import ToolCall
-from elbowroom.peers import peers
-from elbowroom.text import one_line
+from elbowroom.peers import notes, peers
+from elbowroom.text import listing, one_line
 
 _STASH_NUMBER = re.compile(r"(?:(?:refs/)?stash@\{)?(\d{1,6})\}?")
 _FROM_HEAD = re.compile(r"(?:HEAD|@)((?:~\d{0,6}|\^1?){0,50})")
@@ -46,6 +47,8 @@ def risks(call: ToolCall, steps: Sequence[GitStep]) -> Iterator[Risk]:
             head.new_commits += 1
         elif step.step in (Step.AMEND, Step.RESET, Step.REBASE, Step.REPLAY, Step.REWRITE):
             yield from _rewritten(call, step, worktree, head)
+        elif step.step is Step.UNDO_LANDING:
+            yield from _unlanded(call, step)
         elif step.step not in (Step.DROP_REF, Step.ADD_REF):
             stashes = [each.id for each in call.room.git.stashes()] if stashes is None else stashes
             yield from _taken(call, step, stashes, worktree)
@@ -103,6 +106,27 @@ def _taken(
                 yield _risk(step, harm, credit.author, "Bring it back with `git stash pop`.")
     for number in sorted(numbers, reverse=True) if step.step is not Step.TAKE_STASH else ():
         del stashes[number : number + 1]
+
+
+def _unlanded(call: ToolCall, step: GitStep) -> Iterator[Risk]:
+    """The risks of taking back another's landing, or one's own of others' commits."""
+    room, repository = call.room, call.room.repository
+    last = Mover(repository.common_dir).last() if repository else None
+    if not (repository and last) or last.is_undo or repository.resolve(last.ref) != last.new:
+        return  # it will refuse by itself
+    names = one_line(f"{listing(list(last.branches))} off {last.name}", 400)
+    if last.by not in (peer.name for peer in peers.live(room.space) if call.peer.is_with(peer)):
+        lander = "your user" if last.by == notes.PERSON else one_line(last.by)
+        harm = f"`{step.name}` would take {names}, which {lander} landed."
+        yield Risk(harm, _NEW_COMMIT, f"landing {last.id}")
+        return
+    commits = git_history.commits_not_in(room.here.root, last.new, last.old)
+    makers = (one for each in commit_copies.authors(room, commits).values() for one in each)
+    for maker in map(Credit, dict.fromkeys(makers)):
+        if not maker.is_own(call.author):
+            yield _risk(
+                step, f"take {names}, with commits {maker.label}", maker.author, _NEW_COMMIT
+            )
 
 
 def _leaving(step: GitStep, root: str, head: _Head) -> list[str]:
