@@ -7,6 +7,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -32,8 +33,8 @@ SHOP = {
     "test_shop.py": "import sys\n\nfrom cart import total\n\nif total([1.5, 2]) != 3.5:\n"
     '    sys.exit(f"total([1.5, 2]) is {total([1.5, 2])}, not 3.5")\n',
 }
-# For each of the evening's branches: its agent, its import, and what becomes of `total`'s last line.
 SUM = "    return sum(prices)"
+# For each branch: its agent, its import, and what becomes of that line.
 EVENING = {
     "coupons": ("claude", "secrets", f"{SUM}\n\n\ndef coupon():\n    return secrets.token_hex(4)"),
     "receipts": ("codex", "time", f"{SUM}\n\n\ndef receipt():\n    return time.ctime()"),
@@ -76,11 +77,12 @@ class Reader:
         assert found == language, text
         return text
 
-    def types(self, status=0):
+    def types(self, status=0, with_progress=False):
+        """Progress goes to stderr, and a terminal keeps none of it."""
         for example in re.split(r"^\$ ", self._next("console"), flags=re.MULTILINE)[1:]:
             command, _, shown = example.partition("\n")
             done = subprocess.run(
-                ["sh", "-c", f"exec 2>&1; {command}"],
+                ["sh", "-c", command if with_progress else f"exec 2>&1; {command}"],
                 cwd=self.repo.root,
                 stdout=subprocess.PIPE,
                 encoding="utf-8",
@@ -101,7 +103,7 @@ def shop(tmp_path, monkeypatch):
     """A repository in a scratch home, with `elbowroom` on PATH and no agent's program."""
     programs = tmp_path / "bin"
     programs.mkdir()
-    for name in ("bash", "cat", "git", "sh"):
+    for name in ("bash", "cat", "git", "grep", "sh"):
         (programs / name).symlink_to(shutil.which(name))
     (programs / "python3").symlink_to(os.path.realpath(sys.executable))
     (programs / "elbowroom").write_text(f'#!/bin/sh\nexec {shlex.join(ELBOWROOM)} "$@"\n')
@@ -127,6 +129,9 @@ def start_agents():
 
 
 def work_in_the_evening(shop):
+    # Branches land in the order of their dates, which count whole seconds.
+    earlier = int(shop.git("log", "-1", "--format=%ct", "retries"))
+    wait_for(lambda: time.time() > earlier + 1.1)
     for branch, (host, module, ending) in EVENING.items():
         agent = InstalledAgent(shop.worktree(branch), host)
         agent.start()
@@ -169,10 +174,10 @@ def test_the_day_goes_as_the_guide_shows(shop):
     codex.send("stop")
 
     *finished, rounding = work_in_the_evening(shop)
-    reader.types(status=1)  # land
-    reader.sees(rounding.prompt().told)
+    reader.types(status=1, with_progress=True)  # land
+    reader.sees(rounding.prompt().told.splitlines()[-1])
     reader.types()  # the merged files
     for agent in (claude, codex, *finished):
         agent.send("end")
-    reader.types()  # tidy
+    reader.types(with_progress=True)  # tidy
     assert reader.blocks == []

@@ -24,7 +24,9 @@ def without(
         targets.append(here.tip)
     for target in dict.fromkeys(targets if commits else ()):
         copied = copies.absorbed(room.git, commits[0], target)
-        if (copied and copied.commit == commits[0]) or landed.as_a_copy(room, commits[0], target):
+        if (copied and copied.commit == commits[0]) or landed.as_a_copy(
+            room.git, commits[0], target
+        ):
             return {}
     makers = commit_copies.authors(room, commits)
     return {commit: list(map(Credit, makers.get(commit, [None]))) for commit in commits}

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from elbowroom import limits
 from elbowroom.git.objects import Changes
+from elbowroom.merge import squashes
 from elbowroom.merge.three_way import Overlap
 from elbowroom.repo.git_cache import GitCache
 
@@ -39,6 +40,17 @@ def _absorbed(git: GitCache, bases: list[str], tip: str, into: str) -> Absorbed 
     if git.changed_paths(base, tip).keys().isdisjoint(git.changed_paths(base, into)):
         return None
     line = _first_parents(git.parents_between(bases, tip), tip)
+    found = _with_same_changes(git, bases, line, into)
+    later = line[line.index(found.commit) + 1 :] if found else line
+    # Where `land` resolved a conflict in a squash, only its message shows what it stands for.
+    marked = squashes.among(git.root, [tip], into) if later else []
+    return next((Absorbed(commit) for commit in marked if commit in later), found)
+
+
+def _with_same_changes(
+    git: GitCache, bases: list[str], line: list[str], into: str
+) -> Absorbed | None:
+    base = bases[0]
     own = _changes(git, list(zip([base, *line], line, strict=False)))
     theirs = _commits_on(git, bases, into, {path for changes in own for path in changes})
     search = _Search(git, own, list(theirs.values()))

@@ -2,12 +2,11 @@
 
 from elbowroom.merge import copies, squashes
 from elbowroom.repo.git_cache import GitCache
-from elbowroom.repo.room import Room
 
 
-def as_a_copy(room: Room, tip: str, into: str) -> bool:
+def as_a_copy(git: GitCache, tip: str, into: str) -> bool:
     """Squashed, rebased or cherry-picked, and not reverted since. In doubt, it has not."""
-    return _has_same_changes(room.git, tip, into) or squashes.has_landed(room.here.root, tip, into)
+    return _has_same_changes(git, tip, into) or squashes.has_landed(git.root, tip, into)
 
 
 def _has_same_changes(git: GitCache, tip: str, into: str) -> bool:

@@ -49,6 +49,10 @@ class GitCache:
         self._held_stamps: ConfigStamps | None = None
         self._index_bytes_read = 0
 
+    @property
+    def root(self) -> str:
+        return self._root
+
     def merge_bases(self, one: str, other: str) -> list[str]:
         if one == other:
             return [one]

@@ -44,7 +44,7 @@ class Commits:
     def _find_landed(self, commit: str) -> bool:
         return any(
             self._room.git.is_ancestor(commit, target)
-            or landed.as_a_copy(self._room, commit, target)
+            or landed.as_a_copy(self._room.git, commit, target)
             for target in self._target_tips
         )
 
