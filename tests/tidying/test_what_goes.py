@@ -254,6 +254,7 @@ def test_a_bare_layout(app, tmp_path):
     landed(main, "one")
     assert going(main, "--yes") == ["one"]
     landed(main, "two")
+    assert tidy(top) == tidy(main)
     assert going(top, "--yes") == ["two"]
     assert sorted(each.name for each in top.root.iterdir()) == [".bare", ".git", "main"]
     assert tidy(top, "--undo")["restored"][0]["branch"] == "two"

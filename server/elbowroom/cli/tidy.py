@@ -18,7 +18,9 @@ def run(arguments: Namespace) -> int:
     if arguments.undo and arguments.yes:
         raise ElbowroomError("give either --yes or --undo")
     room = Room(arguments.folder, read_only=not (arguments.yes or arguments.undo))
-    with long_runs.with_progress() as progress:
+    with long_runs.with_progress() as show:
+        # A program that reads the JSON takes what is on stderr for notes.
+        progress: tidy.Progress = (lambda _: None) if arguments.json else show
         if arguments.undo:
             outcome, keys, words = tidy.undo(room, progress), ("restored", "failed"), _undone
         elif arguments.yes:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from elbowroom import system
 from elbowroom.git.history import HeadMove
+from elbowroom.git.new_commits import as_user
 from elbowroom.git.repository import HEADS, Worktree
 from elbowroom.git.run import batches, fields, git
 
@@ -80,4 +81,4 @@ def restore_branch(root: str, branch: str, tip: str, settings: Sequence[Sequence
 
 def restore_worktree(root: str, folder: str, branch: str | None, tip: str) -> None:
     detach = [] if branch else ["--detach"]
-    git(root, "worktree", "add", "--quiet", *detach, "--", folder, branch or tip)
+    as_user(root, "worktree", "add", "--quiet", *detach, "--", folder, branch or tip)

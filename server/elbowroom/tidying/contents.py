@@ -113,9 +113,13 @@ def _submodules_with_work(room: Room, worktree: Worktree, status: dict[str, str]
 
 
 def walk(folder: str) -> Iterator[tuple[str, list[str], list[str]]]:
-    """Fails at a folder that cannot be read, since that may hold anything."""
+    """Fails at a folder that cannot be read or is mounted there, since that may hold anything."""
 
     def fail(error: OSError) -> None:
         raise error
 
-    return os.walk(folder, onerror=fail)
+    device = os.stat(os.path.dirname(folder)).st_dev
+    for step in os.walk(folder, onerror=fail):
+        if os.stat(step[0]).st_dev != device:
+            raise OSError(f"{step[0]} is on another file system")
+        yield step

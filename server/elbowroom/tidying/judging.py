@@ -33,7 +33,9 @@ class Judge:
         """The worktrees as they are now, with those that cannot be seen from here."""
         common_dir = self._repository.common_dir
         main = [each for each in self._room.worktrees() if each.git_dir == common_dir]
-        if not (main or self._repository.branch_of_bare_repository()):
+        if self._repository.branch_of_bare_repository():
+            main = []
+        elif not main:  # it cannot be seen, but its branch is checked out all the same
             main = [Worktree(os.path.dirname(common_dir), common_dir)]
         heads = {w: self._room.head(w) for w in (*main, *removing.linked_worktrees(common_dir))}
         return [Item(head.branch, head.tip, worktree) for worktree, head in heads.items()]
@@ -87,10 +89,9 @@ class Judge:
             return f"no default branch was found; {advice}" if item.tip else "it has no commit"
         if item.branch is None:
             return None
-        first = self._targets[0]
-        if item.branch == (
-            first.name if first.ref.startswith(HEADS) else first.name.split("/")[-1]
-        ):
+        target = self._targets[0]
+        name = target.name if target.ref.startswith(HEADS) else target.name.partition("/")[2]
+        if item.branch == name:
             return "it is the branch that work lands on"
         is_head = item.branch == self._repository.branch_of_bare_repository()
         return "it is a long-lived branch" if is_head or is_long_lived(item.branch) else None

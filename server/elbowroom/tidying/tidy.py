@@ -114,7 +114,8 @@ def _remove(room: Room, judge: Judge, entry: Entry, outcome: Outcome) -> None:
                     raise ElbowroomError(f"no checkpoint could be kept: {problem}")
                 reason = folders.remove(worktree, lambda: judge.look_again(item))
             finally:
-                outcome.notes += _settle([entry])
+                outcome.notes += (problems := _settle([entry]))
+                outcome.has_failed |= bool(problems)
         if not reason and entry.branch:
             left = item._replace(worktree=None)
             if not (reason := judge.look_again(left)):
