@@ -110,7 +110,7 @@ class MergeStore:
         self._attributes_vary = False
         self._attributes_of: str | None = None
         self._known_attributes: dict[str, dict[str, str]] = {}
-        self.has_submodules = False
+        self.submodules: set[str] = set()
         self.graph = branches.graph(view, tips)
         self._copy(tips)
 
@@ -129,7 +129,7 @@ class MergeStore:
                 self._attribute_files.add(path)
                 self._attributes_vary |= differs
             if mode == _SUBMODULE:
-                self.has_submodules = True
+                self.submodules.add(path)
             elif differs or is_attributes or mode == _TREE or self._needs_files:
                 wanted.add(object_id)
         present = objects.sizes(self._lenders[0], list(wanted))  # a partial clone lacks some

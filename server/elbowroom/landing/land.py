@@ -71,8 +71,12 @@ class Lander:
                 except ElbowroomError as error:
                     raise ElbowroomError(f"nothing has landed, as {error}") from None
                 self._make(mover, move := move._replace(new=new))
+                changed = room.git.changed_paths(move.old, new) if planner.store.submodules else ()
+                if moved := sorted(planner.store.submodules.intersection(changed)):
+                    said = f"Submodules have moved: {listing(moved)}. Run `git submodule update`."
+                    plan = plan._replace(notes=[*plan.notes, said])
             told = {}
-            with self._beside_the_point("the blocked branches' agents were not told"):
+            with self._beside_the_point("The blocked branches' agents were not told"):
                 told = telling.tell(room, plan, target, test)
             return Landed(plan, move.new or None, told)
 
@@ -150,7 +154,7 @@ class Lander:
 
     def _finish(self, mover: Mover, move: Move) -> None:
         if mover.has_happened(move):
-            with self._beside_the_point("the landing is missing from the log"):
+            with self._beside_the_point("The landing is missing from the log"):
                 dropped.branches(self.room)  # so that no checkpoint takes this for an accident
                 self._record(move)
         mover.finish(move)
@@ -178,4 +182,4 @@ class Lander:
         try:
             yield
         except (ElbowroomError, OSError) as error:
-            self.say(f"{loss.capitalize()}: {error}")
+            self.say(f"{loss}: {error}")

@@ -282,7 +282,7 @@ class Planner:
             order, self._reached = [], []
         if not ordering.is_complete:
             notes.append(_CUT_SHORT)
-        if test and store.has_submodules:
+        if test and store.submodules:
             notes.append("Submodules were empty folders in the test's checkout.")
         return order, obstacles
 
