@@ -5,6 +5,7 @@ import re
 import pytest
 
 from elbowroom import limits
+from elbowroom.resolving.regions import Markers
 from elbowroom.resolving.resolver import LEFT, PROPOSED, RESOLVED, resolve
 
 
@@ -283,7 +284,7 @@ def test_proposed(case):
 
 
 TO_LEAVE = {
-    "one value": ("a.py", 'V = "«1.0¦1.1¦2.0»"\n', "both sides changed"),
+    "one value": ("a.py", 'V = "«1.0¦1.1¦2.0»"\n', 'both sides changed `V = "1.0"`'),
     "one name twice": (
         "a.py",
         "x = 1\n«¦def f(): return 1\n¦def f(): return 2\n»",
@@ -373,7 +374,7 @@ def test_left(case):
 
 def test_markers_stand_only_around_what_is_left():
     case = "import a\n«¦import c\n¦import b\n»\nx = 1\ny = 2\nV = «1¦2¦3»\n«¦W = 1\n¦W = 1\n»"
-    found = resolve("a.py", *versions(case)[:3], labels=("HEAD", "fix"), marker_size=3)
+    found = resolve("a.py", *versions(case)[:3], markers=Markers("HEAD", "fix", size=3))
     assert found.text.decode() == (
         "import a\nimport b\nimport c\n\nx = 1\ny = 2\n"
         "<<< HEAD\nV = 2\n===\nV = 3\n>>> fix\nW = 1\n"

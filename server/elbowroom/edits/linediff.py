@@ -12,11 +12,16 @@ _IN_PROCESS_PAIRS = 10_000  # difflib is quadratic at best; past this, starting 
 
 def between(old: Sequence[int], new: Sequence[int]) -> list[Hunk]:
     """The changes between two lists of line hashes."""
-    shortest = min(len(old), len(new))
-    head = next((n for n in range(shortest) if old[n] != new[n]), shortest)
-    tail = next((n for n in range(shortest - head) if old[~n] != new[~n]), shortest - head)
+    head, tail = common_ends(old, new)
     old, new = old[head : len(old) - tail], new[head : len(new) - tail]
     return [Hunk(*(line + head for line in hunk)) for hunk in _middle(old, new)]
+
+
+def common_ends(old: Sequence[object], new: Sequence[object]) -> tuple[int, int]:
+    """How many items both begin with, and how many of the rest both end with."""
+    shortest = min(len(old), len(new))
+    head = next((n for n in range(shortest) if old[n] != new[n]), shortest)
+    return head, next((n for n in range(shortest - head) if old[~n] != new[~n]), shortest - head)
 
 
 def _middle(old: Sequence[int], new: Sequence[int]) -> list[Hunk]:

@@ -1,19 +1,17 @@
 """Gives one unmerged path an outcome, from its three stages and its attributes."""
 
-import os
 import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
 from elbowroom.git import diff
 from elbowroom.resolving import lock_files, resolver
-from elbowroom.resolving.regions import Texts
-from elbowroom.resolving.resolver import LEFT, PROPOSED, RESOLVED, Resolution
-from elbowroom.text import is_binary, split_lines
+from elbowroom.resolving.regions import Markers, Texts
+from elbowroom.resolving.resolver import LEFT, PROPOSED, RESOLVED
+from elbowroom.text import is_binary
 
 NAME_TAKEN = "one side renamed a file to this name, which the other also took"
 _MARKER_SIZE = 7
-_WIDER = 1000  # than any row of equals signs in a text
 _LINK, _SUBMODULE = "120000", "160000"
 _AS_TEXT = ("set", "text", "union")  # values of the attribute `merge`
 
@@ -70,37 +68,14 @@ def settle(
     size = marker_size(attributes)
     if any(re.search(rb"(?m)^<{%d} \S+:" % (size + 1), side) for side in stages.texts[1:]):
         return Settled(LEFT, reason=NAME_TAKEN)
-    width = size if base_label is None else size + _WIDER
-    found = resolver.resolve(
-        path, *stages.texts, labels=labels, marker_size=width, algorithm=algorithm
-    )
+    markers = Markers(*labels, base_label, size)
+    found = resolver.resolve(path, *stages.texts, markers=markers, algorithm=algorithm)
     has_new_ends = len({b"\r\n" in text for text in stages.texts}) > 1  # so every line conflicts
     if found.outcome != LEFT and not (found.conflicts or has_new_ends):
         return Settled(LEFT, reason="its lines merge, so git stopped at its name or its folder")
     if found.outcome == LEFT and all(each.outcome == LEFT for each in found.conflicts):
         return Settled(LEFT, reason=found.reason)
-    if found.outcome == LEFT and base_label is not None:
-        return Settled(
-            LEFT, _with_base(found, stages.texts[0], base_label, size), mode, found.reason
-        )
     return Settled(found.outcome, found.text, mode, found.reason)
-
-
-def _with_base(found: Resolution, base: bytes, label: str, size: int) -> bytes:
-    """Adds the base's lines to each conflict, and cuts the widened markers down to `size`."""
-    lines = split_lines(base)
-    spans = (each.lines[0] for each in found.conflicts if each.outcome == LEFT)
-
-    def marker(match: re.Match[bytes]) -> bytes:
-        sign, end = match[1], match[2] or b""
-        if sign != b"=":
-            return sign * size + end
-        span = next(spans)
-        shown = b"".join(lines[span.start : span.stop])
-        shown += end if shown and not shown.endswith(b"\n") else b""
-        return b"|" * size + b" " + os.fsencode(label) + end + shown + sign * size + end
-
-    return re.sub(rb"([<=>])\1{%d}(\r?\n)?" % (size + _WIDER - 1), marker, found.text or b"")
 
 
 def why_not_by_lines(

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from difflib import SequenceMatcher
 
+from elbowroom.edits.linediff import common_ends
 from elbowroom.resolving.pieces import ClashError, Piece, Role, words
 
 _ALIKE = 0.5  # from this share of common words on, a new piece is a rewrite of an old one
@@ -49,9 +50,7 @@ def origins(base: Pieces, side: Pieces, repeated: Collection[bytes]) -> dict[int
 
 
 def _runs(old: Sequence[Mark], new: Sequence[Mark]) -> Iterator[tuple[bool, range, range]]:
-    shortest = min(len(old), len(new))
-    head = next((n for n in range(shortest) if old[n] != new[n]), shortest)
-    tail = next((n for n in range(shortest - head) if old[~n] != new[~n]), shortest - head)
+    head, tail = common_ends(old, new)
     yield True, range(head), range(head)
     yield True, range(len(old) - tail, len(old)), range(len(new) - tail, len(new))
     old, new = old[head : len(old) - tail], new[head : len(new) - tail]

@@ -37,6 +37,7 @@ class Merger:
         if depth > _DEEPEST:
             raise ClashError("it is nested too deeply")
         clash = ClashError(f"both sides changed {shown((base or ours).text)}, differently")
+        clash.names_a_part = ours.role is Role.PART
         if base and base.kind != ours.kind and ours.gathers and _only_grew(base, ours, theirs):
             base = None  # such as one import that both have made a list of
         if base and (wrapped := transplants.into_wrapper(base, ours, theirs, clash)):
@@ -54,8 +55,9 @@ class Merger:
         try:
             return self._merge_lists(table, depth, has_base=base is not None)
         except ClashError as inner:
-            inner.is_after_move |= table.has_moves
-            raise
+            reported = clash if inner.names_a_part and ours.kind != "file" else inner
+            reported.is_after_move = inner.is_after_move or table.has_moves
+            raise reported from None
 
     def _merge_lists(self, table: Table, depth: int, *, has_base: bool) -> bytes:
         rows = table.merged()

@@ -63,6 +63,7 @@ class Listing(NamedTuple):
 class ClashError(Exception):
     """The sides cannot be merged. The message says why, for the user."""
 
+    names_a_part = False  # such as a number, which says less than the statement around it
     is_after_move = False  # in a list that a side has reordered, which git does not see
 
 

@@ -1,8 +1,10 @@
 """The stretches of a file at which git's merge stops, and the cleanly merged text between them."""
 
+import os
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from elbowroom.edits.linediff import common_ends
 from elbowroom.git import diff
 from elbowroom.git.diff import Hunk
 from elbowroom.text import split_lines
@@ -74,18 +76,22 @@ def _stretches(changes: Sequence[Sequence[Hunk]]) -> Iterator[tuple[int, int, li
         yield start, end, hunks
 
 
-def marked(region: Region, labels: tuple[str, str], size: int) -> bytes:
-    """Returns it with git's markers, around only the lines in which the sides differ."""
-    ours, theirs = (split_lines(each) for each in region.texts[1:])
-    shortest = min(len(ours), len(theirs))
-    head = next((n for n in range(shortest) if ours[n] != theirs[n]), shortest)
-    tail = next((n for n in range(shortest - head) if ours[~n] != theirs[~n]), shortest - head)
-    one, other = (b"".join(each[head : len(each) - tail]) for each in (ours, theirs))
-    lines = [
-        f"{'<' * size} {labels[0]}".encode(errors="surrogateescape"),
-        *([one.removesuffix(b"\n")] if one else []),
-        b"=" * size,
-        *([other.removesuffix(b"\n")] if other else []),
-        f"{'>' * size} {labels[1]}\n".encode(errors="surrogateescape"),
-    ]
-    return b"".join([*ours[:head], b"\n".join(lines), *ours[len(ours) - tail :]])
+class Markers(NamedTuple):
+    ours: str = "ours"
+    theirs: str = "theirs"
+    base: str | None = None  # with a label, the base's lines are shown too
+    size: int = 7
+
+    def around(self, region: Region) -> bytes:
+        """Returns it with git's markers, around only the lines in which the sides differ."""
+        ours, theirs = (split_lines(each) for each in region.texts[1:])
+        head, tail = common_ends(ours, theirs)
+        one, other = (b"".join(each[head : len(each) - tail]) for each in (ours, theirs))
+        lines = [self._line("<", self.ours), one]
+        lines += [] if self.base is None else [self._line("|", self.base), region.texts[0]]
+        lines += [b"=" * self.size, other, self._line(">", self.theirs)]
+        marked = (each.removesuffix(b"\n") + b"\n" for each in lines if each)
+        return b"".join([*ours[:head], *marked, *ours[len(ours) - tail :]])
+
+    def _line(self, sign: str, label: str) -> bytes:
+        return os.fsencode(f"{sign * self.size} {label}")

@@ -10,7 +10,7 @@ from elbowroom.resolving import doubts, lock_files, regions, spacing
 from elbowroom.resolving.formats import choosing
 from elbowroom.resolving.merging import Merger, Proposal
 from elbowroom.resolving.pieces import ClashError, Piece
-from elbowroom.resolving.regions import Frame, Texts
+from elbowroom.resolving.regions import Frame, Markers, Texts
 from elbowroom.resolving.rows import BASE, OURS, THEIRS
 from elbowroom.text import is_binary
 
@@ -18,6 +18,7 @@ RESOLVED = "resolved"  # the sides changed different members of something whose 
 PROPOSED = "proposed"  # their changes are separate, but may interact
 LEFT = "left"
 _ELSEWHERE = "both sides changed the same code elsewhere in the file"
+_PLAIN_MARKERS = Markers()
 _MOST_TRIED_ALONE = 30
 
 
@@ -41,8 +42,7 @@ def resolve(
     ours: bytes,
     theirs: bytes,
     *,
-    labels: tuple[str, str] = ("ours", "theirs"),
-    marker_size: int = 7,
+    markers: Markers = _PLAIN_MARKERS,
     algorithm: str = diff.HISTOGRAM,
 ) -> Resolution:
     """Of the path, only the name matters. A file that both sides added has an empty base."""
@@ -57,7 +57,7 @@ def resolve(
     except ClashError as clash:
         conflicts, reason = job.one_by_one(str(clash)), str(clash)
         fillings = [
-            regions.marked(region, labels, marker_size) if each.text is None else each.text
+            markers.around(region) if each.text is None else each.text
             for region, each in zip(job.frame.regions, conflicts, strict=True)
         ]
         text = job.frame.filled(fillings)
