@@ -17,6 +17,11 @@ export function inert(text: string): string {
   return oneLine(text).replace(/[$\]](?=\()|:(?=\/\/)|www(?=\.)|@/gi, `$&${ZERO_WIDTH_SPACE}`);
 }
 
+/** One line with nothing left out. What could not be seen is spelled out. */
+export function inFull(text: string): string {
+  return text.replace(/[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu, (hidden) => `\\u{${(hidden.codePointAt(0) ?? 0).toString(16)}}`);
+}
+
 export function reasonOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

@@ -6,8 +6,11 @@ const SCHEME = "elbowroom";
 export class ReadOnlyTexts {
   private readonly texts = new Map<string, string>();
   private serial = 0;
+  private readonly changed = new vscode.EventEmitter<vscode.Uri>();
   private readonly listeners = vscode.Disposable.from(
+    this.changed,
     vscode.workspace.registerTextDocumentContentProvider(SCHEME, {
+      onDidChange: this.changed.event,
       provideTextDocumentContent: ({ query }) => this.texts.get(query) ?? "",
     }),
     vscode.workspace.onDidCloseTextDocument((document) => {
@@ -23,6 +26,13 @@ export class ReadOnlyTexts {
     const query = String(++this.serial);
     this.texts.set(query, text);
     return vscode.Uri.from({ scheme: SCHEME, path: `/${name.replace(/^\/+/, "")}`, query });
+  }
+
+  replace(uri: vscode.Uri, text: string): void {
+    if (this.texts.has(uri.query)) {
+      this.texts.set(uri.query, text);
+      this.changed.fire(uri);
+    }
   }
 
   dispose(): void {

@@ -245,6 +245,6 @@ export function joined(...parts: string[]): string {
   return parts.filter(Boolean).join(" · ");
 }
 
-export function count(amount: number, noun: string): string {
-  return `${amount} ${noun}${amount === 1 ? "" : "s"}`;
+export function count(amount: number, noun: string, plural = `${noun}s`): string {
+  return `${amount} ${amount === 1 ? noun : plural}`;
 }

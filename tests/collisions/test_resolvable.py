@@ -10,6 +10,7 @@ from elbowroom.collisions import resolvable
 from elbowroom.collisions.check import Check
 from elbowroom.git import deadline
 from elbowroom.repo.room import Room
+from elbowroom.web.dashboard import now
 from support.hooked import Hooked
 from support.repos import GIT
 
@@ -42,6 +43,8 @@ def test_it_is_still_a_conflict_and_every_door_marks_it(app):
     assert status["outcome"] == "collides"
     for found in (app.check("m.py"), status["collisions"], status["repository"]["collisions"]):
         assert [(each["kind"], each["resolvable"]) for each in found] == [("conflict", True)]
+    cell = now._matrix(Room(str(app.root)))["rows"][0][1]
+    assert (cell["words"], cell["outcome"]) == ("1 resolvable conflict", "collides")
     assert [each.resolvable for each in elbowroom.open(app.root).check()] == [True]
 
 

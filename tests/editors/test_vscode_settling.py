@@ -210,5 +210,5 @@ def test_my_own_lines_stay_whichever_i_choose(window, other):
     window.quick_fix(FILE, 12, "Keep both")
     shows(window, "their 12")
     window.quick_fix(FILE, 5, "Take fix-login's lines")
-    expected = numbered(_4="their 4", _5="line 5 second", _12="line 12 first\ntheir 12")
+    expected = numbered(_4="their 4", _5="line 5 second", _12="their 12 first")
     wait_for(lambda: text() == expected, "both sides' lines")

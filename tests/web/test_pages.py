@@ -126,9 +126,30 @@ def test_the_merge_view_follows_the_branches(page, app, served):
     expect(row("docs")).to_contain_text("README.md")
     expect(row("rewrite")).to_contain_text("conflicts with")
     expect(row("rename")).to_contain_text("renamed `to_cents`")
-    expect(page.locator(".commands")).to_contain_text(f"git -C {app.root} merge --no-edit docs")
+    by_hand = page.get_by_role("region", name="To merge with plain git")
+    expect(by_hand).to_contain_text(f"git -C {app.root} merge --no-edit docs")
+    expect(row("docs")).to_contain_text("land skips it")
     branch(app, "<b>late</b>", {"late.txt": "late\n"})
     expect(row("<b>late</b>")).to_contain_text("ready")
+
+
+def test_the_merge_view_says_what_land_would_do_and_runs_nothing(page, app, served):
+    app.write("m.py", source := "import abc\nimport sys\n\n\ndef f(a):\n    pass\n")
+    app.commit()
+    for name in ("os", "re"):
+        branch(app, name, {"m.py": source.replace("import sys", f"import {name}\nimport sys")})
+    branch(app, "with-b", {"m.py": source.replace("(a)", "(a, b=1)")})
+    branch(app, "with-c", {"m.py": source.replace("(a)", "(a, c=1)")})
+    page.goto(f"{served.url}#merge")
+    card, rows = page.get_by_role("region", name="To land in one step"), page.locator(".landing")
+    expect(card).to_contain_text(f"elbowroom -C {app.root} land")
+    expect(card).to_contain_text("resolved: m.py")
+    expect(rows.filter(has_text="land resolves it")).to_have_count(1)
+    expect(rows.filter(has_text="land needs a test")).to_have_count(1)
+    app.git("config", "elbowroom.test", test := f"touch {app.root}/ran # <b>")
+    expect(card).to_contain_text(f"land --test '{test}'")
+    expect(rows.filter(has_text="lands if the test passes")).to_have_count(1)
+    assert not (app / "ran").exists()
 
 
 @pytest.mark.browsers("chromium")  # Firefox saves the export, but Playwright is not told

@@ -42,10 +42,11 @@ export class Context {
     vscode.window.setStatusBarMessage(`$(check) ${inert(answer)}`, ANSWER_MS);
   };
 
-  read = async (title: string, text: string): Promise<void> => {
+  read = async (title: string, text: string): Promise<vscode.Uri> => {
     const name = oneLine(title).replace(/[^\p{L}\p{N} -]/gu, "").slice(0, 60);
     const document = await vscode.workspace.openTextDocument(this.texts.add(`${name}.txt`, text));
     await vscode.window.showTextDocument(await vscode.languages.setTextDocumentLanguage(document, WRAPPED_TEXT));
+    return document.uri;
   };
 
   /** The active file's folder, or else the repository that the user picks. Undefined if they cancel. */

@@ -7,10 +7,11 @@ import { alerts } from "./alerts";
 import { claims } from "./claims";
 import { collisions } from "./collisions";
 import { type Argument, Context, reported, type Subject } from "./context";
+import { dashboard } from "./dashboard";
 import { decisions } from "./decisions";
+import { landing } from "./landing";
 import { memory } from "./memory";
 import { notes } from "./notes";
-import { overviews } from "./overviews";
 import { versions } from "./versions";
 
 export function registerCommands(server: Server): vscode.Disposable {
@@ -24,7 +25,8 @@ export function registerCommands(server: Server): vscode.Disposable {
     notes(context),
     memory(context),
     decisions(context),
-    overviews(context),
+    landing(context),
+    dashboard(context),
   ];
   const stepsIn = new Map(subjects.flatMap((subject) => Object.entries(subject.stepsIn ?? {})));
   server.onCommand = reported((command: string, argument: Argument) => {

@@ -56,8 +56,8 @@ export function notes({ server, runAndTell, read }: Context): Subject {
     return address ? writeNote({ uri: homeUri(note.home), ...address }) : leaveNote();
   }
 
-  function openNote(note: Note): Promise<void> {
-    return read(`Note from ${note.sender}`, asDocument(note, repositoryOf(note)));
+  async function openNote(note: Note): Promise<void> {
+    await read(`Note from ${note.sender}`, asDocument(note, repositoryOf(note)));
   }
 
   async function withdrawNote({ note }: Node): Promise<void> {

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from elbowroom.lsp.commands import claims, collisions, memory, notes, versions
+from elbowroom.lsp.commands import claims, collisions, memory, notes, plan, versions
 from elbowroom.lsp.commands.request import CommandCall
 
 PLAIN: dict[str, Callable[[CommandCall], object]] = {
@@ -11,6 +11,7 @@ PLAIN: dict[str, Callable[[CommandCall], object]] = {
     "unmute": collisions.unmute,
     "versions": versions.listed,
     "restore": versions.restore,
+    "lastLanding": plan.last_landing,
     "claim": claims.claim,
     "release": claims.release,
     "saveDecision": memory.save_decision,

@@ -17,6 +17,7 @@ from elbowroom.web.dashboard.projects import Question, ShownProject
 _LISTED_PER_CELL = 50
 _QUOTED_LINES = 40
 _NOTES_SHOWN = 5
+_RESOLVABLE = "resolvable"
 
 # What a cell of the matrix can show, the worst first.
 _STATES = {
@@ -24,6 +25,7 @@ _STATES = {
     grid.UNCHECKED: Appearance("notice", "?", "not fully checked"),
     grid.ELSEWHERE: Appearance("notice", "→", "collides indirectly"),
     grid.REBASE: Appearance("notice", "↻", "needs a rebase"),
+    _RESOLVABLE: kinds.RESOLVABLE,
     **kinds.APPEARANCES,
     grid.LEFT_OUT: Appearance("none", "\N{EN DASH}", "left out"),
     grid.CLEAR: Appearance("none", "✓", "clear"),
@@ -91,6 +93,8 @@ def _cell(cell: grid.Cell, row: grid.Column, column: grid.Column) -> dict[str, A
     paths += [each.path for each in cell.pointers if each.kind == state]
     # A shared file is listed once for each of its authors.
     number = len(set(paths) if state == kinds.SHARED_FILE else paths)
+    if state == kinds.CONFLICT and all(each.resolvable for each in cell.report.warnings):
+        state = _RESOLVABLE
     look = _STATES[state]
     return cell.report.outcome_as_json() | {
         "state": state,

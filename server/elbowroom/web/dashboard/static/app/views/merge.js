@@ -12,6 +12,13 @@ const STATES = {
   skipped: ["skipped", ""],
 };
 
+const WITH_LAND = {
+  resolves: ["land resolves it", "good"],
+  tests: ["lands if the test passes", "good"],
+  "needs a test": ["land needs a test", "warn"],
+  skips: ["land skips it", ""],
+};
+
 const Uncommitted = ({ row }) => html`
   <p class="line">
     <span class="pill warn">uncommitted</span>
@@ -22,12 +29,14 @@ const Uncommitted = ({ row }) => html`
 
 function Row({ row }) {
   const [label, tone] = STATES[row.state];
+  const [landLabel, landTone] = WITH_LAND[row.with_land] ?? [];
   return html`
     <li class="entry landing">
       <span class="place">${row.place}</span>
       <p class="line">
         <strong>${row.branch}</strong>
         <span class="pill ${tone}">${label}</span>
+        ${landLabel && html`<span class="pill ${landTone}">${landLabel}</span>`}
         <span class="quiet ahead">
           ${count(row.ahead, "commit")} ahead${row.has_worktree ? "" : " · no worktree"}
         </span>
@@ -39,25 +48,40 @@ function Row({ row }) {
   `;
 }
 
-function Commands({ commands }) {
-  const text = commands.join("\n");
+function Commands({ title, text, children }) {
   const [copied, setCopied] = useState(null);
   const copy = () => navigator.clipboard.writeText(text).then(() => setCopied(text));
   const button = html`<button class="link" onClick=${copy}>${copied === text ? "Copied" : "Copy"}</button>`;
   return html`
-    <${Card} title="To merge" aside=${button}>
+    <${Card} title=${title} aside=${button}>
       <div class="entry">
         <pre class="commands">${text}</pre>
-        <p class="quiet">
-          Only commits were judged, and no test was run. For that, use${" "}
-          <code>elbowroom plan --test COMMAND</code>.
-        </p>
+        ${children}
       </div>
     <//>
   `;
 }
 
-const Plan = ({ summary, branches, commands, notes }) => html`
+const Land = ({ command, lines, has_test }) => html`
+  <${Commands} title="To land in one step" text=${command}>
+    ${lines.map((line) => html`<p class="forecast">${line}</p>`)}
+    <p class="quiet">
+      This page runs nothing.${" "}
+      ${!has_test && html`To have the result tested, set <code>git config elbowroom.test COMMAND</code>.`}
+    </p>
+  <//>
+`;
+
+const ByHand = ({ commands }) => html`
+  <${Commands} title="To merge with plain git" text=${commands.join("\n")}>
+    <p class="quiet">
+      Only commits were judged, and no test was run. For that, use${" "}
+      <code>elbowroom plan --test COMMAND</code>.
+    </p>
+  <//>
+`;
+
+const Plan = ({ summary, branches, commands, land, notes }) => html`
   <${Card} title=${summary}>
     <ol class="rows">
       ${branches.map((row) => html`<${Row} key=${row.branch} row=${row} />`)}
@@ -72,7 +96,8 @@ const Plan = ({ summary, branches, commands, notes }) => html`
       `
     }
   <//>
-  ${commands.length > 0 && html`<${Commands} commands=${commands} />`}
+  ${land && html`<${Land} ...${land} />`}
+  ${commands.length > 0 && html`<${ByHand} commands=${commands} />`}
 `;
 
 export function Merge() {

@@ -1,21 +1,9 @@
-/** The views of a whole repository: the merge plan and the dashboard. */
+/** Opens the dashboard. */
 
 import * as vscode from "vscode";
 import type { Context, Subject } from "./context";
 
-export function overviews({ run, read, chooseFolder }: Context): Subject {
-  async function showMergePlan(): Promise<void> {
-    const folder = await chooseFolder("Show Merge Plan");
-    if (!folder) {
-      return;
-    }
-    const { text } = await vscode.window.withProgress(
-      { location: vscode.ProgressLocation.Window, title: "Planning the merges" },
-      () => run<{ text: string }>("plan", folder),
-    );
-    await read("Merge plan", text);
-  }
-
+export function dashboard({ run, chooseFolder }: Context): Subject {
   async function openDashboard(): Promise<void> {
     const folder = await chooseFolder("Open Dashboard");
     if (!folder) {
@@ -29,5 +17,5 @@ export function overviews({ run, read, chooseFolder }: Context): Subject {
     await vscode.env.openExternal(address.with({ query: local.query }));
   }
 
-  return { commands: { showMergePlan, openDashboard } };
+  return { commands: { openDashboard } };
 }
