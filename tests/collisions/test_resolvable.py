@@ -9,6 +9,7 @@ import elbowroom
 from elbowroom.collisions import resolvable
 from elbowroom.collisions.check import Check
 from elbowroom.git import deadline
+from elbowroom.guard import advice
 from elbowroom.repo.room import Room
 from elbowroom.web.dashboard import now
 from support.hooked import Hooked
@@ -154,3 +155,13 @@ def test_a_break_in_the_disputed_lines_counts(app, use, expected, is_mirrored):
     assert set(flags(here)) == {expected}
     subprocess.run([GIT, "merge", branch], cwd=here.root, capture_output=True)
     assert (here.run("resolve").returncode == 0) is expected
+
+
+def test_advice_for_several_conflicts_names_those_that_need_nothing(app):
+    diverge(app).write("a.txt", "theirs\n")
+    app.write("a.txt", "mine\n")
+    room = Room(str(app.root))
+    carry_on, rest = advice.for_collisions(room, Check(room).everything().warnings)
+    assert carry_on.startswith("Carry on in m.py:2 with theirs: ")
+    assert carry_on.endswith("For the rest:")
+    assert "keep off" in rest
