@@ -80,6 +80,17 @@ def test_real_conflicts_and_breaks_are_left_out(app):
     }
 
 
+def test_a_resolved_file_hides_no_other_conflict(app):
+    """One side splits a folder, and the other adds to it. Git names no path for that."""
+    app.write("old/one.txt", "one\n")
+    app.write("old/two.txt", "two\n")
+    logging(app, "a", "b")
+    moved = {"old/one.txt": None, "old/two.txt": None, "x/one.txt": "one\n", "y/two.txt": "two\n"}
+    branch(app, "a", moved, "a")
+    branch(app, "b", {"old/three.txt": "three\n"}, "b")
+    assert [each["kind"] for each in land(app, status=1)["blocked"]] == ["conflict"]
+
+
 def test_unfinished_branches_land_only_by_name(app):
     editing(app, "done", 10)
     busy, dirty = app.worktree("busy"), app.worktree("dirty")

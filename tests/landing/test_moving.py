@@ -222,7 +222,8 @@ def test_filters_run_in_the_worktree_and_a_submodule_stays(app):
     library.git("reset", "-q", "--hard", first)
     library.write("lib.txt", "mine\n")
     os.utime(app / "one.big", (0, 0))  # only its filter can tell that it has not changed
-    done = land(app, "a", "b", "side")
+    os.utime(side / "one.big", (0, 0))
+    done = land(app)
     assert (app.read("one.big"), app.git("show", "main:one.big")) == ("new\n", "arj")
     assert (app.git("rev-parse", "main:library"), library.read("lib.txt")) == (second, "mine\n")
     assert "library" in done["notes"][0]

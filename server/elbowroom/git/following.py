@@ -7,16 +7,16 @@ only renaming, which works on a full disk and with a broken filter too.
 import filecmp
 import os
 import shutil
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 
 from elbowroom import system
 from elbowroom.errors import GitError
-from elbowroom.git import objects
+from elbowroom.git import objects, working_tree
 from elbowroom.git.committing import Index
 from elbowroom.git.new_commits import as_user
 from elbowroom.git.repository import Worktree
-from elbowroom.git.run import fields, git
+from elbowroom.git.run import batches, fields, git
 from elbowroom.system import git_paths
 
 _OLD_INDEX, _NEW_INDEX = "old-index", "new-index"
@@ -143,7 +143,7 @@ class Following:
             if not self._is_from_git(path):
                 return False
             system.remove(file)
-        if is_new:
+        if self.changes[path] in "AT":  # the folders that git made, also for a submodule
             for each in sorted(_with_folders(path), key=len, reverse=True):
                 with suppress(OSError):  # it holds something
                     os.rmdir(self._worktree.file(each))
@@ -170,6 +170,19 @@ class Following:
             copy.put({p: before.get(p) for p in paths if staged.get(p) == now.get(p)})
         shutil.move(old, scratch)
         system.replace(scratch, index.file)
+
+
+def uncommitted(root: str, paths: Sequence[str]) -> list[str]:
+    """Of the paths that seem so where no filter runs, those that really are."""
+    attributes = working_tree.attributes(root, paths)
+    filtered = [path for path in paths if "filter" in attributes[path]]
+    found = set(paths).difference(filtered)
+    status = ("--no-optional-locks", "--literal-pathspecs", "status", "--porcelain", "-z", "-uall")
+    for batch in batches(filtered):
+        found.update(
+            row[3:] for row in fields(as_user(root, *status, "--no-renames", "--", *batch))
+        )
+    return sorted(found)
 
 
 def _with_folders(path: str) -> list[str]:

@@ -175,7 +175,7 @@ class MergeStore:
         tree, entries, said = merge(ours, theirs)
         if entries is None:
             return self.commit(tree, ours, theirs)
-        return self._sorted_out(entries, None if _NOT_OF_TEXT.search(said) else tree)
+        return self._sorted_out(entries, None if _NOT_OF_TEXT.search(said) else tree or None)
 
     def commit(self, tree: str, *parents: str) -> Merged:
         made = self._git("commit-tree", "-m", "Merge", *(f"-p{each}" for each in parents), tree)
@@ -254,6 +254,8 @@ class MergeStore:
         said = os.fsdecode(self._git(*command, accept=(0, 1)))
         entries = fields(self._git("ls-files", "-z", "--unmerged"))
         has_stopped = bool(entries) or "Automatic merge failed" in said
+        if not all(entry.startswith("100") for entry in entries):
+            return _Attempt("", entries)  # a link or a submodule, which nothing settles
         if entries:  # a tree cannot hold them, so it gets what git left in their files
             self._git("add", "--update")
         return _Attempt(

@@ -142,13 +142,16 @@ class Lander:
         try:
             mover.make(move, partial(self._unsaved, mover, move.ref))
         except (ElbowroomError, OSError) as error:
-            if not mover.unfinished():
+            if isinstance(error, ElbowroomError) and not mover.unfinished():
                 raise
-            mover.recover(move)  # in case taking it back is what failed
-            if not mover.has_happened(move):
-                mover.finish(move)
+            if written := mover.unfinished():
+                mover.recover(written)  # in case taking it back is what failed
+            if not (written and mover.has_happened(move)):
+                if written:
+                    mover.finish(move)
+                cause = error if isinstance(error, ElbowroomError) else f"writing failed: {error}"
                 raise ElbowroomError(
-                    f"{move.name} and its files are as before, as {error}"
+                    f"{move.name} and its files are as before, as {cause}"
                 ) from None
         self._finish(mover, move)
 

@@ -9,7 +9,7 @@ from functools import cached_property
 from elbowroom import system
 from elbowroom.collisions import jujutsu
 from elbowroom.errors import ElbowroomError, GitError
-from elbowroom.git import branches, merge_store, new_commits
+from elbowroom.git import branches, following, merge_store, new_commits
 from elbowroom.git.merge_store import Merged, MergeStore
 from elbowroom.landing import commands, holding
 from elbowroom.landing.candidates import Candidates
@@ -106,6 +106,7 @@ class Planner:
         self._skipped: dict[str, str] = {}
         self._open: dict[str, Candidate] = {}
         self._changed: dict[str, dict[str, str]] = {}
+        self._runs_programs = False
         self._reached: list[Merged] = []
         for each in found.branches.values():
             self._sort(each)
@@ -195,8 +196,9 @@ class Planner:
         return plan._replace(notes=[*plan.notes, *self._in_the_way(plan.order)])
 
     def for_land(self, test: str | None) -> Plan:
-        """It runs the test and the tools of lock files."""
-        return self._settled((), test, has_test=test is not None, runs_tools=True)
+        """It runs the test and the tools of lock files, and the filters of changed files."""
+        self._runs_programs = True
+        return self._settled((), test, has_test=test is not None)
 
     def forecast(self, plain: Plan, *, has_test: bool) -> Plan:
         """As `for_land`, if every program that it would run were to succeed."""
@@ -204,11 +206,9 @@ class Planner:
         has_conflict = any(each.kind == CONFLICT for each in plain.blocked.values())
         if not (has_conflict or self._held or self.squashed):
             return plain
-        return self._settled(failing, None, has_test=has_test, runs_tools=False)
+        return self._settled(failing, None, has_test=has_test)
 
-    def _settled(
-        self, failing: Collection[str], test: str | None, *, has_test: bool, runs_tools: bool
-    ) -> Plan:
+    def _settled(self, failing: Collection[str], test: str | None, *, has_test: bool) -> Plan:
         if not self._stacks:
             return self._plan({}, test, None)
         held = self._held
@@ -217,7 +217,9 @@ class Planner:
             for name, bases in self._stacks.items()
             if name not in held and name not in failing
         }
-        settler = Settler(self.store, self._into.name, self._progress, has_test, runs_tools)
+        settler = Settler(
+            self.store, self._into.name, self._progress, has_test, self._runs_programs
+        )
         plan = self._plan(stacks, test, settler)
         return plan._replace(held=held, skipped={**plan.skipped, **held})
 
@@ -294,11 +296,15 @@ class Planner:
     def _uncommitted(self, branch: Candidate, notes: list[str]) -> list[str] | None:
         """None if git did not say, which `notes` then does."""
         try:
-            statuses = [self._statuses[root].result() for root in branch.worktrees]
+            statuses = [self._status(root) for root in branch.worktrees]
         except GitError as error:
             notes.append(f"Could not check what is uncommitted on {branch.name}: {error}")
             return None
         return sorted({path for status in statuses for path in status})
+
+    def _status(self, root: str) -> list[str]:
+        paths = list(self._statuses[root].result())
+        return following.uncommitted(root, paths) if paths and self._runs_programs else paths
 
     def _in_the_way(self, order: Sequence[str]) -> list[str]:
         notes: list[str] = []

@@ -15,7 +15,8 @@ from elbowroom.repo.room import Room
 from elbowroom.text import one_line, shorten
 
 _SENDER = "elbowroom"
-_OUTPUT_CHARS = 1500
+_NOTE_CHARS = 480  # a hook shows that much whole
+_ADVICE_CHARS, _DETAIL_CHARS = 1000, 200
 
 
 def tell(room: Room, plan: Plan, target: Candidate, test: str | None) -> dict[str, str]:
@@ -72,12 +73,15 @@ def _body(branch: Candidate, obstacle: Obstacle, target: Candidate, test: str | 
     cause = f"{branch.name} did not land on {target.name}: it {wording.reason_of(obstacle)}."
     merge = f"On {branch.name}, run `{shlex.join(['git', 'merge', target.spelling])}`"
     if obstacle.is_inherited:
-        return one_line(f"{cause} Once that is mended, merge it into {branch.name}.", 1000)
+        return one_line(f"{cause} Once that is mended, merge it into {branch.name}.", _ADVICE_CHARS)
     if obstacle.kind == CONFLICT:
         remedy = f"{merge} and `elbowroom resolve`, settle what is left, and commit."
     elif obstacle.kind == TESTS:
         remedy = f"{merge}, make `{test}` pass, and commit."
     else:
         remedy = f"{merge}, mend this, and commit."
-    details = shorten("\n".join(obstacle.details), _OUTPUT_CHARS)
-    return f"{one_line(f'{cause} {remedy}', 1000)}\n{details}".rstrip()
+    advice, details = one_line(f"{cause} {remedy}", _ADVICE_CHARS), "\n".join(obstacle.details)
+    spare = max(_NOTE_CHARS - len(advice), _DETAIL_CHARS)
+    if obstacle.kind == TESTS and len(details) > spare:  # a test says last why it has failed
+        details = f"…{details[1 - spare :]}"
+    return f"{advice}\n{shorten(details, spare)}".rstrip()

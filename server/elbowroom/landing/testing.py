@@ -88,8 +88,9 @@ def _run(command: str, folder: str, variables: Mapping[str, str]) -> Obstacle | 
         if status == 0:
             return None
         output.seek(max(output.seek(0, os.SEEK_END) - _TAIL_BYTES, 0))
-        # Masked as a whole, since a key can run over several lines.
-        text = redaction.mask(_COLOUR.sub("", output.read().decode(errors="replace")))
+        text = _COLOUR.sub("", output.read().decode(errors="replace"))
+    # Masked as a whole, since a key can run over several lines. The folder will soon be gone.
+    text = redaction.mask(text.replace(os.path.join(folder, ""), ""))
     lines = [masked_line(line) for line in text.splitlines() if line.strip()]
     return Obstacle(TESTS, details=[*lines[-_TAIL_LINES:], f"(exit status {status})"])
 
