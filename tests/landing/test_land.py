@@ -1,13 +1,12 @@
 """What `land` lands, what it leaves, and whom it tells."""
 
-import re
 from contextlib import closing
 
 from elbowroom.authorship import commit_copies
 from elbowroom.merge import squashes
 from elbowroom.repo.room import Room
 from support.branches import a_day_of_work, branch, editing, plan
-from support.hooked import Hooked
+from support.hooked import SILENCE, Hooked
 from support.landing import LOG, changelog, land, logging, program, refusal, state
 from support.repos import Repo
 
@@ -116,6 +115,15 @@ def test_unfinished_branches_land_only_by_name(app):
     assert dirty.read("draft.txt") == "half\n"
 
 
+def test_a_plan_outlasts_a_space_that_cannot_be_read(app, other):
+    other.change("a.txt", 1)
+    other.commit()
+    app.write(".git/elbowroom/space.db", "not a database" * 100)
+    made = plan(app)
+    assert (made.order, made.land.plan.order) == (["fix-login"], [])
+    assert "may have an agent at work" in made.land.plan.held["fix-login"]
+
+
 def test_squashed_stacks_land_once_and_can_go_on(app):
     logging(app, "a", "b")
     start = app.git("rev-parse", "main")
@@ -214,8 +222,7 @@ def test_landing_alarms_nobody_and_authors_keep_their_work(app):
     lander.write("mine.txt", "uncommitted\n")
     for options in ([], ["--squash"]):
         for step in (options, ["--undo"]):
-            told = lander.run("./release", lambda step=step: land(app, *step)).told
-            assert not re.search("drop|rewrote|rescue", told)
+            assert lander.run("./release", lambda step=step: land(app, *step)) == SILENCE
             if step == options:
                 assert _authors(app, "main^2" if not options else "main") == ["claude-2"]
     assert not any("drop" in each.prompt().told for each in agents)

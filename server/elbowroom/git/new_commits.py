@@ -25,18 +25,20 @@ def as_user(
 ) -> bytes:
     """With no time limit, as a signature may wait for a passphrase and a filter for a download."""
     variables = {name: value for name, value in os.environ.items() if name not in run.INHERITED}
-    done = subprocess.run(
-        [run.program(), "-c", "core.fsmonitor=false", *arguments],
-        cwd=root,
-        env=variables | dict(env or {}),
-        input=stdin,
-        capture_output=True,
-        check=False,
-    )
-    if done.returncode:
-        said = masked_line(done.stderr.decode(errors="replace"), _SAID_CHARS)
-        raise GitError(f"git failed in {root}: {said or f'exit {done.returncode}'}")
-    return done.stdout
+    variables |= env or {}
+    command, pipe = [run.program(), "-c", "core.fsmonitor=false", *arguments], subprocess.PIPE
+    with subprocess.Popen(
+        command, cwd=root, env=variables, stdin=pipe, stdout=pipe, stderr=pipe
+    ) as process:
+        try:
+            output, complaint = process.communicate(stdin)
+        except BaseException:
+            process.terminate()  # unlike a kill, this lets git remove its locks
+            raise
+    if process.returncode:
+        said = masked_line(complaint.decode(errors="replace"), _SAID_CHARS)
+        raise GitError(f"git failed in {root}: {said or f'exit {process.returncode}'}")
+    return output
 
 
 def setting(root: str, key: str, *options: str) -> str:

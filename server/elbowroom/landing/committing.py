@@ -32,7 +32,11 @@ def write(
                 tip = committer.commit(
                     new_tree, [tip], _text(paragraphs), next(iter(written), None)
                 )
-        elif committer.may_fast_forward and not notes and room.git.is_ancestor(tip, branch.tip):
+        elif (
+            committer.may_fast_forward
+            and room.git.is_ancestor(tip, branch.tip)
+            and planner.store.start(branch.tip).tree == new_tree
+        ):
             tip = branch.tip
         else:
             what = f"branch '{name}'" if (branch.ref or "").startswith(HEADS) else f"'{name}'"

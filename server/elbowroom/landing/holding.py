@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
+from elbowroom.errors import SpaceError
 from elbowroom.landing.model import Candidate
 from elbowroom.peers import claims, peers
 from elbowroom.repo.long_lived import is_long_lived
@@ -16,8 +17,11 @@ def reasons(
     uncommitted: Mapping[str, Sequence[str] | None],
 ) -> dict[str, str]:
     """For those in `stacks`. What is uncommitted is None where git did not say."""
-    live = peers.live(room.space)
-    writing = [each for each in claims.held(room.space, live) if each.mode == claims.WRITING]
+    try:
+        live, is_known = peers.live(room.space), True
+        writing = [each for each in claims.held(room.space, live) if each.mode == claims.WRITING]
+    except SpaceError:
+        live, writing, is_known = [], [], False
     places = [(peer, peer.worktree) for peer in live] + [(c.peer, c.worktree) for c in writing]
     at_work = {root: peer.name for peer, root in places if peer.kind == peers.AGENT and peer.active}
 
@@ -25,6 +29,8 @@ def reasons(
         roots, dirty = branch.worktrees, uncommitted[branch.name]
         if is_long_lived(branch.name):
             return "is a long-lived branch"
+        if roots and not is_known:
+            return "may have an agent at work on it (see `elbowroom doctor`)"
         if agents := [at_work[root] for root in roots if root in at_work]:
             return f"has {agents[0]} at work on it"
         for worktree in filter(None, map(room.worktree_at, roots)):
