@@ -357,6 +357,7 @@ TO_LEAVE = {
         "- A\n«¦- Fix the login page.\n¦- Fix the login page (#12).\n»",
         "nearly the same",
     ),
+    "a word after one that is gone": ("a.md", "«old¦quite new words¦old (sic)»\nend\n", "removed"),
     "numbered steps": ("a.md", "1. A\n«¦2. B\n¦2. C\n»", "at one place"),
     "lines of an unknown language": ("a.c", "a();\n«¦b();\n¦c();\n»", "at one place"),
 }

@@ -300,6 +300,8 @@ def _check_surroundings(frame: Run, remover: int, added: dict[int, Run]) -> None
     for place, run in added.items():
         around = frame[max((place - 1) // 2, 0) : place // 2 + 1]
         is_amid = len(around) == 2 - place % 2 and not any(row.pieces[remover] for row in around)
+        if run[0].piece.role is Role.PART:  # a word may belong to either of its neighbours
+            is_amid = not all(row.pieces[remover] for row in around)
         is_amid &= not all(row.piece.is_placeholder for row in around)
         is_shared = any(row.pieces[remover] for row in run)
         if is_amid and not is_shared and not all(row.piece.role.is_free for row in run):
