@@ -26,6 +26,8 @@ from elbowroom.text import Range, age, line_numbers, quoted
 NOBODY = "unknown"  # the id of the party whose lines have no known author
 _CLAIM_LAG_SECONDS = 2.0  # a write is recorded before its claim
 
+TWO_SAVES = "one save would undo the other"
+
 
 class _Undone(NamedTuple):
     """A line that the write takes out, or the mark of a deleted line that it puts back."""
@@ -91,7 +93,7 @@ class Write:
             if claim.unsaved and buffer != self._saved:  # a save is on disk before we hear of it
                 theirs = self._lines_changed_in(buffer)
                 where = f" to {line_numbers(theirs)}" if theirs else ""
-                said = f"has unsaved changes{where} in this file; one save would undo the other"
+                said = f"has unsaved changes{where} in this file; {TWO_SAVES}"
             elif claim.announced:
                 why, theirs = f": {quoted(claim.reason)}" if claim.reason else "", []
                 said = f"has claimed this file for {age(claim.until - time.time() + 59)} more{why}"

@@ -17,7 +17,7 @@ from elbowroom.collisions.report import Report
 from elbowroom.editor import saves
 from elbowroom.editor.saves import Save
 from elbowroom.errors import ElbowroomError
-from elbowroom.peers import claims, peers, window_agents
+from elbowroom.peers import claims, peers, state, window_agents
 from elbowroom.peers.peers import Peer
 from elbowroom.repo.files import TOO_BIG, saved_text
 from elbowroom.repo.room import Room
@@ -178,7 +178,7 @@ class Window:
                 space, peers.WINDOW, self._host, self.room.here.root, os.getpid()
             )
             if self._agent_host:
-                window_agents.HOST.put(space, self.peer.id, self._agent_host)
+                state.AGENTS_HOST.put(space, self.peer.id, self._agent_host)
             self._last_heartbeat = now
             self._unshared.update(self.documents)
         return self.peer

@@ -7,6 +7,7 @@ from elbowroom.checkpoints.last_seen import Seen
 from elbowroom.collisions import kinds, wording
 from elbowroom.collisions.check import Check
 from elbowroom.collisions.model import Collision
+from elbowroom.collisions.overwrites import TWO_SAVES
 from elbowroom.git.repository import Worktree
 from elbowroom.guard import at_risk, refusals
 from elbowroom.guard.refusals import Risk
@@ -15,11 +16,10 @@ from elbowroom.guard.unchecked import Gap
 from elbowroom.guard.untouched import Untouched
 from elbowroom.guard.warnings import claims_elsewhere, conflicts
 from elbowroom.guard.warnings.unblocked import Obstacle, Until
-from elbowroom.peers import claims, peers, window_agents
+from elbowroom.peers import claims, peers, state
 from elbowroom.peers.claims import Claim
 from elbowroom.text import one_line
 
-_TWO_SAVES = "one save would undo the other"
 _ONE_BUFFER = "your edit would go into the same buffer, and save their unfinished text with it"
 
 
@@ -58,8 +58,8 @@ def _in_one_buffer(call: ToolCall, collision: Collision) -> Collision:
     """The window's own agent edits the unsaved text itself, so no save would undo another."""
     window = collision.peer.id
     with call.tolerating():
-        if window_agents.HOST.get(call.room.space, window) == call.peer.host:
-            message = collision.message.replace(_TWO_SAVES, _ONE_BUFFER)
+        if state.AGENTS_HOST.get(call.room.space, window) == call.peer.host:
+            message = collision.message.replace(TWO_SAVES, _ONE_BUFFER)
             return collision._replace(message=message)
     return collision
 

@@ -10,7 +10,7 @@ from elbowroom.git.repository import Worktree
 from elbowroom.guard import write_check
 from elbowroom.guard.tool_call import PendingWrite, ToolCall
 from elbowroom.guard.unchecked import Gap
-from elbowroom.peers import claims, peers, window_agents
+from elbowroom.peers import claims, peers, state, window_agents
 from elbowroom.repo.files import saved_text
 from elbowroom.store import unsaved
 
@@ -87,7 +87,7 @@ def _buffer(call: ToolCall, worktree: Worktree, path: str, by_anyone: bool = Fal
     """The file in the agent's own window. Others' unsaved text counts only `by_anyone`."""
     space = call.room.space
     for claim in claims.held(space, peers.live(space), [path]):
-        is_shared = by_anyone and window_agents.HOST.get(space, claim.peer.id) == call.peer.host
+        is_shared = by_anyone and state.AGENTS_HOST.get(space, claim.peer.id) == call.peer.host
         is_wanted = is_shared or claim.typist == call.peer.id
         if claim.unsaved and claim.worktree == worktree.root and is_wanted:
             return unsaved.read(space, claim.peer.id, path) or saved_text(worktree, path)

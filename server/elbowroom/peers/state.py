@@ -69,6 +69,7 @@ LAST_MESSAGE = Subject[str]("last message")  # until the stop that it belongs to
 DELEGATED = Subject[tuple[dict[str, str], list[str]]]("delegated")
 SUBAGENTS = Subject[Sequence[Sequence[Any]]]("subagents")  # as `agents/lineage.py` follows them
 TERMINALS = Subject[dict[str, tuple[str, str]]]("terminals")  # folders around each one's command
+AGENTS_HOST = Subject[str]("host of its agent")  # of a window
 PROMPTED_AT = Subject[float]("prompted at")
 WAITS = Subject[Sequence[Sequence[Any]]]("waits")  # each as a `waits.Wait`
 SUMMARY_DUE = Subject[bool]("summary due")  # True if it has forgotten one, False if it had none

@@ -11,8 +11,6 @@ from typing import NamedTuple
 from elbowroom.peers import state
 from elbowroom.store.space import Space
 
-HOST = state.Subject[str]("host of its agent")
-
 _WAITING_SECONDS = 600.0  # the person may first be asked to allow the edit
 _TYPING_SECONDS, _TYPING_AFTERWARDS = 30.0, 5.0  # from its first hook, and from its second
 
