@@ -24,6 +24,7 @@ ON_THEIR_OWN = {
     "record": [],
     "long_branch": [],
     "plan": [],
+    "land": [],
     "resolve": [],
     "memory": [],
     "dashboard": [],
