@@ -234,3 +234,26 @@ def _authors(app, name):
     with closing((room := Room(str(app.root))).space):
         commit = app.git("rev-parse", name)
         return [each.name for each in commit_copies.authors(room, [commit])[commit]]
+
+
+def test_a_break_within_resolved_lines_blocks_its_branch(app):
+    uses = "import util\n\n\ndef first():\n    return 0\n"
+    app.write("util.py", "def old():\n    return 1\n")
+    app.write("uses.py", uses)
+    app.commit()
+    renamed = {"util.py": "def fresh():\n    return 1\n"}
+    branch(app, "one", renamed | {"uses.py": f"{uses}\n\ndef one():\n    return util.fresh()\n"})
+    branch(app, "two", {"uses.py": f"{uses}\n\ndef two():\n    return util.old()\n"})
+    assert plan(app).as_json()["land"]["order"] == ["one"]
+    assert land(app, status=1)["blocked"] == [
+        {"branch": "two", "kind": "breaks", "with": ["one"], "paths": ["uses.py"]}
+    ]
+
+
+def test_a_file_that_was_renamed_onto_a_new_one_is_not_joined_with_it(app):
+    notes = "".join(f"- note {number}\n" for number in range(30))
+    app.write("NOTES.md", notes)
+    app.commit()
+    branch(app, "one", {"NOTES.md": None, "NEWS.md": notes})
+    branch(app, "two", {"NEWS.md": "- other\n"})
+    assert [each["paths"] for each in land(app, status=1)["blocked"]] == [["NEWS.md"]]

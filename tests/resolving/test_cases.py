@@ -358,6 +358,13 @@ TO_LEAVE = {
         "nearly the same",
     ),
     "a word after one that is gone": ("a.md", "«old¦quite new words¦old (sic)»\nend\n", "removed"),
+    "two default exports": (
+        "a.js",
+        "f();\n«¦export default a;\n¦export default class B {}\n»",
+        "both",
+    ),
+    "an anchor that is gone": ("a.yml", "z: 0\n«a: &x 1\n¦¦a: &x 1\nb: *x\n»", "now uses"),
+    "one setting": ("a.ini", "[a]\n«¦max size = 1\n¦max size = 2\n»", "both sides"),
     "numbered steps": ("a.md", "1. A\n«¦2. B\n¦2. C\n»", "at one place"),
     "lines of an unknown language": ("a.c", "a();\n«¦b();\n¦c();\n»", "at one place"),
 }

@@ -36,7 +36,7 @@ class Landing:
     ) -> None:
         self._store, self._branches, self._progress = store, branches, progress
         with closing((room := Room(store.view, read_only=True)).space):
-            self._room = room.for_one_check()
+            self.view = room.for_one_check()
         self.start = store.start(into.tip)
         self._by_git, self._breaks = cache(self._merge), cache(self._seek_breaks)
         self._settler: Settler | None = None
@@ -78,7 +78,7 @@ class Landing:
             return _obstacle(found)
         try:
             settled = self._settler.settle(commit, self._branches[name], found)
-        except GitError as error:
+        except ElbowroomError as error:
             return _unchecked(error)
         return settled or _obstacle(found._replace(conflicts=[]))
 
@@ -87,7 +87,7 @@ class Landing:
         return merged if isinstance(merged, Obstacle) else self._breaks(commit, name) or merged
 
     def _seek_breaks(self, commit: str, name: str) -> Obstacle | None:
-        room, branch = self._room, self._branches[name]
+        room, branch = self.view, self._branches[name]
         mine, landed = (Side(room, Head(tip, None)) for tip in (branch.tip, commit))
         search = self._searches.setdefault(branch.name, Search(room, mine, None, quick=False))
         try:

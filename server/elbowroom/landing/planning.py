@@ -218,7 +218,12 @@ class Planner:
             if name not in held and name not in failing
         }
         settler = Settler(
-            self.store, self._into.name, self._progress, has_test, self._runs_programs
+            self.store,
+            self._landing.view,
+            self._into.name,
+            self._progress,
+            has_test,
+            self._runs_programs,
         )
         plan = self._plan(stacks, test, settler)
         return plan._replace(held=held, skipped={**plan.skipped, **held})

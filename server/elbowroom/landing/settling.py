@@ -1,9 +1,13 @@
 """Settles the conflicts of one private merge, or says which are left."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
+from elbowroom.breaks import in_result
+from elbowroom.breaks.files import SideFiles
+from elbowroom.git import unmerged
 from elbowroom.git.merge_store import Merged, MergeStore, Unmerged
-from elbowroom.landing.model import CONFLICT, Candidate, Obstacle, Progress, Settlement
+from elbowroom.landing.model import BREAKS, CONFLICT, Candidate, Obstacle, Progress, Settlement
+from elbowroom.repo.room import Room
 from elbowroom.resolving import files, lock_files
 from elbowroom.resolving.files import Settled, Stage, Stages
 from elbowroom.resolving.resolver import LEFT, PROPOSED, RESOLVED
@@ -16,8 +20,16 @@ _NEEDS_TEST = "it can be merged, but lands only if a test confirms that"
 
 class Settler:
     def __init__(
-        self, store: MergeStore, into: str, progress: Progress, has_test: bool, runs_tools: bool
+        self,
+        store: MergeStore,
+        view: Room,
+        into: str,
+        progress: Progress,
+        has_test: bool,
+        runs_tools: bool,
     ) -> None:
+        """`view` reads the store's merges."""
+        self._view = view
         self._store, self._into, self._progress = store, into, progress
         self._has_test, self._runs_tools = has_test, runs_tools
         self._known: dict[tuple[str, str], Merged | Obstacle | None] = {}
@@ -33,6 +45,11 @@ class Settler:
         store, labels = self._store, (self._into, branch.name)
         stages, attributes = self._stages(found), store.attributes(ours, found.conflicts)
         settled = {p: files.settle(p, stages[p], attributes[p], labels=labels) for p in stages}
+        if added := {
+            path for path, each in stages.items() if each.ours and each.theirs and not each.base
+        }:
+            renamed = unmerged.rename_targets(store.view, "merge", ours, branch.tip)
+            settled |= dict.fromkeys(added & renamed, Settled(LEFT, reason=files.NAME_TAKEN))
         locks = [path for path, each in settled.items() if each.awaits_tool]
         settled |= {path: _unlocked(path, stages[path], settled[path]) for path in locks}
         if obstacle := self._obstacle(settled):
@@ -47,6 +64,8 @@ class Settler:
             return store.commit(store.with_files(tree, texts), ours, branch.tip)
 
         result = merged(found.tree)
+        if obstacle := self._breaks(result, [ours, branch.tip], stages, settled):
+            return obstacle
         if locks and self._runs_tools:
             others = {path: each.outcome for path, each in settled.items()}
             with store.checkout(result.commit) as root:
@@ -59,6 +78,19 @@ class Settler:
         outcomes = (RESOLVED, PROPOSED, _TO_LOCK)
         self.settlements[result.commit] = Settlement(*(_with(settled, each) for each in outcomes))
         return result
+
+    def _breaks(
+        self,
+        result: Merged,
+        sides: Sequence[str],
+        stages: Mapping[str, Stages],
+        settled: Mapping[str, Settled],
+    ) -> Obstacle | None:
+        texts = {path: each.text or b"" for path, each in settled.items()}
+        rest = SideFiles.of_commit(self._view, result.commit)
+        found = in_result.breaks(self._view, rest, sides, stages, texts)
+        said = [masked_line(f"{path}: {reason}", _SHOWN_CHARS) for path, reason in found.items()]
+        return Obstacle(BREAKS, sorted(found), said) if found else None
 
     def _stages(self, found: Unmerged) -> dict[str, Stages]:
         entries = {path: [*map(found.stages[path].get, (1, 2, 3))] for path in found.conflicts}

@@ -126,13 +126,19 @@ def novel(listing: Listing | None, merged: Collection[bytes]) -> list[Piece]:
     return [each for each in pieces if each.role is not Role.REMARK and each.text in merged]
 
 
+def _identities(piece: Piece) -> set[bytes]:
+    """An import is known by its module, which may well be imported from twice."""
+    has_own_key = not (piece.gathers and piece.rank < 0)
+    return {*piece.names, *filter(None, [piece.key if has_own_key else None])}
+
+
 def check_definitions(listing: Listing | None, merged: Collection[bytes], added: Added) -> None:
     """Nothing that both sides added may be defined twice."""
     waiting = [(listing, 0)]
     while waiting:
         listing, depth = waiting.pop()
         single = (each for each in listing.pieces if each.role is not Role.STEP) if listing else ()
-        counts = Counter(name for each in single for name in {*(each.names or [each.key])} if name)
+        counts = Counter(name for each in single for name in _identities(each))
         for name in sorted(name for name, times in counts.items() if times > 1):
             if (parts := words(name)) and all(parts <= added.by_side[side] for side in SIDES):
                 raise ClashError(f"{shown(name)} would be defined twice")

@@ -7,10 +7,12 @@ from contextlib import ExitStack
 from typing import NamedTuple
 
 from elbowroom import limits, system
+from elbowroom.breaks import in_result
+from elbowroom.breaks.files import SideFiles
 from elbowroom.breaks.work import may_break
 from elbowroom.checkpoints import effects
 from elbowroom.committing import selection
-from elbowroom.committing.stopped import crediting, doubts, markers
+from elbowroom.committing.stopped import crediting, markers
 from elbowroom.committing.stopped.earlier import Earlier
 from elbowroom.committing.stopped.markers import Labels
 from elbowroom.errors import ElbowroomError
@@ -18,6 +20,8 @@ from elbowroom.git import committing as git_commit
 from elbowroom.git import index_lock, objects, unmerged, working_tree
 from elbowroom.git.committing import IndexEntry
 from elbowroom.git.index_lock import IndexLock
+from elbowroom.git.repository import Head
+from elbowroom.merge.sides import Side
 from elbowroom.peers import claims, peers
 from elbowroom.repo.files import is_behind_link
 from elbowroom.repo.room import Room
@@ -154,7 +158,9 @@ class _Stop:
             p: s.text for p, s in self.files.items() if s.text is not None and s.outcome != LEFT
         }
         try:
-            broken = doubts.breaks(self._room, commits, self._stages, whole)
+            room, ours = self._room, commits[0]
+            on_disk = SideFiles(room, Side(room, Head(ours, None), room.here), ours)
+            broken = in_result.breaks(room, on_disk, commits, self._stages, whole)
         except ElbowroomError as error:
             for path in filter(may_break, whole):
                 self.files[path] = self.files[path]._replace(outcome=PROPOSED, reason=str(error))

@@ -73,3 +73,6 @@ class Yaml(_Data):
     indented = kinds("block_mapping block_sequence")
     key_fields = {"block_mapping_pair": "key", "flow_pair": "key"}
     gathering = kinds("block_mapping_pair block_node block_mapping block_sequence")
+
+    def names(self, core: Node, key: bytes | None) -> Sequence[bytes]:
+        return re.findall(rb"[:-] &(\w+)", self.text(core))

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from tree_sitter import Node
 
 from elbowroom.resolving.formats.syntax import Syntax, kinds
-from elbowroom.resolving.pieces import Role
+from elbowroom.resolving.pieces import Piece, Role
 
 MEMBER, PLACED, STEP = Role.MEMBER, Role.PLACED, Role.STEP
 _JUMPS = kinds("return_statement throw_statement continue_statement break_statement")
@@ -92,6 +92,10 @@ class JavaScript(Syntax):
             clause = self.text(core).partition(b" from ")[0].removeprefix(b"import") + b","
             return re.findall(rb"([\w$]+)\s*(?=[,}])", clause)
         return [] if core.type == "export_statement" else super().names(core, key)
+
+    def adjust(self, piece: Piece, core: Node) -> None:
+        if piece.text.startswith(b"export default "):  # a module has one, whatever its name
+            piece.key, piece.names = b"export default", (*piece.names, b"default")
 
 
 class TypeScript(JavaScript):

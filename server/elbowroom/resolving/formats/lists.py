@@ -43,7 +43,9 @@ class Entries(Prose):
             piece.read = partial(prose.by_words, piece)
             return piece
         piece = self.piece("line", lines, self._role)
-        piece.key = package_key(lines[0].text) if self._has_keys else None
+        name, is_setting, _ = lines[0].text.partition(b"=")
+        key = package_key(lines[0].text) or (name.strip() if is_setting else None)
+        piece.key = key if self._has_keys else None
         piece.read = partial(self._with_values, lines)
         return piece
 

@@ -11,42 +11,46 @@ from elbowroom.breaks.files import EditedFiles, Files, SideFiles, new_lines
 from elbowroom.breaks.search import failing_plainly
 from elbowroom.breaks.symbols import languages
 from elbowroom.breaks.symbols.model import MODULE, UnsureError, words_in
-from elbowroom.git.repository import Head
-from elbowroom.merge.sides import Side
 from elbowroom.repo.room import Room
 from elbowroom.resolving.files import Stages
 from elbowroom.text import as_plain_text
 
 
 def breaks(
-    room: Room, commits: Sequence[str], stages: Mapping[str, Stages], settled: Mapping[str, bytes]
+    room: Room,
+    rest: SideFiles,
+    commits: Sequence[str],
+    stages: Mapping[str, Stages],
+    settled: Mapping[str, bytes],
 ) -> dict[str, str]:
-    """Returns the reason for each. `commits` are ours and, where git has kept it, theirs.
+    """Returns the reason for each. `rest` has the merge's other files.
 
-    It searches the result itself, as a search between the sides skips the lines of a conflict.
+    `commits` are ours and, where git has kept it, theirs. It searches the result itself, as a
+    search between the sides skips the lines of a conflict.
     """
     texts = {path: as_plain_text(text) for path, text in settled.items() if languages.name_of(path)}
     if not texts:
         return {}
     with failing_plainly():
-        return dict(_Result(room, commits, stages, texts).breaks())
+        return dict(_Result(room, rest, commits, stages, texts).breaks())
 
 
 class _Result:
     def __init__(
         self,
         room: Room,
+        rest: SideFiles,
         commits: Sequence[str],
         stages: Mapping[str, Stages],
         texts: Mapping[str, bytes],
     ) -> None:
         self._room, self._commits, self._texts = room, commits, texts
-        self._on_disk = SideFiles(room, Side(room, Head(commits[0], None), room.here), commits[0])
-        self._files = EditedFiles(room, self._on_disk, texts)
+        self._rest = rest
+        self._files = EditedFiles(room, self._rest, texts)
         self._sides = [SideFiles.of_commit(room, commit) for commit in commits]
         self._failed_before = cache(self._failing_on_a_side)
         self._stages = [
-            EditedFiles(room, self._on_disk, {p: as_plain_text(stages[p].texts[n]) for p in texts})
+            EditedFiles(room, self._rest, {p: as_plain_text(stages[p].texts[n]) for p in texts})
             for n in range(3)
         ]
 
@@ -71,9 +75,9 @@ class _Result:
         if theirs:
             paths = [*git.changed_paths(ours, theirs[0])]
         else:
-            paths = [*git.files_in(ours), *self._on_disk.changed()]
+            paths = [*git.files_in(ours), *self._rest.changed()]
         others = sorted({path for path in paths if languages.name_of(path) in spoken})
-        holding = self._on_disk.holding(words, [p for p in others if p not in self._texts])
+        holding = self._rest.holding(words, [p for p in others if p not in self._texts])
         return [*self._texts, *holding[: limits.SOURCE_FILES]]
 
     def _failing(self, path: str, lines: Sequence[int]) -> Iterator[tuple[str, str]]:
