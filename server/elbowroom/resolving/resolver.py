@@ -51,7 +51,10 @@ def resolve(
     texts, mark, ending = _plain((base, ours, theirs))
     if len((frame := regions.of(texts, algorithm)).regions) > limits.CONFLICTS_RESOLVED:
         return Resolution(LEFT, None, f"it has over {limits.CONFLICTS_RESOLVED} conflicts")
-    job = _Job(path, texts, frame)
+    try:
+        job = _Job(path, texts, frame)
+    except ImportError as error:
+        return Resolution(LEFT, None, f"its grammar cannot be loaded: {error}")
     try:
         text, conflicts, reason = job.all_at_once()
     except ClashError as clash:
