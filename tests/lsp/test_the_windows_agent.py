@@ -135,12 +135,13 @@ def test_other_agents_are_told_that_one_save_undoes_the_other(desk):
         assert "one save would undo the other" in refusal
 
 
-def test_the_next_call_may_see_the_file_before_the_window_says_anything(desk):
-    call = desk.creating("new.txt", "one\n")
+@pytest.mark.parametrize("saved", ["one\ntwo\n", "one\ntwo", "one\r\ntwo"])
+def test_the_next_call_may_see_the_file_before_the_window_says_anything(desk, saved):
+    call = desk.creating("new.txt", "one\ntwo\n")
     desk.hook("before", call), desk.hook("after", call)
-    desk.repo.write("new.txt", "one\n")
+    desk.repo.write("new.txt", saved.encode())
     assert not desk.copilot.ask("rm new.txt")
-    assert desk.committed("new.txt") == "one\n"
+    assert desk.committed("new.txt").split() == ["one", "two"]
 
 
 def test_a_save_that_is_recorded_in_the_middle_of_the_hook_is_no_loss(desk, monkeypatch):

@@ -24,15 +24,26 @@ def before(call: ToolCall, edits: Sequence[Edit], in_editor: bool) -> str | None
         writes.announce(call, edits)
     for worktree, write in call.writes.items():
         wandering.mention_worktree(call, worktree)
-        texts = write.texts.items()
+        expected = {
+            path: " ".join(reported.content_of(call.room, worktree, each) for each in forms)
+            for path, text in write.texts.items()
+            for forms in [_as_saved(text) if in_editor and text else [text]]
+        }
         opened = reported.edit_by(call.author, worktree, call.command_id)._replace(
-            expected={path: reported.content_of(call.room, worktree, text) for path, text in texts},
+            expected=expected,
             quotes=not write.blind,
             was_refused=bool(call.repeats),
         )
         with call.tolerating():
             calls.begin(call.room.space.history, opened)
     return None
+
+
+def _as_saved(text: bytes) -> set[bytes]:
+    """An editor may add or drop the last line end, and gives a new file the system's line ends."""
+    bare = text.replace(b"\r\n", b"\n").removesuffix(b"\n")
+    ended = (bare, bare + b"\n")
+    return {text, *ended, *(each.replace(b"\n", b"\r\n") for each in ended)}
 
 
 def after(call: ToolCall, edits: Sequence[Edit], in_editor: bool, failed: bool) -> None:

@@ -21,7 +21,7 @@ class OpenCall(NamedTuple):
     cause: str  # a command, with its secrets masked; empty for an edit tool
     # Of a command, the files that it names as ones that it writes, and how.
     named: dict[str, str]
-    # Of an edit tool, the content that it gives each file; "" for none.
+    # Of an edit tool, the contents that it may give each file, with spaces between; "" for none.
     expected: dict[str, str]
     quotes: bool = False  # an edit that names the lines which it replaces
     was_refused: bool = False  # and is now being repeated
@@ -31,6 +31,9 @@ class OpenCall(NamedTuple):
     restores: bool = False  # `rescue`, whose lines are their earlier authors'
     after_gap: bool = False  # the checkpoint before it was not whole
     may_be_idle: bool = False  # it may have waited for its user, or have been interrupted
+
+    def expects(self, path: str, content: str) -> bool:
+        return path in self.expected and content in self.expected[path].split(" ")
 
 
 _SELECT = "SELECT id, fingerprint, worktree, at, details FROM open_calls"

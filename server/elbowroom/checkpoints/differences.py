@@ -86,7 +86,7 @@ def sole(calls: Sequence[OpenCall]) -> OpenCall | None:
 
 def attribute(change: Difference, calls: Sequence[OpenCall]) -> None:
     for call in calls:
-        if call.expected.get(change.path) == (change.found.content or ""):
+        if call.expects(change.path, change.found.content or ""):
             change.call, change.is_sure = call, True
             return
     commands = [call for call in calls if call.cause]

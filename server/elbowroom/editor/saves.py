@@ -52,7 +52,7 @@ def record_undone(room: Room, window: Peer, path: str, held: bytes) -> None:
     """The chat's Undo deletes a file that its agent made, and then closes the document."""
     here, person = room.here, reported.author_of(window)
     open_calls = calls.in_worktree(room.space.history, here.root)
-    may_be_agents = any(call.cause or call.expected.get(path) == "" for call in open_calls)
+    may_be_agents = any(call.cause or call.expects(path, "") for call in open_calls)
     if not (may_be_agents or os.path.lexists(here.file(path))):
         reported.mark_read(room, person, here, path, lambda: held)
         written = Written(here, path, held, None)
