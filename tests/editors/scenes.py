@@ -25,7 +25,7 @@ def collide(window, other):
     claude = claude_at_work(other)
     window.command("elbowroom.peers.focus")
     window.go_to(FILE, 1)
-    window.page.keyboard.press("Enter")
+    window.command("editor.action.insertLineAfter")  # a key might still go to the side bar
     window.type(FILE, 14, " mine")
     window.expect_status("2 peers 1 collision", "warning")
     expect(window.squiggles.first).to_be_visible()

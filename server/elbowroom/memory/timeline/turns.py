@@ -36,6 +36,7 @@ class Turn:
     started_at: float
     last_at: float
     worktree: str
+    id: str = ""  # as the record of work knows it; empty where no prompt or stop names it
     branch: str | None = None
     parent: str | None = None  # the name of the agent that this subagent works for
     prompt: str = ""
@@ -102,6 +103,7 @@ def _add(turn: Turn, event: Event) -> None:
         paths += [path for path in event.files if path not in paths]
         return
     turn.worktree, turn.branch = event.worktree or "", _text(event, "branch") or None
+    turn.id = _text(event, "turn") or turn.id
     if parent := _text(event, "parent"):
         turn.parent = f"{parent}@{turn.machine}" if turn.machine else parent
     if event.action == TURN_PROMPT:

@@ -1,0 +1,1 @@
+"""What a person asks about agents: who needs me, what changed, why, and how to undo it."""
