@@ -9,7 +9,8 @@ START = "start"
 PROMPT = "prompt"
 NOTICE = "notice"  # the host speaks to the agent in the form of a prompt, and its turn goes on
 BEFORE = "before"
-DIALOG = "dialog"  # a call waits for the user's permission
+DIALOG = "dialog"  # a call waits for the user's permission, or for an answer
+ANSWERED = "answered"  # that dialog has closed
 AFTER = "after"
 TASK_END = "task end"  # of a background command, in an event that does not wake the agent
 MESSAGE = "message"  # from a host whose stop does not carry the last one
@@ -84,6 +85,12 @@ class HookEvent(NamedTuple):
     mute: bool = False  # nothing that we print reaches the model, whatever the kind
     briefs: bool = False  # a subagent starts, and is given what we print
     can_ask: bool = False  # its host puts a question of ours to the user, or else refuses
+    tool: str = ""  # as the host names it
+    question: str | None = None  # what a question tool asks; empty if the host does not say
+    hides_commands: bool = (
+        False  # they may run outside its process, or wait for a dialog unreported
+    )
+    interruptions: tuple[str, str] | None = None  # a transcript, and what an Esc adds to it
     delegated: str = ""  # the task of a subagent that this call will start
     delegated_to: str | None = None  # that subagent, once the call has returned
     message: str = ""  # the agent's last

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from elbowroom.agents import (
     background,
     callers,
+    dialogs,
     events,
     idle_calls,
     on_edit,
@@ -41,7 +42,8 @@ from elbowroom.repo.room import Room
 
 # Parts of a hook's usual time. A command that destroys files gets all that the hook has.
 _EDIT_SECONDS, _CHECKPOINT_SECONDS = 1.1, 1.5
-_WITHOUT_REPLY = (events.MESSAGE, events.DIALOG, events.TASK_END, events.STOP, events.END)
+_ONLY_NOTED = (events.MESSAGE, events.ANSWERED)
+_WITHOUT_REPLY = (*_ONLY_NOTED, events.DIALOG, events.TASK_END, events.STOP, events.END)
 _QUESTION = "Elbowroom: this cannot be undone."
 
 
@@ -72,6 +74,8 @@ def handle(hook: Hook, room: Room) -> Outcome:
         with call.tolerating():
             hook = hook._replace(event=subagents.with_task(room.space, call.peer, hook.event))
         acted = _act(hook, visits)
+        if not acted.refusal:
+            _note_waits(hook, visits.calls, acted.script)
         if acted.refusal or call.questions:
             return Outcome(call, _objection(call, acted), acted)
         _follow_up(hook, call, acted)
@@ -125,12 +129,15 @@ def _arrive(hook: Hook, call: ToolCall, room: Room) -> ToolCall:
 def _without_reply(hook: Hook, home: ToolCall) -> Outcome:
     """Handles an event that adds no peer, and on which the model hears nothing."""
     event, unclosed = hook.event, list[Unclosed]()
-    if event.kind == events.MESSAGE:
-        if agents.find(home.room.space, hook.identity):
+    known = _known_in(hook, home)
+    if event.kind in _ONLY_NOTED:
+        _note_waits(hook, known)
+        if event.kind == events.MESSAGE and agents.find(home.room.space, hook.identity):
             turn_records.record(home.room, home.peer, event)
         return Outcome(home)
     with deadline.within(hook.share(_CHECKPOINT_SECONDS)):
-        for call in _known_in(hook, home):
+        _note_waits(hook, known)
+        for call in known:
             if event.kind == events.DIALOG:
                 idle_calls.at_dialog(call)
             elif event.kind == events.TASK_END:
@@ -143,6 +150,12 @@ def _without_reply(hook: Hook, home: ToolCall) -> Outcome:
     with home.tolerating():
         telling.keep_for_later(home)
     return Outcome(home, acted=Acted(unclosed=unclosed))
+
+
+def _note_waits(hook: Hook, calls: list[ToolCall], script: Script | None = None) -> None:
+    for call in calls:
+        with call.tolerating():
+            dialogs.follow(call, hook.event, script)
 
 
 def _known_in(hook: Hook, home: ToolCall) -> list[ToolCall]:

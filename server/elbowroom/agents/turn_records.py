@@ -40,18 +40,18 @@ def record(room: Room, peer: Peer, event: HookEvent) -> None:
     if not is_on():
         return
     if kind == hook_events.MESSAGE:
-        _on_message(room, peer, _kept(room, peer, event.message))
+        _on_message(room, peer, kept(room, peer, event.message))
         return
     try:
         record_commits(room, room.here, peer)
     finally:  # a slow git must not cost the words
         if kind == hook_events.PROMPT:
-            _on_prompt(room, peer, _kept(room, peer, event.prompt))
+            _on_prompt(room, peer, kept(room, peer, event.prompt))
         elif kind == hook_events.STOP or (kind == hook_events.END and event.subagent):
-            _on_stop(room, peer, _kept(room, peer, event.message))
+            _on_stop(room, peer, kept(room, peer, event.message))
 
 
-def _kept(room: Room, peer: Peer, text: str) -> str:
+def kept(room: Room, peer: Peer, text: str) -> str:
     """Returns the text masked and then cut, since half of a secret may not look like one."""
     masked = redaction.mask(invisible.removed(text[: limits.TURN_MASKED_CHARS]))
     for value in sorted(_values_from_files(room, peer, masked), key=len, reverse=True):

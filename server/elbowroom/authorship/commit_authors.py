@@ -121,6 +121,11 @@ def earliest(history: Space) -> int | None:
     return None if seconds is None else int(seconds)
 
 
+def stamp(history: Space) -> Row | None:
+    """Changes when a commit is recorded."""
+    return history.one("SELECT max(at), count(*) FROM commit_authors")
+
+
 def remove_old(history: Space, before: float) -> None:
     if history.execute("DELETE FROM commit_authors WHERE at < ?", (before,)):
         history.query("DELETE FROM commit_marks WHERE id NOT IN (SELECT id FROM commit_authors)")

@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from elbowroom import limits
-from elbowroom.authorship.credits import UNKNOWN, Credit
+from elbowroom.authorship.credits import UNKNOWN, Author, Credit
 from elbowroom.store.space import Row, Space, json_list
 
 # How a change came about.
@@ -109,6 +109,22 @@ def writers(history: Space, worktree: str, paths: Collection[str]) -> list[tuple
         (worktree, json_list(paths)),
     )
     return [(path, author) for path, author in rows if author]
+
+
+def authors_of_contents(
+    history: Space, worktrees: Collection[str], paths: Collection[str]
+) -> dict[tuple[str, str | None, str | None], set[Author]]:
+    """Who wrote in these files on the way to each content: by path, content in HEAD and content."""
+    found: dict[tuple[str, str | None, str | None], set[Author]] = {}
+    for worktree in worktrees if paths else ():
+        sql = f"SELECT {_COLUMNS} FROM changes WHERE worktree = ? AND path IN "
+        sql += "(SELECT value FROM json_each(?)) ORDER BY seq"
+        for each in map(_change, history.query(sql, (worktree, json_list(paths)))):
+            if not each.is_clean:
+                by = each.credit.author if each.how != BROUGHT else None
+                earlier = found.get((each.path, each.base, each.before), set())
+                found[each.path, each.base, each.after] = earlier | ({by} if by else set())
+    return found
 
 
 def written_since(history: Space, moment: float) -> list[tuple[str, str]]:

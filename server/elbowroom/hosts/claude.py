@@ -29,6 +29,8 @@ SHARED_EVENTS = (  # with the hosts whose hooks are modelled on these
     "PreCompact",
 )
 
+_INTERRUPTION = '"text":"[Request interrupted by user'
+
 TRAITS = Traits(
     session_variable="CLAUDE_CODE_SESSION_ID",
     pid_variable="CLAUDE_PID",
@@ -48,10 +50,12 @@ TOOLS: Tools = {
     **dict.fromkeys(("Bash", "Monitor"), payloads.shell),
     "PowerShell": payloads.powershell,
     "ExitWorktree": _exit_worktree,
+    **payloads.asking("AskUserQuestion"),
+    **payloads.needing_leave("WebFetch WebSearch Skill ExitPlanMode"),
     **payloads.harmless(
-        "Glob Grep LSP WebFetch WebSearch ToolSearch Skill AskUserQuestion TodoWrite Agent Task "
+        "Glob Grep LSP ToolSearch TodoWrite Agent Task "
         "Workflow ListAgents SendMessage TaskCreate TaskGet TaskList TaskOutput TaskStop "
-        "TaskUpdate EnterPlanMode ExitPlanMode EnterWorktree ScheduleWakeup ReportFindings"
+        "TaskUpdate EnterPlanMode EnterWorktree ScheduleWakeup ReportFindings"
     ),
 }
 
@@ -61,6 +65,7 @@ def parse(payload: Arguments, event_name: str) -> HookEvent | None:
     if kind is None:
         return None
     event = payloads.common_event(payload, kind, event_name, "claude", TOOLS)
+    event = payloads.with_interruptions(event, payload, _INTERRUPTION)
     if payloads.text(payload, "tool_name") in SETUP["subagent_tools"]:
         call = payloads.part(payload, "tool_input")
         task = payloads.text(call, "description") or payloads.text(call, "prompt")

@@ -63,9 +63,9 @@ TOOLS: Tools = {
     "editor": _edit,
     "apply_patch": _patch,
     "run_commands": _shell,
+    **payloads.asking("ask_question"),
     **payloads.harmless(
-        "search_codebase fetch_web_content ask_question skills spawn_agent team_run_task "
-        "team_await_runs"
+        "search_codebase fetch_web_content skills spawn_agent team_run_task team_await_runs"
     ),
 }
 
@@ -74,7 +74,8 @@ def parse(payload: Arguments, event_name: str) -> HookEvent | None:
     kind = payloads.COMMON_EVENTS.get(event_name.lower())
     if isinstance(payload.get("tool_input"), list):
         payload = {**payload, "tool_input": {"commands": payload["tool_input"]}}
-    return payloads.common_event(payload, kind, event_name, "cline", TOOLS) if kind else None
+    event = payloads.common_event(payload, kind, event_name, "cline", TOOLS) if kind else None
+    return event and event._replace(hides_commands=True)
 
 
 _HOME = "${CLINE_DIR:-~/.cline}"

@@ -15,7 +15,8 @@ _OF_SUBAGENTS = ("spawn_agent", "wait_agent", "close_agent", "send_input", "send
 TOOLS: Tools = {
     "apply_patch": payloads.edit,
     "Bash": payloads.system_shell,
-    **payloads.harmless("view_image update_plan tool_search web_search request_user_input"),
+    **payloads.harmless("view_image update_plan tool_search web_search"),
+    **payloads.asking("request_user_input"),
     **payloads.harmless(" ".join(f"{name} collaboration{name}" for name in _OF_SUBAGENTS)),
 }
 

@@ -40,10 +40,12 @@ TOOLS: Tools = {
     "bash": payloads.shell,
     "Bash": payloads.system_shell,  # its name for either shell, in Claude's hook files
     "powershell": payloads.powershell,
+    **payloads.asking("ask_user AskUserQuestion"),
+    **payloads.needing_leave("web_fetch WebFetch"),
     **payloads.harmless(
-        "grep glob rg web_fetch web_search skill sql session_store_sql ask_user report_intent task "
+        "grep glob rg web_search skill sql session_store_sql report_intent task "
         "read_agent write_agent list_agents read_bash stop_bash list_bash read_powershell "
-        "Grep Glob WebFetch WebSearch AskUserQuestion TodoWrite Agent Task"
+        "Grep Glob WebSearch TodoWrite Agent Task"
     ),
 }
 
@@ -71,6 +73,7 @@ def parse(payload: Arguments, event_name: str) -> HookEvent | None:
         failed=event.failed
         or payloads.text(result, "resultType", "result_type") not in (None, "success"),
         can_ask=True,
+        hides_commands=True,  # in VS Code
     )
 
 

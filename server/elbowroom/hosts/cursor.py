@@ -36,9 +36,8 @@ TOOLS: Tools = {
     **dict.fromkeys(("Write", "Edit", "StrReplace"), payloads.edit),
     "Delete": payloads.delete,
     **dict.fromkeys(("Shell", "Bash"), payloads.system_shell),
-    **payloads.harmless(
-        "Grep Glob LS SemanticSearch ReadLints WebFetch WebSearch TodoWrite AskQuestion Task"
-    ),
+    **payloads.asking("AskQuestion"),
+    **payloads.harmless("Grep Glob LS SemanticSearch ReadLints WebFetch WebSearch TodoWrite Task"),
 }
 
 

@@ -29,9 +29,11 @@ TOOLS: Tools = {
     "read_file": payloads.read,
     **dict.fromkeys(("replace", "write_file"), payloads.edit),
     "run_shell_command": payloads.system_shell,
+    **payloads.asking("ask_user"),
+    **payloads.needing_leave("web_fetch activate_skill enter_plan_mode exit_plan_mode"),
     **payloads.harmless(
-        "list_directory read_many_files grep_search glob web_fetch google_web_search update_topic "
-        "write_todos ask_user activate_skill enter_plan_mode exit_plan_mode invoke_agent"
+        "list_directory read_many_files grep_search glob google_web_search update_topic "
+        "write_todos invoke_agent"
     ),
 }
 

@@ -22,7 +22,8 @@ TOOLS: Tools = {
     "read": payloads.read,
     **dict.fromkeys(("edit", "write", "apply_patch"), _edit),
     "bash": payloads.shell,
-    **payloads.harmless("glob grep list lsp skill task todowrite question webfetch websearch"),
+    **payloads.harmless("glob grep list lsp skill task todowrite webfetch websearch"),
+    **payloads.asking("question"),
 }
 
 

@@ -90,6 +90,8 @@ def common_event(payload: Arguments, kind: str, name: str, host: str, tools: Too
         start_cause=text(payload, "source") or "",
         prompt=prompt,
         action=_action(payload, tools) if is_of_a_call else None,
+        tool=(text(payload, "tool_name", "toolName") or "") if is_of_a_call else "",
+        question=_question(payload, tools) if kind in (events.BEFORE, events.DIALOG) else None,
         call_id=call_id,
         failed=name.lower() == _FAILURE,
         task_started=call_id if in_background and name.lower() != _FAILURE else None,
@@ -101,12 +103,26 @@ def common_event(payload: Arguments, kind: str, name: str, host: str, tools: Too
     )
 
 
-def _action(payload: Arguments, tools: Tools) -> Action:
-    name = text(payload, "tool_name", "toolName") or ""
+def _arguments(payload: Arguments) -> Arguments:
     arguments = payload.get("tool_input", payload.get("toolArgs"))
     if isinstance(arguments, str):  # JSON as text, or a bare patch
         arguments = _decoded(arguments) if arguments.startswith("{") else {"input": arguments}
-    arguments = arguments if isinstance(arguments, dict) else {}
+    return arguments if isinstance(arguments, dict) else {}
+
+
+def _question(payload: Arguments, tools: Tools) -> str | None:
+    if tools.get(text(payload, "tool_name", "toolName") or "") is not _asks:
+        return None
+    return questions_in(_arguments(payload))
+
+
+def questions_in(arguments: Arguments) -> str:
+    asked = items(arguments, dict, "questions") or [arguments]
+    return " ".join(filter(None, (text(each, "question", "prompt", "message") for each in asked)))
+
+
+def _action(payload: Arguments, tools: Tools) -> Action:
+    name, arguments = text(payload, "tool_name", "toolName") or "", _arguments(payload)
     if name in tools:
         return tools[name](arguments)
     # Cursor writes `MCP:` in place of the server's name.
@@ -175,6 +191,24 @@ def harmless(names: str) -> Tools:
     return dict.fromkeys(names.split(), _no_action)
 
 
+def _asks(arguments: Arguments) -> None:
+    return None
+
+
+def asking(names: str) -> Tools:
+    """For tools that put a question to the user, and end with the answer."""
+    return dict.fromkeys(names.split(), _asks)
+
+
+def _needs_leave(arguments: Arguments) -> None:
+    return None
+
+
+def needing_leave(names: str) -> Tools:
+    """For harmless tools that often wait for permission. Only their end shows that it was given."""
+    return dict.fromkeys(names.split(), _needs_leave)
+
+
 def names_of_harmless(tools: Tools) -> list[str]:
     return [name for name, action in tools.items() if action is _no_action]
 
@@ -202,6 +236,12 @@ def with_original(event: HookEvent, original: str | None) -> HookEvent:
     if original is None or not isinstance(event.action, list):
         return event
     return event._replace(action=[each._replace(original=original) for each in event.action])
+
+
+def with_interruptions(event: HookEvent, payload: Arguments, sign: str) -> HookEvent:
+    """For a host that fires no hook at an Esc, and writes `sign` in its transcript."""
+    path = text(payload, "transcript_path")
+    return event._replace(interruptions=(path, sign)) if path else event
 
 
 def nested(event: HookEvent, **fields: str) -> dict[str, Any]:

@@ -26,9 +26,11 @@ TOOLS: Tools = {
     "read_file": _read,
     **dict.fromkeys(("edit", "write_file", "notebook_edit"), payloads.edit),
     **dict.fromkeys(("run_shell_command", "monitor"), _shell),
+    **payloads.asking("ask_user_question"),
+    **payloads.needing_leave("web_fetch exit_plan_mode"),
     **payloads.harmless(
-        "list_directory grep_search glob web_fetch tool_search skill todo_write ask_user_question "
-        "get_goal update_goal exit_plan_mode agent list_agents"
+        "list_directory grep_search glob tool_search skill todo_write "
+        "get_goal update_goal agent list_agents"
     ),
 }
 

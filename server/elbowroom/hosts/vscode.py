@@ -59,11 +59,12 @@ TOOLS: Tools = {
     "run_in_terminal": _run,
     "send_to_terminal": _send,
     "create_and_run_task": _task,
+    **payloads.asking("vscode_askQuestions"),
     **payloads.harmless(
         "file_search grep_search semantic_search list_dir view_image get_errors get_changed_files "
         "fetch_webpage github_repo tool_search manage_todo_list memory create_directory "
         "get_terminal_output kill_terminal terminal_last_command terminal_selection "
-        "vscode_askQuestions vscode_listCodeUsages copilot_getNotebookSummary "
+        "vscode_listCodeUsages copilot_getNotebookSummary "
         "runSubagent search_subagent execution_subagent"
     ),
 }

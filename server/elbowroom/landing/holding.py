@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 from elbowroom.errors import SpaceError
 from elbowroom.landing.model import Candidate
-from elbowroom.peers import claims, peers
+from elbowroom.peers import at_work, claims, peers
 from elbowroom.repo.long_lived import is_long_lived
 from elbowroom.repo.room import Room
 from elbowroom.text import listing
@@ -18,12 +18,12 @@ def reasons(
 ) -> dict[str, str]:
     """For those in `stacks`. What is uncommitted is None where git did not say."""
     try:
-        live, is_known = peers.live(room.space), True
+        live, is_known = at_work.live(room.space)[0], True
         writing = [each for each in claims.held(room.space, live) if each.mode == claims.WRITING]
     except SpaceError:
         live, writing, is_known = [], [], False
     places = [(peer, peer.worktree) for peer in live] + [(c.peer, c.worktree) for c in writing]
-    at_work = {root: peer.name for peer, root in places if peer.kind == peers.AGENT and peer.active}
+    working = {root: peer.name for peer, root in places if peer.kind == peers.AGENT and peer.active}
 
     def own(branch: Candidate) -> str | None:
         roots, dirty = branch.worktrees, uncommitted[branch.name]
@@ -31,7 +31,7 @@ def reasons(
             return "is a long-lived branch"
         if roots and not is_known:
             return "may have an agent at work on it (see `elbowroom doctor`)"
-        if agents := [at_work[root] for root in roots if root in at_work]:
+        if agents := [working[root] for root in roots if root in working]:
             return f"has {agents[0]} at work on it"
         for worktree in filter(None, map(room.worktree_at, roots)):
             if operation := room.head(worktree).operation:

@@ -6,9 +6,9 @@ from typing import NamedTuple
 from elbowroom import limits
 from elbowroom.client import native
 from elbowroom.errors import SpaceError
-from elbowroom.peers import claim_table
+from elbowroom.peers import activity, claim_table
 from elbowroom.store import unsaved
-from elbowroom.store.space import Space, new_id
+from elbowroom.store.space import Row, Space, new_id
 from elbowroom.system import processes
 from elbowroom.text import invisible, one_line, redaction
 
@@ -113,7 +113,20 @@ def _free_name(space: Space, kind: str, host: str, worktree: str, taken: set[str
 def get(space: Space, peer_id: str) -> Peer | None:
     """The peer, whether or not it is still here."""
     row = space.one(f"SELECT {_COLUMNS} FROM peers WHERE id = ?", (peer_id,))
-    return Peer(*row) if row else None
+    return _read(space, row) if row else None
+
+
+def _read(space: Space, row: Row) -> Peer:
+    """A silent agent's turn goes on while its command runs, or its dialog is open."""
+    peer, now = Peer(*row), time.time()
+    if peer.kind != AGENT or not 0 < peer.active_until <= now:
+        return peer
+    doing = activity.of(space, peer, is_active=False)
+    is_forgotten = doing.state != activity.WORKING and now - doing.since > _SESSION_IDLE_SECONDS
+    if is_forgotten or not doing.is_in_turn:
+        return peer
+    step = AGENT_TURN_SECONDS / 2  # so that two readings are equal
+    return peer._replace(active_until=(now // step + 2) * step)
 
 
 def of_session(space: Space, session: str) -> Peer | None:
@@ -219,7 +232,7 @@ def live(space: Space) -> list[Peer]:
     rows = space.query(f"SELECT {_COLUMNS} FROM peers WHERE ended_at IS NULL ORDER BY started_at")
     namespace, now = native.pid_namespace(), time.time()
     alive = []
-    for peer in (Peer(*row) for row in rows):
+    for peer in (_read(space, row) for row in rows):
         if _is_alive(peer, namespace, now):
             alive.append(peer)
         elif not space.read_only:
@@ -245,7 +258,7 @@ def windows_in(space: Space, worktree: str) -> list[str]:
 
 
 def _is_alive(peer: Peer, namespace: str, now: float) -> bool:
-    if peer.session and now - peer.seen_at > _SESSION_IDLE_SECONDS:
+    if peer.session and now - peer.seen_at > _SESSION_IDLE_SECONDS and not peer.active:
         return False
     if peer.pid and peer.pid_start and peer.pid_namespace == namespace:
         return processes.start_of(peer.pid) == peer.pid_start
@@ -257,7 +270,7 @@ def act(space: Space, peer: Peer) -> Peer:
     now = time.time()
     length = PERSON_TURN_SECONDS if peer.kind == WINDOW else AGENT_TURN_SECONDS
     with space.transaction():
-        if peer.kind == AGENT and not (get(space, peer.id) or peer).active:
+        if peer.kind == AGENT and _has_lapsed(space, get(space, peer.id) or peer):
             claim_table.delete_unannounced(space, peer.id)
         space.execute(
             "UPDATE peers SET seen_at = ?, active_until = ?, lease_until = ?, ended_at = NULL "
@@ -265,6 +278,11 @@ def act(space: Space, peer: Peer) -> Peer:
             (now, now + length, now + _LEASE_SECONDS, peer.id),
         )
         return get(space, peer.id) or peer
+
+
+def _has_lapsed(space: Space, peer: Peer) -> bool:
+    """Not if this may be the hook after a long command, whose process has just ended."""
+    return not (peer.active or (peer.active_until and activity.pending(space, peer.id).commands))
 
 
 def end_turn(space: Space, peer_id: str) -> None:

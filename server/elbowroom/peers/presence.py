@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 from elbowroom import limits
 from elbowroom.git.repository import Head, Worktree
-from elbowroom.peers import claims, peers, waits
+from elbowroom.peers import at_work, claims, waits
+from elbowroom.peers.activity import Activity
 from elbowroom.peers.claims import Claim
 from elbowroom.peers.peers import Peer
 from elbowroom.peers.waits import Wait
@@ -23,6 +24,7 @@ class Presence(NamedTuple):
     machine: str | None = None  # None for this one
     waits: Sequence[Wait] = ()
     waits_on: Sequence[str] = ()  # the names of the peers that must act first
+    activity: Activity | None = None  # of an agent on this machine
 
     @property
     def status(self) -> str:
@@ -112,7 +114,7 @@ def here(room: Room, heads: Sequence[tuple[Worktree, Head]] = ()) -> list[Presen
 
     A caller that has just read the `heads` of all worktrees saves that work by passing them.
     """
-    live = peers.live(room.space)
+    live, doing = at_work.live(room.space)
     occupied = {peer.worktree for peer in live}
     heads = heads or [(w, room.head(w)) for w in room.worktrees() if w.root in occupied]
     branches = {worktree.root: head.branch for worktree, head in heads}
@@ -123,7 +125,10 @@ def here(room: Room, heads: Sequence[tuple[Worktree, Head]] = ()) -> list[Presen
         if claim.announced or claim.typist not in held:
             held[claim.peer.id].append(claim)
     live = [held[peer.id][0].peer if held[peer.id] else peer for peer in live]  # with its reason
-    present = [Presence(peer, branches[peer.worktree], held[peer.id]) for peer in live]
+    present = [
+        Presence(peer, branches[peer.worktree], held[peer.id], activity=doing.get(peer.id))
+        for peer in live
+    ]
     present += [_on_other_machine(*each) for each in other_machines.peers(room.space)]
     waiting = waits.in_force(room.space)
     return [_with_waits(each, waiting.get(each.peer.id, []), present) for each in present]

@@ -4,9 +4,11 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
+from typing import NamedTuple
 
 import psutil
 
@@ -57,6 +59,38 @@ def programs_from(pid: int) -> Iterator[int]:
             pid = 0 if sys.platform == "win32" and not process.parent() else process.ppid()
         except _UNREADABLE:
             return
+
+
+def parent_of(pid: int) -> int | None:
+    """None for the process that adopts orphans, below which everything runs."""
+    with suppress(*_UNREADABLE):
+        return parent if (parent := psutil.Process(pid).ppid()) > 1 else None
+    return None
+
+
+class Child(NamedTuple):
+    pid: int
+    parent: int
+    started_at: float
+    words: list[str]
+
+
+def below(pid: int) -> Iterator[Child]:
+    """The living processes that this one has started, and theirs. Each comes after its parent."""
+    with suppress(*_UNREADABLE):
+        for each in psutil.Process(pid).children(recursive=True):
+            with suppress(*_UNREADABLE):
+                if each.status() not in _ENDED:
+                    yield Child(each.pid, each.ppid(), _started_at(each), each.cmdline())
+
+
+def _started_at(process: psutil.Process) -> float:
+    """On Linux psutil's figure may be a second early, as it counts from the boot's whole second."""
+    if sys.platform == "linux":
+        ticks = int(_start(process)) + 1
+        age = time.clock_gettime(time.CLOCK_BOOTTIME) - ticks / os.sysconf("SC_CLK_TCK")
+        return time.time() - age
+    return process.create_time()
 
 
 def runs(pid: int, program: str) -> bool:
