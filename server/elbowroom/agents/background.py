@@ -35,7 +35,10 @@ def collect(call: ToolCall, ended: Collection[str] = ()) -> None:
         if turn and turn.ended_at is None:
             _record(call, task._replace(may_be_idle=False))
         elif written := _unseen(call, task):
-            _record(call, task._replace(may_be_idle=True, git_verbs=(), runs_unknown=False))
+            _record(
+                call,
+                task._replace(may_be_idle=True, has_run=False, git_verbs=(), runs_unknown=False),
+            )
             calls.put(history, _without(task, written))
         if has_ended:
             calls.end(history, task)

@@ -35,11 +35,14 @@ def without_second_hook(call: ToolCall) -> list[OpenCall]:
 def at_second_hook(call: ToolCall, began_at: float | None) -> list[OpenCall]:
     """Returns the open calls of this command. `began_at` is when it really began, if known."""
     found = calls.of_peer(call.room.space.history, call.peer.id, call.command_id)
+    if any(each.may_be_idle for each in found):
+        found = _stored(call, [each._replace(has_run=True) for each in found])
     if began_at is None or not any(_has_waited(each, began_at) for each in found):
         return found
     marked = [
         each._replace(
             at=max(each.at, began_at - 2 * _DELAY_SECONDS),
+            has_run=True,
             after_gap=True,  # so that a file which last changed before `at` is not its work
             may_be_idle=_was_written_before(call, each, began_at),
         )

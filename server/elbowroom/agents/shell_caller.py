@@ -15,10 +15,12 @@ from elbowroom.peers.peers import Peer
 from elbowroom.store.space import Space
 from elbowroom.system import origin, processes
 
+_ASKING_WHO = ("note", "commit", "undo")
+
 
 def expect_notes(call: ToolCall, script: Script) -> None:
     """Notes the words of our own commands, which alone tell an editor's agent from its person."""
-    expected = [own.arguments for own in script.own_commands() if own.verb in ("note", "commit")]
+    expected = [own.arguments for own in script.own_commands() if own.verb in _ASKING_WHO]
     if expected:
         state.NOTE_COMMANDS.put(call.room.space, call.peer.id, (call.command_id, expected))
 

@@ -16,13 +16,19 @@ from elbowroom.news.items import Item
 from elbowroom.news.told import Deferred
 from elbowroom.peers import notes, state
 from elbowroom.peers.notes import Note, Reader
-from elbowroom.store.space import new_id
+from elbowroom.store.space import Space, new_id
 from elbowroom.text import printable
 
 _PREFIX = "Elbowroom: "
 _SUMMARY_CHARS = 1200
 _UNHEARD = "unheard"  # the topic of lines that a host did not pass on
 _UNHEARD_LINES = 60  # at one hook; the rest wait for the next
+
+
+def leave_for(history: Space, peer_id: str, text: str, findings: Sequence[Item] = ()) -> None:
+    """Leaves lines for an agent's next hook whose text the host passes on."""
+    item = Item(f"{_UNHEARD} {new_id()}", json.dumps(findings) if findings else "", printable(text))
+    items.post(history, peer_id, item)
 
 
 def keep_for_later(call: ToolCall) -> None:
@@ -51,9 +57,7 @@ def beside_hooks(call: ToolCall) -> Iterator[ToolCall]:
 
 def _post(call: ToolCall, findings: Sequence[Item] = ()) -> None:
     if call.lines:
-        text = printable("\n".join(call.lines))
-        item = Item(f"{_UNHEARD} {new_id()}", json.dumps(findings) if findings else "", text)
-        items.post(call.room.space.history, call.peer.id, item)
+        leave_for(call.room.space.history, call.peer.id, "\n".join(call.lines), findings)
         call.lines.clear()
 
 

@@ -13,6 +13,13 @@ from elbowroom.store.space import Row, Space, json_list
 WRITTEN = "written"  # all of it is its author's
 REWORKED = "reworked"  # some lines were only moved or reformatted, and keep their authors
 BROUGHT = "brought"  # by git or a restore, so that it may hold anybody's lines
+NOTED = "noted"  # it bears on no uncommitted line, like a new mode, so only its turn has it
+
+# What a change is to its turn. What git merely brought during the turn is none of these.
+SURE = "sure"  # an edit, or a command that names the file
+PROBABLE = "probable"  # made while its command ran
+DOUBTFUL = "doubtful"  # as well another's, whose command ran too, or a person's
+UNDONE, REDONE = "undone", "redone"  # by `elbowroom undo`
 
 
 class Change(NamedTuple):
@@ -30,6 +37,9 @@ class Change(NamedTuple):
     has_lines: bool = True  # false if the file is now binary, a link or large
     turn: str | None = None
     call_id: str | None = None  # of the shell command whose work it is
+    deed: str | None = None
+    old_mode: int = 0  # permissions, with S_IFLNK for a link; 0 if not known
+    new_mode: int = 0
 
     @property
     def is_clean(self) -> bool:
@@ -45,7 +55,9 @@ class Change(NamedTuple):
 
 
 _COLUMNS = ", ".join(Change._fields)
-_FILE = "(worktree, path) = (?1, ?2)"
+_OF_LINES = f"how != '{NOTED}'"
+_FILE = f"(worktree, path) = (?1, ?2) AND {_OF_LINES}"
+_DEEDS = "turn IN (SELECT value FROM json_each(?)) AND deed NOT NULL"
 _AUTHOR = "json_extract(credit, '$[0][0]')"
 
 
@@ -94,6 +106,46 @@ def of_call(history: Space, worktree: str, call_id: str) -> list[Change]:
     return sorted(changed, key=lambda each: (not each.credit.is_certain, each.path))
 
 
+def of_turns(history: Space, turns: Collection[str]) -> list[Change]:
+    """Their deeds, the oldest first."""
+    sql = f"SELECT {_COLUMNS} FROM changes WHERE {_DEEDS} ORDER BY seq"
+    return list(map(_change, history.query(sql, (json_list(turns),))))
+
+
+def last_deeds(history: Space, turns: Collection[str]) -> dict[str, int]:
+    """For each of these turns that has changed a file, a number that grows with each change."""
+    sql = f"SELECT turn, max(seq) FROM changes WHERE {_DEEDS} GROUP BY turn"
+    return dict(history.query(sql, (json_list(turns),)))
+
+
+def undone_among(history: Space, turns: Collection[str]) -> set[str]:
+    sql = (
+        f"SELECT turn, deed, max(seq) FROM changes WHERE {_DEEDS} "
+        f"AND deed IN ('{UNDONE}', '{REDONE}') GROUP BY turn"
+    )
+    return {turn for turn, deed, _ in history.query(sql, (json_list(turns),)) if deed == UNDONE}
+
+
+def since(history: Space, worktree: str, path: str, moment: float) -> list[Change]:
+    """All that has happened to a file after that moment, the oldest first."""
+    sql = f"SELECT {_COLUMNS} FROM changes WHERE (worktree, path) = (?, ?) AND +at > ? ORDER BY seq"
+    return list(map(_change, history.query(sql, (worktree, path, moment))))
+
+
+def last(history: Space, worktree: str, path: str) -> Change | None:
+    sql = f"SELECT {_COLUMNS} FROM changes WHERE {_FILE} ORDER BY seq DESC LIMIT 1"
+    row = history.one(sql, (worktree, path))
+    return _change(row) if row else None
+
+
+def set_deed(history: Space, change: Change, turn: str | None, deed: str | None) -> None:
+    """For a change whose author has come forward after its checkpoint."""
+    history.query(
+        "UPDATE changes SET turn = ?4, deed = ?5 WHERE (worktree, path, at) = (?1, ?2, ?3)",
+        (change.worktree, change.path, change.at, turn, deed),
+    )
+
+
 def last_by_others(history: Space, worktree: str, path: str, peer_id: str) -> float:
     """When another peer last wrote to the file; 0 if none has."""
     sql = f"SELECT at FROM changes WHERE {_FILE} AND {_AUTHOR} != ?3 ORDER BY seq DESC LIMIT 1"
@@ -104,7 +156,7 @@ def last_by_others(history: Space, worktree: str, path: str, peer_id: str) -> fl
 def writers(history: Space, worktree: str, paths: Collection[str]) -> list[tuple[str, str]]:
     """Each of these files, with the id of each peer that surely wrote in it."""
     rows = history.query(
-        f"SELECT DISTINCT path, {_AUTHOR} FROM changes WHERE worktree = ? "
+        f"SELECT DISTINCT path, {_AUTHOR} FROM changes WHERE worktree = ? AND {_OF_LINES} "
         "AND path IN (SELECT value FROM json_each(?)) AND json_extract(credit, '$[2]') = ''",
         (worktree, json_list(paths)),
     )

@@ -1,9 +1,10 @@
 """When each agent's turns began and ended. Their words are events of the timeline."""
 
 import time
+from collections.abc import Collection
 from typing import NamedTuple
 
-from elbowroom.store.space import Space, new_id
+from elbowroom.store.space import Space, json_list, new_id
 
 _AT_ONCE_SECONDS = 2.0
 
@@ -22,6 +23,21 @@ def latest(history: Space, peer_id: str, before: float = float("inf")) -> Turn |
         (peer_id, before),
     )
     return Turn(*row) if row else None
+
+
+def of_peers(history: Space, peer_ids: Collection[str]) -> list[tuple[str, Turn]]:
+    """Each with its peer's id, the oldest first."""
+    rows = history.query(
+        "SELECT peer_id, id, began_at, ended_at FROM turns "
+        "WHERE peer_id IN (SELECT value FROM json_each(?)) ORDER BY began_at",
+        (json_list(peer_ids),),
+    )
+    return [(peer_id, Turn(*turn)) for peer_id, *turn in rows]
+
+
+def peers_by_id(history: Space) -> dict[str, str]:
+    """The id of each turn's peer, by the turn's id."""
+    return dict(history.query("SELECT id, peer_id FROM turns"))
 
 
 def running_at(history: Space, peer_id: str, moment: float) -> Turn | None:

@@ -31,6 +31,7 @@ class OpenCall(NamedTuple):
     restores: bool = False  # `rescue`, whose lines are their earlier authors'
     after_gap: bool = False  # the checkpoint before it was not whole
     may_be_idle: bool = False  # it may have waited for its user, or have been interrupted
+    has_run: bool = False  # though it may have been idle first: its second hook has come
 
     def expects(self, path: str, content: str) -> bool:
         return path in self.expected and content in self.expected[path].split(" ")

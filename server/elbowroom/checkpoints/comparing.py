@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from elbowroom import limits
-from elbowroom.authorship import ledgers, lines, record, turns
+from elbowroom.authorship import ledgers, lines, turns
 from elbowroom.authorship.credits import NO_WORK, Credit
 from elbowroom.authorship.ledgers import Ledger
 from elbowroom.authorship.record import WRITTEN, Change
@@ -20,6 +20,7 @@ from elbowroom.checkpoints import (
     versions,
 )
 from elbowroom.checkpoints.calls import OpenCall
+from elbowroom.checkpoints.deeds import Deeds
 from elbowroom.checkpoints.differences import Difference
 from elbowroom.checkpoints.last_seen import Seen
 from elbowroom.errors import GitError
@@ -44,6 +45,7 @@ class Comparison:
         self._room, self._worktree, self._tip = room, worktree, tip
         self._history, self._root = room.space.history, worktree.root
         self._began, self._open_calls = began, open_calls
+        self.deeds = Deeds(room, worktree, tip, open_calls)
 
     def judge(self, kept: list[Difference]) -> bool:
         """False if time ran out. The next checkpoint then goes on from there."""
@@ -105,6 +107,7 @@ class Comparison:
                 self._history, self._root, now.path, Ledger.all_by([NO_WORK, *seen.credits][-1])
             )
         if now != seen:
+            self.deeds.note_mode(now.path, now.content, seen.mode, now.mode)
             last_seen.put(self._history, self._root, now)
         return True
 
@@ -183,7 +186,7 @@ class Comparison:
         last_seen.put(history, root, now)
         self._trim_ledger(change)
         ledgers.put(history, root, change.path, change.ledger)
-        record.add(history, self._as_recorded(change, now))
+        self.deeds.add(change, self._as_recorded(change, now), self._able(change))
         if seen and seen.content and (change.is_written or not change.is_dirty):
             versions.set_superseded(
                 history, root, change.path, seen.content, self._began, not change.is_written

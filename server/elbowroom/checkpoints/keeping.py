@@ -147,11 +147,14 @@ class Checkpoint:
             with self._history.savepoint():  # the copies stay, whatever becomes of the judging
                 if status is not None or newly_ignored:
                     ignoring.move_copies(room, worktree, newly_ignored)
+                if status is not None:
+                    comparison.deeds.note_commits()
                 if not comparison.judge(kept):
                     self._problem = NO_TIME
             if status is not None:
                 comparison.note_staging(status)
                 with self._history.savepoint():
+                    comparison.deeds.note_modes(status, {*known, *(each.path for each in kept)})
                     staged.note(room, worktree, self._tip, status, open_calls)
                     git_effects.note(room, worktree, self._tip, open_calls)
         except GitError as error:

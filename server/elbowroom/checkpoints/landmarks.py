@@ -3,7 +3,7 @@
 from elbowroom.store.space import Space
 
 HEAD_MOVE, STASHES, IGNORE_RULES, PRUNED = "head", "stashes", "ignore rules", "pruned"
-BRANCHES = "branches"
+BRANCHES, MODES = "branches", "modes"
 
 
 def of(history: Space, place: str, name: str) -> str | None:

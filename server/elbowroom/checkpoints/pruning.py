@@ -56,6 +56,12 @@ def prune_if_due(room: Room) -> None:
         private_folder.remove_abandoned(history, cutoff)
 
 
+def kept_since(history: Space) -> float:
+    """The record of work is whole from this moment on."""
+    last = float(landmarks.of(history, "", landmarks.PRUNED) or 0)
+    return last - settings().checkpoint_days * _DAY
+
+
 def _forget_old(room: Room, cutoff: float) -> None:
     history = room.space.history
     for table in (calls, turns, readings, refused_calls):

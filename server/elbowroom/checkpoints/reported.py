@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from elbowroom.authorship import ledgers, lines, readings, turns
 from elbowroom.authorship.credits import Author, Credit
-from elbowroom.checkpoints import effects, last_seen, on_disk
+from elbowroom.checkpoints import deeds, effects, last_seen, on_disk
 from elbowroom.checkpoints.calls import OpenCall
 from elbowroom.edits.edit import Written
 from elbowroom.git import objects
@@ -42,6 +42,7 @@ def record(room: Room, edit: OpenCall, written: Written, *, was_on_disk: bool) -
     seen = last_seen.of(history, worktree.root, [path]).get(path)
     if seen and seen.is_dirty and seen.content == now.content:
         _take_over(room, edit.author, written)
+        deeds.take_over(room, edit.author, written)
     elif was_on_disk and written.before and not (written.moved_from or now.is_opaque):
         # Somebody may have saved while the user was asked, and no hook has seen that text.
         known = effects.text_of(room, seen.content) if seen and seen.is_dirty else None

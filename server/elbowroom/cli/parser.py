@@ -157,6 +157,17 @@ def build() -> argparse.ArgumentParser:
     log.add_argument("path", nargs="?", metavar="PATH", help="only turns that changed this")
     log.add_argument("--since", metavar="WHEN", help="such as 2h or 1d; else the last 20 turns")
     log.add_argument("--by", metavar="NAME", help="only this agent and its subagents")
+    diff = command("diff", "diff:run", "show all that an agent or a turn changed", reports=True)
+    undo = command("undo", "undo:run", "take one turn's changes out of the files", reports=True)
+    diff.add_argument("which", metavar="NAME|TURN", help="an agent, or a turn's id from `log`")
+    undo.add_argument(
+        "which",
+        metavar="NAME|TURN",
+        help="a turn's id, or an agent for its last that changed files",
+    )
+    undo.add_argument("--dry-run", action="store_true", help="show the changes, and make none")
+    undo.add_argument("--redo", action="store_true", help="put an undone turn back")
+
     about = "commit only your own lines of a shared worktree"
     commit = command("commit", "commit:run", about, reports=True)
     commit.add_argument("paths", nargs="*", metavar="PATH", help="only these files or folders")

@@ -39,6 +39,13 @@ def blob_id(data: bytes, like: str) -> str:
 
 
 def entries(root: str, common_dir: str, commit: str, paths: Sequence[str]) -> dict[str, TreeEntry]:
+    found = entries_with_modes(root, common_dir, commit, paths)
+    return {path: entry for path, (entry, _) in found.items()}
+
+
+def entries_with_modes(
+    root: str, common_dir: str, commit: str, paths: Sequence[str]
+) -> dict[str, tuple[TreeEntry, int]]:
     try:
         rows = dict(_listed(root, commit, paths, "-l"))
         known = {row[2]: int(row[3]) for row in rows.values() if row[3].isdigit()}
@@ -46,7 +53,10 @@ def entries(root: str, common_dir: str, commit: str, paths: Sequence[str]) -> di
         rows = dict(_listed(root, commit, paths))
         known = sizes(common_dir, [row[2] for row in rows.values()])
     return {
-        path: (object_id, kind, 0 if kind == SUBMODULE else known.get(object_id, NOT_DOWNLOADED))
+        path: (
+            (object_id, kind, 0 if kind == SUBMODULE else known.get(object_id, NOT_DOWNLOADED)),
+            int(mode, 8),
+        )
         for path, (mode, _, object_id, *_) in rows.items()
         if (kind := _KINDS.get(mode[:3]))
     }

@@ -10,7 +10,7 @@ from elbowroom.git.run import batches, fields, git
 
 _ATTRIBUTES = ("text", "eol", "merge", "filter", "ident", "working-tree-encoding")
 _SETTINGS = (
-    r"^(core\.autocrlf|diff\.(renames|algorithm)"
+    r"^(core\.(autocrlf|filemode)|diff\.(renames|algorithm)"
     r"|merge\.(ff|renames|directoryrenames|default|.*\.driver)|filter\..*"
     r"|(elbowroom|init)\.defaultbranch|branch\..*\.(remote|merge|rebase)|remote\..*\.url"
     r"|alias\..*|(merge|rebase|pull)\.autostash|pull\.rebase|clean\.requireforce"

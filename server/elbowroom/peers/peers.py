@@ -178,6 +178,12 @@ def agent_names(space: Space) -> list[str]:
     return [name for (name,) in rows]
 
 
+def all_agents(space: Space) -> list[Peer]:
+    """Returns this machine's agents, present or gone, the oldest first."""
+    sql = f"SELECT {_COLUMNS} FROM peers WHERE kind = ? ORDER BY started_at"
+    return [Peer(*row) for row in space.query(sql, (AGENT,))]
+
+
 def predecessors(space: Space, peer: Peer) -> list[str]:
     """The names of the last agents that left this one's worktree before it came.
 

@@ -109,12 +109,21 @@ class GitCache:
         return [path for path in paths if _checksum(path) in changed]
 
     def entries(self, commit: str, paths: Sequence[str]) -> dict[str, TreeEntry | None]:
-        def read(missing: list[str]) -> dict[str, TreeEntry | None]:
-            found = objects.entries(self._root, self._common_dir, commit, missing)
+        return {path: each and each[0] for path, each in self._entries(commit, paths).items()}
+
+    def modes(self, commit: str, paths: Sequence[str]) -> dict[str, int]:
+        """Git's, or 0 where there is no file. After `entries`, it starts no git."""
+        return {path: each[1] if each else 0 for path, each in self._entries(commit, paths).items()}
+
+    def _entries(
+        self, commit: str, paths: Sequence[str]
+    ) -> dict[str, tuple[TreeEntry, int] | None]:
+        def read(missing: list[str]) -> dict[str, tuple[TreeEntry, int] | None]:
+            found = objects.entries_with_modes(self._root, self._common_dir, commit, missing)
             return {path: found.get(path) for path in missing}
 
         found = self.answers.many(paths, lambda path: (commit, path), read)
-        if absent := [p for p, entry in found.items() if entry and entry[2] == NOT_DOWNLOADED]:
+        if absent := [p for p, entry in found.items() if entry and entry[0][2] == NOT_DOWNLOADED]:
             packs = self.packs_stamp()
             found |= self.answers.many(absent, lambda path: (commit, path, packs), read)
         return found

@@ -188,6 +188,17 @@ COPIES_OF_COMMITS = (
     "CREATE TABLE commit_marks (mark INTEGER, id TEXT, PRIMARY KEY (mark, id)) WITHOUT ROWID",
 )
 
+DEEDS_OF_TURNS = (
+    "ALTER TABLE changes ADD COLUMN deed TEXT",
+    "ALTER TABLE changes ADD COLUMN old_mode INTEGER NOT NULL DEFAULT 0",
+    "ALTER TABLE changes ADD COLUMN new_mode INTEGER NOT NULL DEFAULT 0",
+    """UPDATE changes SET deed = CASE
+            WHEN json_extract(credit, '$[0]') IS NULL THEN 'doubtful'
+            WHEN json_extract(credit, '$[2]') = '' THEN 'sure' ELSE 'probable' END
+        WHERE turn NOT NULL AND how != 'brought'""",
+    "CREATE INDEX deeds_by_turn ON changes (turn, deed) WHERE deed NOT NULL",
+)
+
 MIGRATIONS: tuple[tuple[str, ...], ...] = (
     CHECKPOINTS,
     EVERY_KIND_OF_FILE,
@@ -195,4 +206,5 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
     NEWS,
     RECORD_OF_WORK,
     COPIES_OF_COMMITS,
+    DEEDS_OF_TURNS,
 )

@@ -71,6 +71,10 @@ def deeds_of(command: OwnCommand) -> Deeds:
         return Deeds(("commit",), (GitStep("elbowroom commit", Step.COMMIT, command.folder),))
     if verb == "resolve":
         return Deeds(only_reads=True) if command.has("--dry-run") else _resolve(command)
+    if verb == "diff":
+        return Deeds(only_reads=True)
+    if verb == "undo":  # its open call tells it who runs it, and it refuses another's turn itself
+        return Deeds()
     if verb == "tidy":  # it checks for itself all that the guard would, and never forces
         is_asked = command.has("--yes") or command.has("--undo") or UNKNOWN in command.arguments
         return Deeds(("worktree", "branch")) if is_asked else Deeds(only_reads=True)

@@ -201,6 +201,16 @@ def of_turns(room: Room, *, since: float = 0.0, authors: Sequence[str] = ()) -> 
     return list(map(_event, rows))
 
 
+def authors_of_turn(room: Room, start: str) -> list[str]:
+    """The ids of the peers with a turn whose id starts so."""
+    rows = room.space.query(
+        f"SELECT DISTINCT peer_id FROM events WHERE {_LATELY} AND action IN {TURN_ACTIONS} "
+        "AND instr(json_extract(content, '$.turn'), ?) = 1 AND project = ?",
+        (start, room.project),
+    )
+    return [peer_id for (peer_id,) in rows]
+
+
 def _event(row: Row) -> Event:
     return Event(*row[:4], *map(json.loads, row[4:7]), *row[7:])
 
