@@ -188,9 +188,11 @@ def test_log_tells_the_story_in_80_columns(app, other):
     InProcess(other, "codex").prompt("Write the [bold]docs[/bold] for 数据库 " * 4)
     lines = app.run("log", env=os.environ | {"COLUMNS": "80"}).stdout.splitlines()
     assert max(map(len, lines)) <= 80
-    assert lines[0].endswith("  claude-1 on main") and lines[1] == f"  Asked        {TASK}"
+    assert lines[lines.index(f"  Asked        {TASK}") - 1].endswith(
+        f"  claude-1 on main  turn {logged(app)[0]['id'][:8]}"
+    )
     assert "  Changed      a.txt, b.txt" in lines and "  Uncommitted  b.txt" in lines
-    assert any(line.endswith("codex-1 on fix-login in app-fix-login (at work)") for line in lines)
+    assert any("codex-1 on fix-login in app-fix-login (at work)" in line for line in lines)
     assert [turn["agent"] for turn in logged(app, "--by", "Codex-1")] == ["codex-1"]
     assert [turn["agent"] for turn in logged(app, "--since", "1h", "./b.txt")] == ["claude-1"]
     assert app.run("log", "--since", "2999-01-01").stdout == "No turn matches.\n"

@@ -18,7 +18,7 @@ from support.waiting import wait_for
 from web.served import Served
 
 PICTURE = programs.ROOT / "docs" / "images" / "dashboard.png"
-VIEWS = ("now", "merge", "overview", "timeline", "sessions", "insights", "memory")
+VIEWS = ("now", "changes", "merge", "overview", "timeline", "sessions", "insights", "memory")
 WINDOW = {"width": 1280, "height": 800}
 
 

@@ -31,6 +31,7 @@ def test_the_token_empty_views_themes_and_a_server_that_stops(page, served):
     page.goto(served.url)
     for view, advice in [
         ("Now", "start an agent"),
+        ("Changes", "No agent has worked here"),
         ("Merge", "No branch is ahead"),
         ("Overview", "elbowroom init"),
         ("Sessions", "start_session"),

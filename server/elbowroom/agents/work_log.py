@@ -24,6 +24,7 @@ class LoggedTurn(NamedTuple):
     def as_json(self) -> dict[str, Any]:
         turn = self.turn
         return {
+            "id": turn.id or None,
             "agent": turn.agent,
             "parent": turn.parent,
             "machine": turn.machine,

@@ -22,7 +22,7 @@ def run(arguments: Namespace) -> int:
     files, gaps = changes.of(room, found.ids), turns.gaps(room, found)
     if arguments.json:
         listed = [turn.id for turn in found.turns if turn.id in set(found.ids)]
-        answer = {"agent": found.agent, "turns": listed, "files": as_json(files)}
+        answer = {"agent": found.agent, "turns": listed, "files": patch.as_json(files)}
         print(json.dumps(answer | {"gaps": gaps}, indent=2))
     else:
         notes = list(gaps)
@@ -51,23 +51,3 @@ def show(room: Room, files: Sequence[FileChange]) -> None:
     console = terminal.console()
     for line in patch.readable(files, room.here.root).split("\n")[:-1]:
         console.print(Text(line, _STYLES.get(line[:1], "")), soft_wrap=True)
-
-
-def as_json(files: Sequence[FileChange]) -> list[dict[str, object]]:
-    return [
-        {
-            "worktree": each.worktree,
-            "path": each.path,
-            "old_path": each.old_path,
-            "status": each.status,
-            "added": each.added,
-            "removed": each.removed,
-            "binary": each.is_binary,
-            "probable": each.is_probable,
-            "hidden": each.hidden,
-            "diff": None
-            if each.hidden
-            else patch.readable([each._replace(is_probable=False)], each.worktree),
-        }
-        for each in files
-    ]

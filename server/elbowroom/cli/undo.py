@@ -12,7 +12,7 @@ from elbowroom.errors import ElbowroomError
 from elbowroom.hosts import recognition
 from elbowroom.peers.peers import Peer
 from elbowroom.repo.room import Room, without_creating
-from elbowroom.supervision import turns, undo
+from elbowroom.supervision import patch, turns, undo
 from elbowroom.supervision.undo import Plan
 from elbowroom.text import count, one_line, quoted
 
@@ -31,7 +31,7 @@ def run(arguments: Namespace) -> int:
             "agent": found.agent,
             "turn": plan.turn and plan.turn.id,
             "changed": not (plan.refusals or is_dry_run),
-            "files": diff.as_json(plan.files),
+            "files": patch.as_json(plan.files),
             "refusals": plan.refusals,
             "message": said,
         }

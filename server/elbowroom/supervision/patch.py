@@ -5,6 +5,7 @@ import os
 import re
 import zlib
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from elbowroom.edits import rebasing
 from elbowroom.git import objects
@@ -31,6 +32,26 @@ def exact(files: Sequence[FileChange], here: str, like: str) -> bytes:
 def readable(files: Sequence[FileChange], here: str) -> str:
     """For a terminal or a page: without escapes, and without binary files' data."""
     return printable(b"".join(_patch(files, here, None)).decode(errors="replace"))
+
+
+def as_json(files: Sequence[FileChange]) -> list[dict[str, Any]]:
+    return [
+        {
+            "worktree": each.worktree,
+            "path": each.path,
+            "old_path": each.old_path,
+            "status": each.status,
+            "added": each.added,
+            "removed": each.removed,
+            "binary": each.is_binary,
+            "probable": each.is_probable,
+            "hidden": each.hidden,
+            "diff": None
+            if each.hidden
+            else readable([each._replace(is_probable=False)], each.worktree),
+        }
+        for each in files
+    ]
 
 
 def _patch(files: Sequence[FileChange], here: str, like: str | None) -> Iterator[bytes]:

@@ -20,6 +20,7 @@ from elbowroom import limits
 from elbowroom.errors import ElbowroomError, SpaceError
 from elbowroom.system import loopback
 from elbowroom.text import shown_json
+from elbowroom.web.dashboard import changes as changes
 from elbowroom.web.dashboard import memory as memory
 from elbowroom.web.dashboard import merge as merge
 from elbowroom.web.dashboard import now as now
@@ -42,6 +43,9 @@ _READS: dict[str, type[Question]] = {
     "version": now.SpaceVersion,
     "peers": now.Peers,
     "matrix": now.CollisionMatrix,
+    "agents": changes.Agents,
+    "turns": changes.Turns,
+    "changes": changes.Changes,
     "plan": merge.MergePlan,
     "sessions": history.Sessions,
     "events": history.Events,

@@ -11,6 +11,7 @@ from elbowroom.hosts.colours import colour_of
 from elbowroom.peers import notes, peers, presence
 from elbowroom.repo import other_machines
 from elbowroom.repo.room import Room
+from elbowroom.supervision import needs
 from elbowroom.text import count
 from elbowroom.web.dashboard.projects import Question, ShownProject
 
@@ -52,14 +53,19 @@ class SpaceVersion(Question):
 class Peers(Question):
     def answer(self, project: ShownProject) -> object:
         room = project.room_on_disk()
+        present = presence.here(room)
         return {
+            "agents": [
+                each.as_json() | {"colour": colour_of(each.peer.name)}
+                for each in needs.of_agents(room, present)
+            ],
             "worktrees": [
                 {"root": worktree.root, "name": name, "branch": room.head(worktree).branch}
                 for worktree, name in matrix.names_of(room.worktrees()).items()
             ],
             "peers": [
                 each.as_json() | {"colour": colour_of(each.peer.name), "waits_for": each.waiting()}
-                for each in presence.here(room)
+                for each in present
             ],
             "notes": [note._asdict() for note in notes.newest(room.space, _NOTES_SHOWN)],
             "lag": other_machines.lag(room.space),

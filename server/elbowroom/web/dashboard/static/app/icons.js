@@ -2,6 +2,7 @@ import { html } from "./html.js";
 
 const PATHS = {
   now: "M3 12h4l3-7 4 14 3-7h4",
+  changes: "M12 4v8M8 8h8M8 18h8",
   merge: "M7 4v16M7 6a7 7 0 007 7h6M17 10l3 3-3 3",
   overview: "M4 4h7v7H4zM14 4h6v4h-6zM14 11h6v9h-6zM4 14h7v6H4z",
   timeline: "M9 6h11M9 12h11M9 18h11M4 6h1M4 12h1M4 18h1",

@@ -10,6 +10,7 @@ import { Palette } from "./palette.js";
 import { Empty, Picker, Problem } from "./parts.js";
 import { go, linkTo, useRoute } from "./route.js";
 import { followTheme, switchTheme } from "./theme.js";
+import { Changes } from "./views/changes.js";
 import { ConflictCount } from "./views/conflicts.js";
 import { Insights } from "./views/insights.js";
 import { Memory } from "./views/memory.js";
@@ -20,7 +21,8 @@ import { Sessions } from "./views/sessions.js";
 import { Timeline } from "./views/timeline.js";
 
 const VIEWS = {
-  now: { title: "Now", about: "Who is where, and what would not merge", Body: Now },
+  now: { title: "Now", about: "Who needs you, who is where, and what would not merge", Body: Now },
+  changes: { title: "Changes", about: "What each agent was asked, and what it changed", Body: Changes },
   merge: { title: "Merge", about: "What can land now, and in which order", Body: Merge },
   overview: { title: "Overview", about: "The work so far, in figures", Body: Overview },
   timeline: { title: "Timeline", about: "What everyone did, newest first", Body: Timeline },
