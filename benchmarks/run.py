@@ -22,6 +22,8 @@ AT_SCALE = ("editing", "hooks", "shell", "service", "checking", "breaks", "start
 ON_THEIR_OWN = {
     "checkpoints": [],
     "record": [],
+    "why_histories": [],
+    "why_speed": [],
     "long_branch": [],
     "plan": [],
     "land": [],

@@ -45,7 +45,8 @@ export function activate(context: vscode.ExtensionContext): void {
     }),
     vscode.workspace.onDidGrantWorkspaceTrust(server.restart),
     vscode.workspace.onDidChangeConfiguration((change) => {
-      if (["path", "tools", "against"].some((name) => change.affectsConfiguration(`elbowroom.${name}`))) {
+      const readAtStart = ["path", "tools", "against", "whyHover"];
+      if (readAtStart.some((name) => change.affectsConfiguration(`elbowroom.${name}`))) {
         void server.restart();
       }
     }),

@@ -104,6 +104,7 @@ export class Server {
       initializationOptions: {
         client: "extension",
         against: vscode.workspace.getConfiguration("elbowroom").get("against"),
+        whyHover: vscode.workspace.getConfiguration("elbowroom").get("whyHover"),
       },
       middleware: { executeCommand: (name, [argument]) => this.onCommand?.(name, (argument ?? {}) as object) },
       outputChannel: this.log,

@@ -18,6 +18,7 @@ from elbowroom.memory.knowledge import knowledge
 from elbowroom.memory.search import index
 from elbowroom.peers import notes, presence, recipients
 from elbowroom.repo.room import Room
+from elbowroom.supervision import why
 from elbowroom.text import listing, one_line
 
 
@@ -188,6 +189,12 @@ class Client:
         if Why.ERROR in causes or (causes and report.outcome != Outcome.COLLIDES):
             raise NotFullyChecked(report)
         return report.collisions
+
+    def why(self, place: str | os.PathLike[str]) -> list[dict[str, Any]]:
+        """The `lines` that `elbowroom why PATH[:LINE[-LINE]] --json` prints."""
+        room = self._room
+        reasons = why.about(room, why.place_of(room, os.fspath(place), room.folder))
+        return [each.as_json() for each in reasons]
 
     def report(self, *paths: str | os.PathLike[str]) -> Report:
         """As `check`, but what could not be checked is returned with the rest."""

@@ -8,8 +8,7 @@ from contextlib import closing
 
 import pytest
 
-from elbowroom.authorship import commit_authors, commit_copies, lines, turns
-from elbowroom.checkpoints import pruning
+from elbowroom.authorship import commit_copies
 from support.in_process import InProcess, room_of
 from support.repos import Repo
 
@@ -196,26 +195,3 @@ def test_a_commit_that_an_earlier_release_recorded_is_followed(app, other):
     move_on(app)
     shell(other, "git rebase main")
     assert logged(app) == [("claude-1", other.git("rev-parse", "HEAD"))]
-
-
-def test_a_lines_turn_outlasts_the_checkpoints_and_a_rebase(app, other, monkeypatch):
-    agent, ids = InProcess(other).at_work(), []
-    for number in (10, 20):
-        agent.prompt(f"Change line {number}")
-        agent.edit("a.txt", f"line {number}", f"new {number}")
-        with room_of(other) as room:
-            ids.append(turns.current(room.space.history, other.peers()[0]["id"]).id)
-        agent.send("stop")
-    agent.prompt("Commit it")
-    agent.run("git commit -qam Both")
-    move_on(app)
-    with room_of(other) as room:
-        pruning._forget_old(room, float("inf"))
-        shell(other, "git rebase main")
-        assert authors(other) == {"claude-1"}
-        assert commit_authors.turns_of(room.space.history, other.git("rev-parse", "HEAD")) == [
-            {
-                ids[0]: {"a.txt": [lines.key(b"new 10")]},
-                ids[1]: {"a.txt": [lines.key(b"new 20")]},
-            }
-        ]

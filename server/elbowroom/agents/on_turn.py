@@ -6,7 +6,7 @@ from elbowroom.agents import background, events, idle_calls, outcome
 from elbowroom.agents.events import HookEvent
 from elbowroom.agents.outcome import Acted, Unclosed
 from elbowroom.authorship import turns
-from elbowroom.checkpoints import effects, pruning
+from elbowroom.checkpoints import effects, pruning, tracing
 from elbowroom.checkpoints.unfinished import Unfinished
 from elbowroom.guard.tool_call import ToolCall
 from elbowroom.peers import agents
@@ -37,4 +37,5 @@ def end(call: ToolCall) -> Sequence[Unclosed]:
         unclosed = outcome.close(call, idle_calls.without_second_hook(call))
         background.collect(call)
         turns.end(call.room.space.history, call.peer.id)
+        tracing.keep(call.room)
     return unclosed

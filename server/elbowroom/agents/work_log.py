@@ -1,7 +1,7 @@
 """The turns that `elbowroom log` shows, each with what is still uncommitted of it."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from elbowroom.agents import commit_records, handover
@@ -42,7 +42,13 @@ class LoggedTurn(NamedTuple):
         }
 
 
-def entries(room: Room, since: float | None, by: str | None, path: str | None) -> list[LoggedTurn]:
+def entries(
+    room: Room,
+    since: float | None,
+    by: str | None,
+    path: str | None,
+    only: Callable[[Turn], bool] | None = None,
+) -> list[LoggedTurn]:
     """Oldest first. `by` takes in an agent's subagents, and `path` may be a folder or a glob."""
     handover.catch_up(room)
     now = time.time()
@@ -50,6 +56,7 @@ def entries(room: Room, since: float | None, by: str | None, path: str | None) -
         # A turn may have begun before the time asked for.
         every = turns.of(query.of_turns(room, since=start - _DAY))
         found = [turn for turn in every if turn.last_at >= start and _matches(turn, by, path)]
+        found = list(filter(only, found))
         if len(found) > NEWEST:
             break
     found = found[-NEWEST:] if since is None else found

@@ -13,9 +13,6 @@ from elbowroom.authorship.credits import Author
 from elbowroom.authorship.fingerprints import BLANK, Fingerprint
 from elbowroom.store.space import Row, Space, json_list
 
-LinesByTurn = dict[str, dict[str, list[int]]]
-"""For each turn and path, the `lines.key` of the lines that the turn wrote."""
-
 _LISTED = "IN (SELECT value FROM json_each(?))"
 _COMMITTED_AT = "json_extract(fingerprint, '$[0]')"
 _SELECT = "SELECT id, author, originals, fingerprint FROM commit_authors"
@@ -58,17 +55,16 @@ def put(history: Space, commit: str, author: Author | None) -> None:
     )
 
 
-def save(history: Space, commit: KnownCommit, turns: LinesByTurn | None = None) -> None:
+def save(history: Space, commit: KnownCommit) -> None:
     """Its originals are then kept for as long as it is."""
     sample = None if commit.sample == BLANK else commit.sample
-    fields = (commit.author, commit.originals, sample, turns or None)
+    fields = (commit.author, commit.originals, sample)
     values = [None if each is None else json.dumps(each) for each in fields]
     with history.transaction():
         history.query(
-            "INSERT INTO commit_authors (id, author, originals, fingerprint, turns, at) "
-            "VALUES (?, ?, ?, ?, ?, 0) ON CONFLICT DO UPDATE SET author = excluded.author, "
-            "originals = excluded.originals, fingerprint = excluded.fingerprint, "
-            "turns = coalesce(excluded.turns, turns)",
+            "INSERT INTO commit_authors (id, author, originals, fingerprint, at) "
+            "VALUES (?, ?, ?, ?, 0) ON CONFLICT DO UPDATE SET author = excluded.author, "
+            "originals = excluded.originals, fingerprint = excluded.fingerprint",
             (commit.id, *values),
         )
         kept = json_list([commit.id, *commit.originals])
@@ -90,13 +86,6 @@ def of(history: Space, commits: Collection[str]) -> dict[str, Author | None]:
     None for one made between calls. `commit_copies.authors` also knows copies made elsewhere.
     """
     return {each.id: each.author for each in known(history, commits).values() if each.originals}
-
-
-def turns_of(history: Space, commit: str) -> list[LinesByTurn]:
-    """The turns whose lines a commit holds, for each of its originals."""
-    originals = [each for one in known(history, [commit]).values() for each in one.originals]
-    sql = f"SELECT turns FROM commit_authors WHERE id {_LISTED} AND turns IS NOT NULL"
-    return [json.loads(turns) for (turns,) in history.query(sql, (json_list(originals),))]
 
 
 def with_marks(history: Space, marks: Collection[int]) -> list[KnownCommit]:

@@ -20,7 +20,7 @@ _LAYOUT = b" \t\r'\"`,;()\\"  # what formatters add, drop or swap
 # Formatters also respell numbers, and the letters before a string.
 _LITERAL = re.compile(rb"(?<![\w.])(?:\.?\d[\w.]*|[uUrRbBfF]{1,2}(?=['\"]))")
 _MOST_RESPELLED = 1_000_000  # bytes
-_MOST_SEARCHED = 300_000_000  # lines times the bytes that each is sought in
+MOST_SEARCHED = 300_000_000  # lines times the bytes that each is sought in
 _MOST_PAIRS = 40_000
 _WORD = re.compile(rb"[\w\x80-\xff]+")
 
@@ -128,7 +128,7 @@ def _respelled(literal: re.Match[bytes]) -> bytes:
     return whole.lstrip(b"0") + point + fraction.rstrip(b"0") if is_decimal else plain
 
 
-def _each_squeezed(lines: Sequence[bytes]) -> list[bytes]:
+def each_squeezed(lines: Sequence[bytes]) -> list[bytes]:
     text = b"\n".join(lines)
     respelled = text if len(text) > _MOST_RESPELLED else _LITERAL.sub(_respelled, text)
     return respelled.translate(None, _LAYOUT).split(b"\n") if lines else []
@@ -143,7 +143,7 @@ def reformatted_whole(old: bytes | None, new: bytes | None) -> dict[bytes, list[
     if _roughly(old) != _roughly(new):  # most changes end here, and this is fast
         return {}
     before, after = _in_order(old), _in_order(new)
-    parts = _each_squeezed([*before, *after])
+    parts = each_squeezed([*before, *after])
     old_parts, new_parts = parts[: len(before)], parts[len(before) :]
     if b"".join(old_parts) != b"".join(new_parts):
         return {}
@@ -162,11 +162,11 @@ def reformatted(gone: Sequence[bytes], new: Sequence[bytes]) -> dict[bytes, list
 
     A formatter may also join lines or split one. The new lines must then hold nothing else.
     """
-    squeezed = dict(zip((*gone, *new), _each_squeezed([*gone, *new]), strict=True))
+    squeezed = dict(zip((*gone, *new), each_squeezed([*gone, *new]), strict=True))
     twins = {squeezed[line]: line for line in new}
     found = {line: [twins[squeezed[line]]] for line in gone if squeezed[line] in twins}
     old_text = b"".join(squeezed[line] for line in gone)
-    if len(found) == len(gone) or (len(gone) + len(new)) * len(old_text) > _MOST_SEARCHED:
+    if len(found) == len(gone) or (len(gone) + len(new)) * len(old_text) > MOST_SEARCHED:
         return found
     pieces = [line for line in new if squeezed[line] in old_text]
     new_text = b"".join(squeezed[line] for line in pieces)

@@ -146,6 +146,13 @@ def set_deed(history: Space, change: Change, turn: str | None, deed: str | None)
     )
 
 
+def after(history: Space, seq: int, most: int = -1, path: str | None = None) -> dict[int, Change]:
+    """The next changes in all worktrees, by their numbers."""
+    sql = f"SELECT seq, {_COLUMNS} FROM changes WHERE seq > ? AND path = coalesce(?, path)"
+    rows = history.query(f"{sql} ORDER BY seq LIMIT ?", (seq, path, most))
+    return {row[0]: _change(row[1:]) for row in rows}
+
+
 def last_by_others(history: Space, worktree: str, path: str, peer_id: str) -> float:
     """When another peer last wrote to the file; 0 if none has."""
     sql = f"SELECT at FROM changes WHERE {_FILE} AND {_AUTHOR} != ?3 ORDER BY seq DESC LIMIT 1"

@@ -19,6 +19,7 @@ from elbowroom.checkpoints.calls import DISCARDS, OpenCall
 from elbowroom.checkpoints.differences import Difference
 from elbowroom.edits.edit import Written
 from elbowroom.git import objects, working_tree
+from elbowroom.git.history import commit_of
 from elbowroom.git.repository import Worktree
 from elbowroom.repo.room import Room
 
@@ -108,6 +109,8 @@ class Deeds:
         since = next((at for at in range(len(log) + 1) if str(log[at : at + 1]) == last), 0)
         keeps_files = not any(call.brings_commits for call in self._commands)
         held, steps = log[since].commit if since < len(log) else None, []
+        if log and held is None:  # the log may have expired, and its first commit have a parent
+            held = commit_of(self._root, f"{log[-1].commit}^")
         for move in reversed(log[:since]):
             if not (keeps_files and move.message.startswith("reset:")):
                 steps.append((held, move.commit, move.message.startswith(_OWN_COMMITS)))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from elbowroom.authorship import commit_authors, commit_copies, fingerprints, lines, record, turns
-from elbowroom.authorship.commit_authors import KnownCommit, LinesByTurn
+from elbowroom.authorship.commit_authors import KnownCommit
 from elbowroom.authorship.credits import Author
 from elbowroom.authorship.fingerprints import Fingerprint, Marks
 from elbowroom.checkpoints import contents, landmarks
@@ -16,7 +16,7 @@ from elbowroom.git.patches import Patch
 from elbowroom.git.repository import Worktree
 from elbowroom.repo.room import Room
 
-_FILES_TRACED, _LINES_TRACED = 200, 2000  # of a commit, and of one turn in one file
+_FILES_TRACED = 200  # of a commit
 
 _Written = dict[tuple[Author, str], dict[str, set[bytes]]]
 """By an author and the id of its turn, the lines of each file."""
@@ -76,7 +76,7 @@ def _note_all(
         written = _written(room, worktree, patch, call)
         typed = _typed(room, worktree, patch, runner, written, call) if runner else set()
         commit = _made_by(room, runner, patch, marks, old, typed)
-        commit_authors.save(history, commit, _by_turn(written))
+        commit_authors.save(history, commit)
 
 
 def _made_by(
@@ -149,10 +149,3 @@ def _written(room: Room, worktree: Worktree, patch: Patch, call: OpenCall | None
 def _lines_in(room: Room, content: str | None) -> set[bytes]:
     """Empty for a version that only git has, as a commit adds none of its lines."""
     return {line.rstrip() for line in lines.of(contents.read(room.space.history, content))}
-
-
-def _by_turn(written: _Written) -> LinesByTurn:
-    return {
-        turn: {path: sorted(map(lines.key, each))[:_LINES_TRACED] for path, each in files.items()}
-        for (_, turn), files in written.items()
-    }

@@ -18,6 +18,7 @@ from elbowroom.checkpoints import (
     losses,
     private_folder,
     refused_calls,
+    tracing,
     versions,
 )
 from elbowroom.checkpoints.permanent import is_permanent
@@ -48,6 +49,8 @@ def prune_if_due(room: Room) -> None:
     last = float(landmarks.of(history, "", landmarks.PRUNED) or 0)
     if abs(time.time() - last) > _EXPIRY_EVERY_SECONDS:
         cutoff = time.time() - settings().checkpoint_days * _DAY
+        if not tracing.keep(room):  # nothing goes before its lines' writers are stored
+            return
         with history.transaction():
             landmarks.put(history, "", landmarks.PRUNED, str(time.time()))
             _forget_old(room, cutoff)

@@ -6,6 +6,7 @@ import shutil
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from datetime import datetime
+from functools import partial
 
 from rich.console import Console
 from rich.text import Text
@@ -19,7 +20,7 @@ from elbowroom.memory.timeline import turns
 from elbowroom.memory.timeline.turns import Turn
 from elbowroom.peers import presence
 from elbowroom.repo.room import Room, for_reading
-from elbowroom.supervision import landings, needs
+from elbowroom.supervision import landings, needs, why
 from elbowroom.supervision.landings import Landing
 from elbowroom.supervision.turns import SHORT_ID
 from elbowroom.text import both_ends, count, listing, one_line
@@ -36,9 +37,12 @@ def run(arguments: Namespace) -> int:
             raise ElbowroomError(f"{name} must not be empty")
     since = None if arguments.since is None else moments.since(arguments.since)
     room = for_reading(arguments.folder)
-    path = arguments.path and room.locate(room.meant(arguments.path, room.folder), room.folder)[1]
+    place = why.place_of(room, arguments.path, room.folder) if arguments.path else None
+    path = place.path if place else None
+    wrote = partial(why.names, why.about(room, place)) if place and place.lines else None
     with screened(room) as safe:
-        found = work_log.entries(safe, since, arguments.by and arguments.by.strip(), path)
+        by = arguments.by and arguments.by.strip()
+        found = work_log.entries(safe, since, by, None if wrote else path, wrote)
     is_whole, is_cut = not (arguments.by or path), since is None and len(found) == work_log.NEWEST
     start = found[0].turn.started_at if is_cut else since or 0
     landed = landings.since(room, start, None if since else work_log.NEWEST) if is_whole else []

@@ -154,7 +154,9 @@ def build() -> argparse.ArgumentParser:
     rescue.add_argument("--forget", metavar="PATH", help="delete every copy of a file or folder")
 
     log = command("log", "log:run", "show what agents were asked, did and left", reports=True)
-    log.add_argument("path", nargs="?", metavar="PATH", help="only turns that changed this")
+    log.add_argument(
+        "path", nargs="?", metavar="PATH", help="only turns that changed this, or wrote PATH:LINE"
+    )
     log.add_argument("--since", metavar="WHEN", help="such as 2h or 1d; else the last 20 turns")
     log.add_argument("--by", metavar="NAME", help="only this agent and its subagents")
     diff = command("diff", "diff:run", "show all that an agent or a turn changed", reports=True)
@@ -168,6 +170,8 @@ def build() -> argparse.ArgumentParser:
     undo.add_argument("--dry-run", action="store_true", help="show the changes, and make none")
     undo.add_argument("--redo", action="store_true", help="put an undone turn back")
 
+    why = command("why", "why:run", "say who wrote a line, and what they were asked", reports=True)
+    why.add_argument("place", metavar="PATH[:LINE[-LINE]]", help="a file, or some of its lines")
     about = "commit only your own lines of a shared worktree"
     commit = command("commit", "commit:run", about, reports=True)
     commit.add_argument("paths", nargs="*", metavar="PATH", help="only these files or folders")

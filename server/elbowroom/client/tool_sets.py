@@ -18,7 +18,7 @@ TOOL_NAMES = (
     "save_knowledge", "search_project_knowledge", "start_session", "switch_session",
     "system_health", "system_instances", "team_complete_task", "team_get_context",
     "team_get_status", "team_record_decision", "team_search", "team_start_task",
-    "team_store_artifact", "team_store_context", "wait_for", "who_is_here",
+    "team_store_artifact", "team_store_context", "wait_for", "who_is_here", "why",
 )  # fmt: skip
 
 

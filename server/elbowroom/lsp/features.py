@@ -13,7 +13,7 @@ from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
 from pygls.lsp.server import LanguageServer
 
 from elbowroom.errors import ElbowroomError
-from elbowroom.lsp import actions, commands, hover
+from elbowroom.lsp import actions, commands, hover, why_hover
 from elbowroom.lsp.commands import collisions, plan, versions
 from elbowroom.lsp.commands.request import CommandCall
 from elbowroom.lsp.notifications import inert
@@ -41,10 +41,15 @@ class Features:
 
         @server.feature(types.TEXT_DOCUMENT_HOVER)
         async def on_hover(params: types.HoverParams) -> types.Hover | None:
-            view = self._worker().views.get(params.text_document.uri)
+            if (view := self._worker().views.get(params.text_document.uri)) is None:
+                return None
+            shown, text = None, server.workspace.get_text_document(view.uri).source
             with suppress(ElbowroomError):  # the status bar says what is wrong
-                return await asyncio.to_thread(hover.at, view, params.position) if view else None
-            return None
+                shown = await asyncio.to_thread(hover.at, view, params.position)
+                if shown is None and self._worker().explains_lines:
+                    shown = await asyncio.to_thread(why_hover.at, view, text, params.position)
+            markdown = types.MarkupKind.Markdown
+            return types.Hover(types.MarkupContent(markdown, shown)) if shown else None
 
         @server.feature(types.TEXT_DOCUMENT_CODE_ACTION, types.CodeActionOptions(kinds))
         async def on_code_action(params: types.CodeActionParams) -> list[types.CodeAction]:

@@ -25,9 +25,12 @@ def literal(text: str, limit: int = 200) -> str:
     return f"{ticks} {text} {ticks}"
 
 
-def _words(text: str, limit: int = 200) -> str:
+def words(text: str, limit: int = 200) -> str:
+    """The text as it is, unless Markdown would make something of it."""
     text = one_line(text, limit)
-    plain = re.fullmatch(r"[\w ,;:'\"?!%=+/.-]*", text) and not re.search(r"//|www\.|\b_|_\b", text)
+    plain = re.fullmatch(r"[\w ,;:'\"?!%=+/.…-]*", text) and not re.search(
+        r"//|www\.|\b_|_\b", text
+    )
     return text if plain else literal(text, limit)
 
 
@@ -35,7 +38,7 @@ def _longest_run(text: str) -> int:
     return max(map(len, re.findall("`+", text)), default=0)
 
 
-def at(view: View, position: types.Position) -> types.Hover | None:
+def at(view: View, position: types.Position) -> str | None:
     line = view.positions.line_of(position)
     found = [change for change in view.changes if _is_about(change, line)][:_CHANGES]
     breaks = [
@@ -50,11 +53,11 @@ def at(view: View, position: types.Position) -> types.Hover | None:
     if items := knowledge.about_file(view.window.room, view.path)[:_ITEMS]:
         parts.append(
             "\n\n".join(
-                f"**{item.type.title()}:** {_words(item.title)}  \n{_words(item.content, 300)}"
+                f"**{item.type.title()}:** {words(item.title)}  \n{words(item.content, 300)}"
                 for item in items
             )
         )
-    return types.Hover(types.MarkupContent(types.MarkupKind.Markdown, "\n\n---\n\n".join(parts)))
+    return "\n\n---\n\n".join(parts)
 
 
 def _is_about(change: Mark, line: int) -> bool:
@@ -73,7 +76,7 @@ def _break(view: View, collision: Collision) -> str:
         *(["unsaved"] if any(place.is_unsaved for place in places) else []),
         "**breaks**" if broken and broken.in_one_checkout else "**merges with yours, and breaks**",
     ]
-    parts = [" · ".join(facts), *([f"“{_words(party.doing)}”"] if party.doing else [])]
+    parts = [" · ".join(facts), *([f"“{words(party.doing)}”"] if party.doing else [])]
     links = []
     for place in places:
         label, uri = literal(place._replace(is_unsaved=False).label), view.uri_of(collision, place)
@@ -86,7 +89,7 @@ def _break(view: View, collision: Collision) -> str:
 
 def _who(party: Party) -> list[str]:
     branch = party.branch if party.branch != party.name else None
-    return [f"**{_words(party.name)}**", *([f"on {literal(branch)}"] if branch else [])]
+    return [f"**{words(party.name)}**", *([f"on {literal(branch)}"] if branch else [])]
 
 
 def _change(view: View, change: Mark) -> str:
@@ -95,21 +98,21 @@ def _change(view: View, change: Mark) -> str:
     facts = [
         *_who(party),
         overlap is None and "in this worktree",
-        moment and _ago(moment),
+        moment and ago(moment),
         overlap and overlap.theirs and overlap.theirs.unsaved_by and "unsaved",
         change.is_in_the_way and "**conflicts with yours**",
         change.clashes and not change.is_in_the_way and "resolvable conflict with yours",
     ]
     parts = [" · ".join(fact for fact in facts if isinstance(fact, str) and fact)]
     if party.doing:
-        parts.append(f"“{_words(party.doing)}”")
+        parts.append(f"“{words(party.doing)}”")
     if diff := "\n".join(_diff(view, change)):
         fence = "`" * max(3, _longest_run(diff) + 1)
         parts.append(f"{fence}diff\n{diff}\n{fence}")
     return "\n\n".join(parts)
 
 
-def _ago(moment: float) -> str:
+def ago(moment: float) -> str:
     seconds = time.time() - moment
     return "just now" if seconds < 60 else f"{age(seconds)} ago"
 

@@ -22,7 +22,7 @@ def lsp_lines(text: str) -> list[str]:
 class Positions:
     def __init__(self, text: str, codec: PositionCodec) -> None:
         self._lines = lsp_lines(text)
-        self._codec = codec
+        self.codec = codec
         # A lone CR ends a line for the editor, but not for git.
         self._starts = [0, *(n for n, line in enumerate(self._lines, 1) if line.endswith("\n"))]
 
@@ -32,7 +32,7 @@ class Positions:
         last = (self._starts[lines[1]] if lines[1] < len(self._starts) else len(self._lines)) - 1
         opening, closing = self._lines[first], self._lines[last].rstrip("\r\n")
         indent = len(opening) - len(opening.lstrip(" \t")) if opening.strip() else 0
-        end = self._codec.client_num_units(closing)
+        end = self.codec.client_num_units(closing)
         return types.Range(types.Position(first, indent), types.Position(last, end))
 
     def line_of(self, position: types.Position) -> int:
@@ -45,4 +45,4 @@ class Positions:
     def _start_of(self, line: int) -> types.Position:
         if line < len(self._starts):
             return types.Position(self._starts[line], 0)
-        return types.Position(len(self._lines) - 1, self._codec.client_num_units(self._lines[-1]))
+        return types.Position(len(self._lines) - 1, self.codec.client_num_units(self._lines[-1]))

@@ -91,6 +91,7 @@ def initialize(ls: Server, params: types.InitializeParams) -> None:
         [name for name in against if isinstance(name, str)] if isinstance(against, list) else []
     )
     ls.worker = Worker(host, ls.workspace.position_codec, Notifications(send, ours), branches)
+    ls.worker.explains_lines = options.get("whyHover") is not False
     # The loop cancels this task when stdin closes, before it winds up the HTTP server's.
     ls.ending = asyncio.create_task(_end_with_editor(ls, params.process_id))
 

@@ -58,6 +58,7 @@ class Worker:
         self.folders: list[str] = []
         self.views: dict[str, View] = {}
         self.messages = messages
+        self.explains_lines = True  # in a hover
         self._host, self._codec, self._against = host, codec, against
         self._lock = threading.Lock()
         self._updates: dict[str, list[Update]] = {}

@@ -8,7 +8,7 @@ from contextlib import closing
 from typing import NamedTuple
 
 from elbowroom import config
-from elbowroom.checkpoints import pruning
+from elbowroom.checkpoints import pruning, tracing
 from elbowroom.errors import ElbowroomError
 from elbowroom.memory import screening
 from elbowroom.memory.keyvalue import eviction
@@ -23,6 +23,7 @@ from elbowroom.store.space import Space
 log = logging.getLogger(__name__)
 
 _DAY = 24 * 3600
+_TRACING_SECONDS = 10
 _BOOKKEEPING_SECONDS = 30 * _DAY
 
 
@@ -66,6 +67,7 @@ def upkeep(room: Room) -> None:
             unsaved.remove_all(space, orphan)
         index.catch_up(space)
         if os.path.exists(space.history.path):
+            tracing.keep(room, _TRACING_SECONDS)
             pruning.prune_if_due(room)
     except ElbowroomError as error:
         log.warning("upkeep failed: %s", error)

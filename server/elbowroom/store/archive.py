@@ -3,12 +3,15 @@
 import json
 import os
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from glob import glob
 
 from elbowroom.errors import SpaceError
 from elbowroom.store import inspection
 from elbowroom.store.space import Space, new_id
-from elbowroom.system import whole_files
+from elbowroom.system import read_bytes, whole_files
+
+_STAMP = "%Y%m%d-%H%M%S"
 
 
 def folder(space: Space) -> str:
@@ -17,7 +20,7 @@ def folder(space: Space) -> str:
 
 def write(space: Space, subject: str, rows: Sequence[Mapping[str, object]]) -> str:
     """Returns the file's path once it is safely on disk."""
-    stamp = time.strftime("%Y%m%d-%H%M%S", time.gmtime())
+    stamp = time.strftime(_STAMP, time.gmtime())
     file = os.path.join(folder(space), f"{subject}-{stamp}-{new_id()[:6]}.json")
     save(file, rows)
     return file
@@ -30,6 +33,15 @@ def save(file: str, rows: Sequence[Mapping[str, object]]) -> None:
         whole_files.write(file, [text.encode()], private=True)
     except OSError as error:
         raise SpaceError(f"nothing was removed: cannot write {file}: {error.strerror}") from None
+
+
+def holding(space: Space, table: str, words: Sequence[str], since: float) -> Iterator[list[bytes]]:
+    """The lines of each archive, made since then, that has one of these words. A line is a row."""
+    earliest = f"{table}-{time.strftime(_STAMP, time.gmtime(since))}"
+    for name in sorted(glob(f"{table}-*.json", root_dir=folder(space))):
+        data = (read_bytes(os.path.join(folder(space), name)) or b"") if name >= earliest else b""
+        if any(word.encode() in data for word in words):
+            yield data.split(b"\n")
 
 
 def remove(space: Space, table: str, condition: str, parameters: Sequence[object] = ()) -> int:

@@ -302,6 +302,25 @@ SCREENING = (
         WHERE subject = 'last upkeep'""",
 )
 
+STRETCHES = (
+    """CREATE TABLE stretches (
+        id TEXT NOT NULL PRIMARY KEY,
+        project TEXT NOT NULL,
+        worktree TEXT NOT NULL,
+        path TEXT NOT NULL,
+        base TEXT NOT NULL,
+        final TEXT NOT NULL,
+        began_at REAL NOT NULL,
+        ended_at REAL NOT NULL,
+        writers TEXT NOT NULL,
+        marks TEXT NOT NULL
+    )""",
+    "CREATE INDEX stretches_by_file ON stretches (path, project, ended_at)",
+    """CREATE INDEX events_by_turn ON events
+        (iif(json_valid(content), json_extract(content, '$.turn'), NULL))
+        WHERE action IN ('turn_prompt', 'turn_stop')""",
+)
+
 MIGRATIONS: tuple[tuple[str, ...], ...] = (
     PEERS_AND_CLAIMS,
     HOOKS,
@@ -312,4 +331,5 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
     SEARCH_TERMS,
     NOTE_ENDS,
     SCREENING,
+    STRETCHES,
 )

@@ -7,6 +7,7 @@ import re
 import socket
 from typing import Any, NamedTuple
 
+from elbowroom.authorship import stretches
 from elbowroom.errors import ElbowroomError
 from elbowroom.git import working_tree
 from elbowroom.memory.timeline.query import ELSEWHERE
@@ -49,6 +50,9 @@ class Teammate(NamedTuple):
         row = row | {column: self._name(row[column]) for column in _NAMING if row.get(column)}
         if table == "events" and not (row.get("worktree") or "").startswith(ELSEWHERE):
             row |= {"worktree": ELSEWHERE + self.machine, "peer_id": None}
+        if table == stretches.TABLE:
+            writers = stretches.renamed(row["writers"], self._name)
+            row |= {"worktree": ELSEWHERE + self.machine, "writers": writers}
         if table == "entries":
             row |= {"clock": json.dumps(self._clock(json.loads(row["clock"]))), "seen_by": "[]"}
         if table == "conflicts":

@@ -5,11 +5,16 @@ import json
 import os
 import time
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from itertools import chain
+from math import inf
 from typing import IO, Any
 
-from elbowroom.checkpoints import permanent
-from elbowroom.errors import ElbowroomError
+from elbowroom.authorship import stretches
+from elbowroom.checkpoints import permanent, tracing
+from elbowroom.errors import ElbowroomError, SpaceError
 from elbowroom.memory import row_masking, row_validation, screening
+from elbowroom.memory.timeline import events, turn_words
 from elbowroom.repo.room import Room
 from elbowroom.store import inspection
 from elbowroom.store.migrations import MIGRATIONS
@@ -61,17 +66,36 @@ def pieces(room: Room) -> Iterator[str]:
         "project": room.project,
         "by": teammates.signature(room),
     }
+    with suppress(SpaceError):  # one that cannot be written gives what it has
+        tracing.keep(room, inf)
     with screening.screened(room) as safe, safe.space.snapshot():
         yield json.dumps(heading)[:-1] + ', "tables": {'
         for number, (table, columns) in enumerate(_tables(safe.space).items()):
             yield f'{"," if number else ""}\n"{table}": ['
-            is_rescues = table == permanent.TABLE
-            rows = _rescues(room) if is_rescues else _rows(safe.space, table, list(columns))
+            rows = _exported(safe, table, list(columns))
             for position, row in enumerate(rows):
                 line = json.dumps(row_masking.masked(table, row), default=_as_text)
                 yield f"{',' if position else ''}\n{line}"
             yield "]"
     yield "}}\n"
+
+
+def _exported(room: Room, table: str, columns: list[str]) -> Iterator[dict[str, Any]]:
+    rows = _rows(room.space, table, columns)
+    if table == permanent.TABLE:
+        return _rescues(room)
+    if table == stretches.TABLE:
+        paths = [path for (path,) in room.space.query("SELECT DISTINCT path FROM stretches")]
+        private = screening.private_among(room, room.here.root, paths)
+        return (row for row in rows if row["path"] not in private)
+    return chain(_archived_words(room), rows) if table == "events" else rows
+
+
+def _archived_words(room: Room) -> Iterator[dict[str, Any]]:
+    """What `why` still reads of the archives."""
+    for row in turn_words.archived(room, stretches.turn_times(room)):
+        if not events.exists(room.space, row["id"]):
+            yield row
 
 
 def _rescues(room: Room) -> Iterator[dict[str, Any]]:
@@ -136,6 +160,9 @@ def run(room: Room, path: str, tally: Tally, maker: str | None = None) -> None:
             values = _completed(
                 row_validation.checked(table, tables[table], given), not_null, project
             )
+            if table == stretches.TABLE:
+                stretches.check(values["writers"], values["marks"])
+                stretches.drop_older(room, values["id"], values["ended_at"])
             if teammate:
                 values = teammate.row_here(table, values)
             if renumber:

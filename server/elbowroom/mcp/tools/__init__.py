@@ -10,6 +10,7 @@ from elbowroom.mcp.tools import (
     team,
     timeline,
     waiting,
+    why,
 )
 
 __all__ = [
@@ -22,4 +23,5 @@ __all__ = [
     "team",
     "timeline",
     "waiting",
+    "why",
 ]

@@ -8,7 +8,14 @@ from typing import NamedTuple
 from elbowroom.edits import staleness
 from elbowroom.errors import ElbowroomError
 from elbowroom.memory.screening import screened
-from elbowroom.memory.timeline.events import COLUMNS, DECISION, FILE_EDIT, TURN_ACTIONS, Event
+from elbowroom.memory.timeline.events import (
+    COLUMNS,
+    DECISION,
+    FILE_EDIT,
+    TURN_ACTIONS,
+    TURN_PROMPT,
+    Event,
+)
 from elbowroom.memory.timeline.words import Words
 from elbowroom.repo.files import saved_text
 from elbowroom.repo.room import Room
@@ -209,6 +216,28 @@ def authors_of_turn(room: Room, start: str) -> list[str]:
         (start, room.project),
     )
     return [peer_id for (peer_id,) in rows]
+
+
+def words_of_turns(room: Room, turn_ids: Sequence[str]) -> list[Event]:
+    """Their prompts and stops, oldest first. The conditions are spelled as in the index."""
+    rows = room.space.query(
+        f"SELECT {COLUMNS} FROM events INDEXED BY events_by_turn "
+        "WHERE action IN ('turn_prompt', 'turn_stop') "
+        "AND iif(json_valid(content), json_extract(content, '$.turn'), NULL) "
+        "IN (SELECT value FROM json_each(?)) ORDER BY +created_at, seq",
+        (json.dumps(turn_ids),),
+    )
+    return list(map(_event, rows))
+
+
+def prompts_before(room: Room, event: Event, most: int) -> list[Event]:
+    """The last that its author had before this event, oldest first."""
+    rows = room.space.query(
+        f"SELECT {COLUMNS} FROM events WHERE action = ? AND seq BETWEEN ?2 - 20000 AND ?2 - 1 "
+        "AND agent = ? AND peer_id IS ? ORDER BY seq DESC LIMIT ?",
+        (TURN_PROMPT, event.seq, event.agent, event.peer_id, most),
+    )
+    return list(map(_event, reversed(rows)))
 
 
 def _event(row: Row) -> Event:

@@ -119,13 +119,14 @@ def is_small_talk(prompt: str) -> bool:
     return all(map(_SMALL_TALK.fullmatch, words))
 
 
+def sets_a_task(prompt: str) -> bool:
+    """In any language, a very short prompt is likely an answer."""
+    size = len(prompt.encode(errors="replace"))
+    return (len(prompt.split()) > _SHORT_WORDS or size > _SHORT_BYTES) and not is_small_talk(prompt)
+
+
 def task_among(turns: Sequence[Turn]) -> int | None:
-    """Which turn set the last task. In any language, a very short prompt is likely an answer."""
+    """Which turn set the last task."""
     asking = [at for at, turn in enumerate(turns) if not is_small_talk(turn.prompt)]
-    telling = [
-        at
-        for at in asking
-        if len(turns[at].prompt.split()) > _SHORT_WORDS
-        or len(turns[at].prompt.encode(errors="replace")) > _SHORT_BYTES
-    ]
+    telling = [at for at in asking if sets_a_task(turns[at].prompt)]
     return telling[-1] if telling else next(iter(asking), None)

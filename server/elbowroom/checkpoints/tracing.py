@@ -1,0 +1,300 @@
+"""Replays the record's changes, to learn who wrote each line while the copies are there."""
+
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cache
+from itertools import groupby
+
+from elbowroom import limits
+from elbowroom.authorship import descent, ledgers, lines, record, stretches, turns
+from elbowroom.authorship.credits import UNKNOWN, Author
+from elbowroom.authorship.descent import Text
+from elbowroom.authorship.recognising import Addition, Recogniser, probable
+from elbowroom.authorship.record import BROUGHT, NOTED, PROBABLE, SURE, Change
+from elbowroom.authorship.stretches import Stretch, Writer, Writers, together
+from elbowroom.checkpoints import contents, landmarks
+from elbowroom.errors import ElbowroomError, GitError
+from elbowroom.git import deadline
+from elbowroom.peers import peers
+from elbowroom.repo.room import Room
+from elbowroom.store.space import Space
+from elbowroom.text import is_binary, redaction
+
+_USUAL_SECONDS = 0.3  # as a hook can spare
+_AT_ONCE = 200  # changes
+_MOST_SOURCES = 3  # changes from which the lines of one other may have come
+_AT_THE_SAME_TIME = 1.0
+
+
+def keep(room: Room, seconds: float = _USUAL_SECONDS) -> bool:
+    """Stores what the new changes have left. False if some have to wait for next time."""
+    history = room.space.history
+    until = time.monotonic() + min(seconds, deadline.seconds_left() / 2)
+    while time.monotonic() < until and (new := _after(history, _last(room), _AT_ONCE)):
+        replay, done = _Replay(room, list(new.values())), 0
+        for done, change in new.items():  # noqa: B007
+            replay.take(change)
+            if time.monotonic() > until:
+                break
+        found = [stretches.without_secrets(*each) for each in replay.results()]
+        with room.space.transaction():
+            for stretch in found:
+                stretches.put(room, stretch)
+        landmarks.put(history, "", landmarks.TRACED, str(done))
+    return not record.after(history, _last(room), 1)
+
+
+def pending(room: Room, path: str) -> list[Stretch]:
+    """The stretches that `keep` has yet to store: all if they are few, or else this file's."""
+    history, last = room.space.history, _last(room)
+    changes = list(_after(history, last, _AT_ONCE).values())
+    if len(changes) == _AT_ONCE:
+        changes = list(_after(history, last, path=path).values())
+    replay = _Replay(room, changes)
+    for change in changes:
+        replay.take(change)
+    return [stretch for stretch, _ in replay.results()]
+
+
+def _after(history: Space, seq: int, most: int = -1, path: str | None = None) -> dict[int, Change]:
+    """With the credit that each change has as a deed."""
+    found = record.after(history, seq, most, path)
+    for number, change in found.items():
+        credit, is_own = change.credit, change.deed in (SURE, PROBABLE)
+        if change.how == NOTED:  # one command wrote and committed it
+            credit = credit._replace(is_work=is_own, during="" if change.deed == SURE else NOTED)
+            found[number] = change._replace(credit=credit, was_clean=True)
+        elif credit.during and not is_own:
+            found[number] = change._replace(credit=UNKNOWN)
+    return found
+
+
+def _last(room: Room) -> int:
+    return int(landmarks.of(room.space.history, "", landmarks.TRACED) or 0)
+
+
+@dataclass
+class _Ongoing:
+    first: Change
+    id: str
+    began_at: float
+    ended_at: float
+    base: Text
+    text: Text
+    written: dict[int, Writers] = field(default_factory=dict)
+
+    def as_stretch(self) -> Stretch:
+        base, text, place = self.base, self.text, self.first[:2]
+        committed = descent.between(base, text).same if self.written else {}
+        own = {at: each for at, each in self.written.items() if at not in committed}
+        digests = stretches.digest(base), stretches.digest(text)
+        times = self.began_at, self.ended_at
+        return Stretch(self.id, *place, *digests, *times, *stretches.marked(base, text, own))
+
+
+class _Replay:
+    def __init__(self, room: Room, changes: Sequence[Change]) -> None:
+        self._room, self._history = room, room.space.history
+        self._private = _private_among(room, changes)
+        self._changes = [each for each in changes if each[:2] not in self._private]
+        # No checkpoint has looked at what one command wrote and committed.
+        unseen = [c for e in changes if e.how == NOTED for c in (e.before, e.after) if c]
+        unseen = [each for each in unseen if contents.unread_size(each) is None]
+        sizes = room.git.sizes(unseen) if unseen and room.repository else {}
+        self._large = {content for content, size in sizes.items() if size > limits.FILE_BYTES}
+        self._open: dict[tuple[str, str], _Ongoing] = {}
+        self._closed: list[tuple[Stretch, Text]] = []
+        self._was: dict[Change, Mapping[int, Writers]] = {}  # the writers before each change
+        self._text = cache(self._read)
+        self._stored = cache(lambda path: stretches.of_file(room, path))
+        self._latest = cache(lambda root, path: stretches.latest(room, root, path))
+        self._leavers = cache(self._lines_that_left)
+
+    def results(self) -> list[tuple[Stretch, Text]]:
+        """Each with its text. A file in which no agent ever wrote has none."""
+        found = [*self._closed, *((each.as_stretch(), each.text) for each in self._open.values())]
+        paths = stretches.known_among(self._room, {stretch.path for stretch, _ in found})
+        paths |= {o.path for o, _ in found if any(w.agent for each in o.writers for w in each)}
+        return [
+            (stretch, text)
+            for stretch, text in found
+            if stretch.path in paths
+            if stretch.marks or stretch.ended_at > stretch.began_at  # its lines were taken back
+        ]
+
+    def take(self, change: Change) -> None:
+        place = change.worktree, change.path
+        stored = None if place in self._private else self._latest(*place)
+        if place in self._private or (stored and change.at <= stored.ended_at):
+            return None
+        old, new, base = map(self._text, (change.before, change.after, change.base))
+        if old is None or new is None or base is None or not change.has_lines:
+            return self._close(place)
+        if change.how == NOTED and not (change.credit.is_work and old != new):
+            return None
+        ongoing = self._ongoing_before(change, old, base, stored)
+        self._was[change] = ongoing.written
+        is_written = change.how != BROUGHT and change.credit.is_work and old != new
+        # Lines that go with their file, or with git's help, may come back, as from a stash.
+        is_wiped = change.after is None or (change.is_clean and not change.credit.is_certain)
+        is_committed = ongoing.base != base
+        written = ongoing.written
+        if old != new and change.after:
+            written = self._after(change, old, new, ongoing.written, is_written)
+        if is_committed and is_written and change.credit.author and base == new:
+            ongoing.text, ongoing.written, ongoing.ended_at = new, written, change.at
+        if is_committed or is_wiped or not is_written:
+            self._close(place)
+            if change.after is None or change.is_clean:
+                return None
+            ongoing = self._begin(change, base, new, "after")
+        ongoing.text, ongoing.written, ongoing.ended_at = new, written, change.at
+        return None
+
+    def _ongoing_before(
+        self, change: Change, old: Text, base: Text, stored: Stretch | None
+    ) -> _Ongoing:
+        place = change.worktree, change.path
+        if (ongoing := self._open.get(place)) and ongoing.text == old and not change.was_clean:
+            return ongoing
+        self._close(place)
+        ongoing = self._begin(change, old if change.was_clean else base, old, "before")
+        if stored and not change.was_clean and stored.final == stretches.digest(old):
+            ongoing.written = stored.by_line()
+            if stored.base == stretches.digest(base):
+                ongoing.id, ongoing.began_at = stored.id, stored.began_at
+            else:  # it has been committed since, and its row is complete
+                ongoing.base = old
+        return ongoing
+
+    def _begin(self, change: Change, base: Text, text: Text, side: str) -> _Ongoing:
+        name = stretches.digest([ascii((*change[:2], change.at, side)).encode()])
+        ongoing = _Ongoing(change, name, change.at, change.at, base, text)
+        self._open[change.worktree, change.path] = ongoing
+        return ongoing
+
+    def _close(self, place: tuple[str, str]) -> None:
+        if ongoing := self._open.pop(place, None):
+            self._closed.append((ongoing.as_stretch(), ongoing.text))
+
+    def _after(
+        self, change: Change, old: Text, new: Text, was: Mapping[int, Writers], is_written: bool
+    ) -> dict[int, Writers]:
+        """A committed line, or one that git brought, has no writer here."""
+        found = descent.between(old, new)
+        written = {at: was[source] for at, source in found.same.items() if source in was}
+        edited = descent.edited(old, new, found) if is_written else {}
+        sources = {*edited.values(), *(n for each in found.rewrapped.values() for n in each)}
+        earlier = self._writers_in(change, old, sources)
+        for at, each in found.rewrapped.items():
+            if writers := together(*(earlier.get(source, ()) for source in each)):
+                written[at] = writers
+        fresh = [at for at in range(len(new)) if not found.sources(at)]
+        moved = self._moved(change, new, fresh)
+        written |= {at: writers for at, writers in moved.items() if writers}
+        for at, writer in self._authors(change, new, fresh).items() if is_written else ():
+            if at not in moved:
+                written[at] = together((writer,), earlier.get(edited.get(at, -1), ()))
+        for at in found.doubtful & written.keys():
+            written[at] = probable(written[at])
+        return written
+
+    def _authors(self, change: Change, new: Text, fresh: Sequence[int]) -> dict[int, Writer]:
+        """An edit that was reported after its checkpoint has its author only in the ledger."""
+        credit = change.credit
+        found = dict.fromkeys(fresh, self._writer(credit.author, change, credit.is_certain))
+        if fresh and not credit.is_certain:
+            ledger = ledgers.of(self._history, change.worktree, change.path)
+            for at in fresh:
+                for told in ledger.all_of(new[at]):
+                    if told.is_certain and told.at == change.at:
+                        found[at] = self._writer(told.author, change, True)
+        return found
+
+    def _writer(self, author: Author | None, change: Change, is_certain: bool) -> Writer:
+        if author is None or author.kind != peers.AGENT:
+            return Writer(None, None, change.at, is_certain)
+
+        def turn_of(peer_id: str | None) -> str | None:
+            turn = turns.latest(self._history, peer_id, change.at) if peer_id else None
+            return turn.id if turn else None
+
+        own = (change.turn if author == change.credit.author else None) or turn_of(author.id)
+        return Writer(author.name, own, change.at, is_certain, turn_of(author.parent_id))
+
+    def _moved(self, change: Change, new: Text, fresh: Sequence[int]) -> dict[int, Writers]:
+        """The lines that the same turn, or the same checkpoint, took from somewhere else."""
+        found: dict[int, Writers] = {}
+        forms = {descent.form(new[at]) for at in fresh} - {b""}
+        sources = 0
+        for other in self._changes if forms else ():
+            if other is change or other.worktree != change.worktree or sources == _MOST_SOURCES:
+                continue
+            is_at_once = other.turn == change.turn and (
+                change.turn or abs(other.at - change.at) < _AT_THE_SAME_TIME
+            )
+            if not is_at_once or (other.path == change.path and other.at > change.at):
+                continue
+            old, gone, left = self._leavers(other)
+            if forms.isdisjoint(left):
+                continue
+            came = descent.arrived([old[n] for n in gone], [new[at] for at in fresh])
+            pairs = {
+                at: [gone[n] for n in came.sources(at)] for at in {*came.same, *came.rewrapped}
+            }
+            was = self._writers_in(other, old, {n for each in pairs.values() for n in each})
+            for at, each in pairs.items():
+                writers = together(*(was.get(n, ()) for n in each))
+                is_doubtful = writers and at in came.doubtful
+                found.setdefault(fresh[at], probable(writers) if is_doubtful else writers)
+            sources += bool(pairs)
+        return found
+
+    def _lines_that_left(self, change: Change) -> tuple[Text, list[int], set[bytes]]:
+        old, new = self._text(change.before), self._text(change.after)
+        if not old or new is None:
+            return [], [], set()
+        gone = descent.between(old, new).left(len(old))
+        return old, gone, {descent.form(old[n]) for n in gone}
+
+    def _writers_in(self, change: Change, old: Text, wanted: set[int]) -> Mapping[int, Writers]:
+        """Of lines as they were before a change. Committed ones are sought in earlier stretches."""
+        known = self._was.get(change, {})
+        if wanted <= known.keys():
+            return known
+        path = change.path
+        recent = [stretch for stretch, _ in self._closed if stretch.path == path]
+        if change not in self._was:
+            recent += [e.as_stretch() for e in self._open.values() if e.first.path == path]
+        every = {each.id: each for each in (*self._stored(path), *recent)}
+        whole = Addition([], old, range(len(old)), change.at, lambda: [change.worktree])
+        return Recogniser(list(every.values())).writers(whole, wanted) | dict(known)
+
+    def _read(self, content: str | None) -> Text | None:
+        """None if it is gone, large or binary."""
+        if content in self._large or contents.unread_size(content) is not None:
+            return None
+        text = contents.read(self._history, content) if content else b""
+        if text is None and content and self._room.repository:
+            try:
+                text = self._room.git.blobs([content])[content]
+            except GitError:
+                if deadline.has_passed():  # the change must not count as traced
+                    raise
+        return None if text is None or is_binary(text) else lines.split(text)
+
+
+def _private_among(room: Room, changes: Sequence[Change]) -> set[tuple[str, str]]:
+    return set(_private(room, sorted({(each.worktree, each.path) for each in changes})))
+
+
+def _private(room: Room, places: Sequence[tuple[str, str]]) -> Iterator[tuple[str, str]]:
+    for root, group in groupby(places, key=lambda place: place[0]):
+        paths = [path for _, path in group]
+        yield from ((root, path) for path in paths if redaction.is_secret_named(path))
+        if room.repository:
+            with suppress(ElbowroomError):  # an export asks again
+                ignored = room.git.ignored(room.worktree_at(root) or room.here, paths)
+                yield from ((root, path) for path in ignored)
