@@ -24,6 +24,7 @@ ON_THEIR_OWN = {
     "record": [],
     "why_histories": [],
     "why_speed": [],
+    "undo": [],
     "long_branch": [],
     "plan": [],
     "land": [],

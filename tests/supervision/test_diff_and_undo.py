@@ -5,7 +5,6 @@ import pytest
 from support import undoing
 from support.in_process import InProcess, lost, script_for
 from support.repos import Repo, numbered
-from support.two_agents import no_service  # noqa: F401
 from support.undoing import files, run
 
 COMMIT = "git add -A && git commit -qm Work"
@@ -25,6 +24,7 @@ DEEDS = {
     "a deleted program": "rm run.sh",
     "no last line end": "printf last >> a.txt",
     "CRLF and a BOM": "printf 'three\\r\\n' >> dos.txt",
+    "other line ends": "sed -i 's/$/\\r/' b.txt",
     "escapes": "printf '\\033]0;title\\007\\n\\x9b2J\\n' >> a.txt",
     "another encoding": "printf 'caf\\xe9\\n' >> a.txt",
     "odd names": "echo 1 > 'a b'; echo 2 > 'é\"q'; echo 3 > $'x\\ny\\033'; echo 4 > $'\\xff'",

@@ -23,13 +23,7 @@ def at_dialog(call: ToolCall) -> None:
 
 def without_second_hook(call: ToolCall) -> list[OpenCall]:
     """Marks and returns the calls that are still open when a turn is over."""
-    history = call.room.space.history
-    # One that got no further than its dialog has not written the files that it names.
-    marked = [
-        each._replace(may_be_idle=True, named={} if each.may_be_idle else each.named)
-        for each in calls.of_peer(history, call.peer.id)
-    ]
-    return _stored(call, marked)
+    return calls.mark_unanswered(call.room.space.history, call.peer.id)
 
 
 def at_second_hook(call: ToolCall, began_at: float | None) -> list[OpenCall]:

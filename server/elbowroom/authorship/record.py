@@ -132,6 +132,12 @@ def since(history: Space, worktree: str, path: str, moment: float) -> list[Chang
     return list(map(_change, history.query(sql, (worktree, path, moment))))
 
 
+def moved_to(history: Space, worktree: str, content: str, moment: float) -> list[str]:
+    """The files that were made with this text after that moment."""
+    sql = "SELECT path FROM changes WHERE at > ? AND after = ? AND before IS NULL AND +worktree = ?"
+    return [path for (path,) in history.query(sql, (moment, content, worktree))]
+
+
 def last(history: Space, worktree: str, path: str) -> Change | None:
     sql = f"SELECT {_COLUMNS} FROM changes WHERE {_FILE} ORDER BY seq DESC LIMIT 1"
     row = history.one(sql, (worktree, path))

@@ -71,6 +71,18 @@ def of_peer(history: Space, peer_id: str, fingerprint: str | None = None) -> lis
     return [_call(row) for row in rows]
 
 
+def mark_unanswered(history: Space, peer_id: str) -> list[OpenCall]:
+    """Marks and returns the peer's open calls, which will get no second hook."""
+    # One that got no further than its dialog has not written the files that it names.
+    marked = [
+        each._replace(may_be_idle=True, named={} if each.may_be_idle else each.named)
+        for each in of_peer(history, peer_id)
+    ]
+    for each in marked:
+        put(history, each)
+    return marked
+
+
 def in_background(history: Space, peer_id: str) -> list[OpenCall]:
     """Returns the peer's commands that outlive their calls. No checkpoint counts them as open."""
     sql = f"{_SELECT} WHERE peer_id = ? AND NOT {_IN_FOREGROUND}"

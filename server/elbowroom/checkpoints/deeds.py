@@ -1,7 +1,7 @@
 """Records what each change is to a turn: its own deed, or only something that git brought.
 
-Two kinds of deed leave no uncommitted line, and are sought here: a new mode, and what one command
-both writes and commits.
+Some deeds leave no uncommitted line, and are sought here: a new mode, other line ends, and what
+one command both writes and commits.
 """
 
 import json
@@ -10,12 +10,14 @@ import stat
 import time
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 from elbowroom.authorship import lines, record, turns
 from elbowroom.authorship.credits import NO_WORK, Author, Credit
 from elbowroom.authorship.record import DOUBTFUL, NOTED, PROBABLE, SURE, Change
-from elbowroom.checkpoints import contents, differences, landmarks, last_seen, on_disk
+from elbowroom.checkpoints import contents, differences, landmarks, last_seen, on_disk, staged
 from elbowroom.checkpoints.calls import DISCARDS, OpenCall
+from elbowroom.checkpoints.copying import Keeper
 from elbowroom.checkpoints.differences import Difference
 from elbowroom.edits.edit import Written
 from elbowroom.git import objects, working_tree
@@ -26,6 +28,22 @@ from elbowroom.repo.room import Room
 _OWN_COMMITS = ("commit:", "commit (amend):", "commit (initial):", "revert:")
 _MIXING = {"merge", "pull", "rebase", "cherry-pick", "am", "stash"}  # others' lines into the files
 _COARSEST_CLOCK = 2.0  # of a file system, in seconds
+
+
+class _File(NamedTuple):
+    content: str | None = None
+    mode: int = 0
+
+    def differs_from(self, other: "_File") -> bool:
+        return (self.content, kind_of(self.mode)) != (other.content, kind_of(other.mode))
+
+
+class _Step(NamedTuple):
+    """A move of HEAD that took the files along."""
+
+    old: str | None
+    new: str
+    is_own: bool  # a new commit, as opposed to a checkout, merge or copy
 
 
 def kind_of(mode: int) -> int:
@@ -42,36 +60,44 @@ class Deeds:
         self._room, self._worktree, self._tip = room, worktree, tip
         self._history, self._root = room.space.history, worktree.root
         self._commands = [call for call in open_calls if call.cause]
+        self._restored = {path for call in open_calls if call.restores for path in call.expected}
 
     def add(self, change: Difference, row: Change, able: Sequence[OpenCall]) -> None:
         """`able` are the calls during which it may have come about."""
-        seen, call, new_mode = change.seen, change.call, change.found.mode
-        old_mode = seen.mode if seen else self._mode_when_clean(change)
-        row = row._replace(old_mode=old_mode, new_mode=new_mode)
-        record.add(self._history, row._replace(deed=call and self._deed(change, call)))
+        seen, call = change.seen, change.call
+        before = _File(seen.content, seen.mode) if seen else self._when_clean(change)
+        row = row._replace(old_mode=before.mode, new_mode=change.found.mode)
+        if call and before.content == row.before:
+            record.add(self._history, row._replace(deed=self._deed(change, call)))
+            return
+        record.add(self._history, row)
+        row = row._replace(before=before.content)
+        if row.before == row.after:
+            return
         if call is None:
-            self._note_disputed(row, [each for each in able if self._deed(change, each)])
+            self._note_disputed(row, [c for c in able if c.cause and self._deed(change, c)])
+        elif deed := self._deed(change, call):
+            self._note(row, call.author, deed)
 
     def _deed(self, change: Difference, call: OpenCall) -> str | None:
-        path, verbs = change.path, set(call.git_verbs)
-        if call.restores or not change.is_written or not (call.cause or change.call is call):
+        path, verbs, is_deleted = change.path, set(call.git_verbs), change.found.content is None
+        if call.restores or not change.is_written:
             return None
         if call.expects(path, change.found.content or ""):
             return SURE
-        is_named = call.named.get(path, DISCARDS) != DISCARDS
+        is_named = path in call.named and call.named[path] != DISCARDS
         if change.seen and path in self._brought:
             return DOUBTFUL if is_named and change.is_dirty else None
-        if not is_named:
-            if on_disk.changed_at(self._worktree, path) < call.at - _COARSEST_CLOCK:
-                return None  # as one that no checkpoint had room for
-            is_discard = not change.is_dirty and bool(change.gone)
-            if "stash" in verbs and (is_discard or not call.runs_unknown):
-                return None
-            if verbs & _MIXING - {"stash"} and (not call.runs_unknown or self._is_merging()):
-                return None
-            if change.credit == NO_WORK and not is_discard:
-                return None
-        return _certainty(call, path)
+        if is_named or (is_deleted and path in call.named and "stash" not in verbs):
+            return SURE
+        if on_disk.changed_at(self._worktree, path) < call.at - _COARSEST_CLOCK:
+            return None  # as one that no earlier checkpoint had room for
+        is_discard = not change.is_dirty and bool(change.gone)
+        if "stash" in verbs:
+            return DOUBTFUL if call.runs_unknown and not is_discard else None
+        if verbs & _MIXING and (not call.runs_unknown or self._is_merging()):
+            return None
+        return None if change.credit == NO_WORK and not is_discard else _certainty(call, path)
 
     def _is_merging(self) -> bool:
         is_squashing = os.path.exists(f"{self._worktree.git_dir}/SQUASH_MSG")
@@ -95,117 +121,137 @@ class Deeds:
         else:
             self._note_disputed(row, calls)
 
-    def _row(self, path: str, before: str | None, after: str | None, *modes: int) -> Change:
-        row = Change(self._root, path, before, after, after, NOTED, NO_WORK, time.time(), False)
-        return row._replace(old_mode=modes[0], new_mode=modes[1])
+    def _row(self, path: str, before: _File, after: _File) -> Change:
+        ids = before.content, after.content, after.content
+        row = Change(self._root, path, *ids, NOTED, NO_WORK, time.time(), was_clean=False)
+        return row._replace(old_mode=before.mode, new_mode=after.mode)
 
     @cached_property
-    def _steps(self) -> list[tuple[str | None, str, bool]]:
-        """How HEAD took the files along during the open commands, and whether by a new commit."""
+    def _moves(self) -> tuple[list[_Step], str | None]:
+        """Those during the open commands, and the commit whose files they left on disk."""
         if not (self._commands and self._tip):
-            return []
+            return [], self._tip
         log = self._room.git.head_log(self._worktree)
         last = landmarks.of(self._history, self._root, landmarks.HEAD_MOVE)
         since = next((at for at in range(len(log) + 1) if str(log[at : at + 1]) == last), 0)
-        keeps_files = not any(call.brings_commits for call in self._commands)
+        if not since:
+            return [], self._tip
+        keeps_files = not any(call.brings_commits or call.runs_unknown for call in self._commands)
         held, steps = log[since].commit if since < len(log) else None, []
         if log and held is None:  # the log may have expired, and its first commit have a parent
             held = commit_of(self._root, f"{log[-1].commit}^")
         for move in reversed(log[:since]):
             if not (keeps_files and move.message.startswith("reset:")):
-                steps.append((held, move.commit, move.message.startswith(_OWN_COMMITS)))
+                steps.append(_Step(held, move.commit, move.message.startswith(_OWN_COMMITS)))
                 held = move.commit
-        return steps
+        return steps, held
 
     @cached_property
     def _brought(self) -> set[str]:
-        steps = [(old, new) for old, new, is_own in self._steps if old and not is_own]
+        steps = [(old, new) for old, new, is_own in self._moves[0] if old and not is_own]
         return {path for each in self._room.git.changes(steps).values() for path in each}
 
     def note_commits(self) -> None:
         """Records the changes of new commits that no checkpoint saw in the files."""
-        git = self._room.git
         runners = [call for call in self._commands if call.git_verbs]
         runners = runners or [call for call in self._commands if call.runs_unknown]
-        for old, new, is_own in self._steps if runners else ():
-            if is_own:
-                paths = list(git.changed_paths(old, new)) if old else git.files_in(new)
-                for row in self._unseen(old, new, paths, runners):
-                    self._note_of(runners, row)
+        for step in self._moves[0] if runners else ():
+            for row in self._unseen(step, runners) if step.is_own else ():
+                self._note_of(runners, row)
 
-    def _unseen(
-        self, old: str | None, new: str, paths: list[str], runners: Sequence[OpenCall]
-    ) -> Iterator[Change]:
-        known = last_seen.of(self._history, self._root, paths)
+    def _unseen(self, step: _Step, runners: Sequence[OpenCall]) -> Iterator[Change]:
+        git, began = self._room.git, min(call.at for call in runners)
         named = {path for call in runners for path in call.named}
+        paths = list(git.changed_paths(step.old, step.new) if step.old else git.files_in(step.new))
+        staged_earlier = staged.waiting(self._history, self._root)
+        paths = [path for path in paths if path not in staged_earlier or path in named]
+        known = last_seen.of(self._history, self._root, paths)
         is_open_ended = any(call.runs_unknown for call in runners)
         is_mixed = any(map(_mixes_before_commit, runners))
-        paths = [p for p in paths if p in self._brought or not (p in known and known[p].is_dirty)]
-        befores, afters = self._files_in(old, paths), self._files_in(new, paths)
+        paths = [p for p in paths if not (p in known and known[p].is_dirty) or p in self._brought]
+        befores, afters = self._files_in(step.old, paths), self._files_in(step.new, paths)
         for path in paths:
-            (before, old_mode), (after, new_mode) = befores[path], afters[path]
-            if (seen := known.get(path)) and seen.is_dirty:
-                if path not in named and not is_open_ended:
-                    continue
-                before, old_mode = seen.content, seen.mode
-            elif seen and seen.base == after and seen.at >= min(call.at for call in runners):
-                continue
-            elif before == after:
-                old_mode = self._other_modes.get(path, old_mode)
-            is_doubtful = is_mixed and path not in named
-            is_change = (before, kind_of(old_mode)) != (after, kind_of(new_mode))
-            if is_change and (is_open_ended or not is_doubtful):
-                row = self._row(path, before, after, old_mode, new_mode)
-                yield row._replace(deed=DOUBTFUL if is_doubtful else None)
+            before, seen = self._without_work.get(path, befores[path]), known.get(path)
+            if seen and seen.is_dirty:
+                before = _File(seen.content, seen.mode)
+            elif seen and seen.at >= began and seen.base == afters[path].content:
+                continue  # a checkpoint of this file alone came first
+            may_have_written = is_open_ended or not (is_mixed or (seen and seen.is_dirty))
+            if before.differs_from(afters[path]) and (path in named or may_have_written):
+                row = self._row(path, before, afters[path])
+                yield row._replace(deed=DOUBTFUL if is_mixed and path not in named else None)
 
-    def _files_in(self, commit: str | None, paths: list[str]) -> dict[str, tuple[str | None, int]]:
-        """The content and mode of each. A submodule counts as no file."""
-        found: dict[str, tuple[str | None, int]] = dict.fromkeys(paths, (None, 0))
+    def _files_in(self, commit: str | None, paths: list[str]) -> dict[str, _File]:
+        """A submodule counts as no file."""
+        found = dict.fromkeys(paths, _File())
         if commit:
             modes = self._room.git.modes(commit, paths)
             for path, entry in self._room.git.entries(commit, paths).items():
                 if entry and entry[1] != objects.SUBMODULE:
-                    is_link = entry[1] == objects.LINK
-                    found[path] = entry[0], modes[path] if is_link else stat.S_IMODE(modes[path])
+                    found[path] = _File(entry[0], _as_on_disk(modes[path]))
         return found
 
     @cached_property
-    def _other_modes(self) -> dict[str, int]:
-        """Of the files whose mode was their only uncommitted change."""
-        return dict(json.loads(landmarks.of(self._history, self._root, landmarks.MODES) or "{}"))
+    def _without_work(self) -> dict[str, _File]:
+        """The files that last differed from their commit in nothing but mode or line ends."""
+        stored = json.loads(landmarks.of(self._history, self._root, landmarks.WITHOUT_WORK) or "{}")
+        return {path: _File(*each) for path, each in stored.items()}
 
-    def _mode_when_clean(self, change: Difference) -> int:
+    @cached_property
+    def _reset_paths(self) -> dict[str, _File]:
+        """Those that `git reset` has made uncommitted without writing them."""
+        held, tip = self._moves[1], self._tip
+        paths = self._room.git.changed_paths(held, tip) if held and tip else {}
+        return self._files_in(held, list(paths))
+
+    def _when_clean(self, change: Difference) -> _File:
+        """What a file was that the last checkpoint found no work in."""
+        path, mode = change.path, change.found.mode
+        if earlier := self._without_work.get(path) or self._reset_paths.get(path):
+            return earlier
         if change.base is None:
-            return 0
-        path, now = change.path, change.found.mode
-        committed = self._files_in(self._tip, [path])[path][1]
-        if kind_of(committed) == kind_of(now):
-            return self._other_modes.get(path, now)
-        is_same_type = now and stat.S_ISLNK(committed) == stat.S_ISLNK(now)
-        if is_same_type and not self._trusts_modes():
-            return now
-        return self._other_modes.get(path, committed)
+            return _File()
+        committed = self._files_in(self._tip, [path])[path]
+        is_same_type = mode and stat.S_ISLNK(committed.mode) == stat.S_ISLNK(mode)
+        if kind_of(committed.mode) == kind_of(mode) or (is_same_type and not self._trusts_modes()):
+            return committed._replace(mode=mode)
+        return committed
 
     def _trusts_modes(self) -> bool:
         settings = self._room.git.settings(self._worktree)
         return not working_tree.is_off(settings.get("core.filemode", "true"))
 
     def note_mode(self, path: str, content: str | None, old: int, new: int) -> None:
-        if old and new and kind_of(old) != kind_of(new):
-            self._note_of(self._commands, self._row(path, content, content, old, new))
+        if old and new:
+            self._note_if_changed(path, _File(content, old), _File(content, new))
 
-    def note_modes(self, status: Mapping[str, str], with_work: Collection[str]) -> None:
-        """Git lists a file whose mode has changed, though it holds no work."""
-        listed = [path for path, code in status.items() if "M" in code]
-        old, new = self._other_modes, dict[str, int]()
-        paths = [path for path in {*listed, *old} if path not in with_work]
-        for path, (content, committed) in self._files_in(self._tip, paths).items():
-            mode = on_disk.read(self._worktree, path, "", on_disk.OUTPUT).mode
-            if content and mode and self._trusts_modes():
-                self.note_mode(path, content, old.get(path, committed), mode)
-                new |= {path: mode} if kind_of(mode) != kind_of(committed) else {}
+    def _note_if_changed(self, path: str, before: _File, after: _File) -> None:
+        if before.differs_from(after) and path not in self._restored:
+            self._note_of(self._commands, self._row(path, before, after))
+
+    def note_the_rest(self, status: Mapping[str, str], with_work: Collection[str]) -> None:
+        """Git lists a file whose mode or line ends have changed, though it holds no work."""
+        old, new = self._without_work, dict[str, _File]()
+        listed = {path for path, code in status.items() if code[1:] == "M" or code == "M "}
+        paths = [path for path in listed | old.keys() if path not in with_work]
+        for path, committed in self._files_in(self._tip, paths).items():
+            found = on_disk.read(self._worktree, path, self._tip or "")
+            if not (committed.content and found.content):
+                continue
+            plain = objects.blob_id((found.text or b"").replace(b"\r\n", b"\n"), committed.content)
+            content = found.content if plain == committed.content else committed.content
+            now = _File(content, found.mode if self._trusts_modes() else committed.mode)
+            if now != old.get(path) and content != committed.content:
+                Keeper(self._history, self._worktree).keep(path, found, is_ignored=False)
+            if path in listed or path not in self._brought:
+                self._note_if_changed(path, old.get(path, committed), now)
+            new |= {path: now} if path in listed and now.differs_from(committed) else {}
         if new != old:
-            landmarks.put(self._history, self._root, landmarks.MODES, json.dumps(new))
+            landmarks.put(self._history, self._root, landmarks.WITHOUT_WORK, json.dumps(new))
+
+
+def _as_on_disk(mode: int) -> int:
+    return mode if stat.S_ISLNK(mode) else stat.S_IMODE(mode)
 
 
 def _certainty(call: OpenCall, path: str) -> str:
@@ -223,13 +269,13 @@ def take_over(room: Room, author: Author, written: Written) -> None:
     """Another hook's checkpoint came first, and could not tell whose the change was."""
     history = room.space.history
     row = record.last(history, written.worktree.root, written.path)
-    if row is None or row.deed == SURE or written.before in (None, written.after):
+    if row is None or row.deed == SURE or row.credit.is_certain or written.before is None:
         return
     before = contents.read(history, row.before)
     if before is None and row.before and row.before == row.base:
         before = room.git.blobs([row.base])[row.base]
-    is_all = lines.of(before) == lines.of(written.before)
+    is_all = row.deed != DOUBTFUL and lines.of(before) == lines.of(written.before)
     if turn := turns.latest(history, author.id):
         record.set_deed(history, row, turn.id, SURE if is_all else DOUBTFUL)
-    elif row.deed:  # a person saved it while an agent's command ran
+    else:  # a person's save, perhaps while an agent's command ran
         record.set_deed(history, row, row.turn, None if is_all else DOUBTFUL)

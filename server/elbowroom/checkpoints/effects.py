@@ -32,6 +32,7 @@ def of_worktree(
     threat: Threat | None = None,
     *,
     is_thorough: bool = False,
+    reporter: OpenCall | None = None,
 ) -> Survey:
     """Takes a checkpoint of a whole worktree.
 
@@ -52,6 +53,7 @@ def of_worktree(
         named=set(named),
         threatened=threat(status) if threat else {},
         is_thorough=is_thorough,
+        reporter=reporter,
     )
     if problem:
         checkpoint.keep_unjudged(checkpoint.threatened)

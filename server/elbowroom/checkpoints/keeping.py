@@ -153,8 +153,11 @@ class Checkpoint:
                     self._problem = NO_TIME
             if status is not None:
                 comparison.note_staging(status)
+                with_work = known.keys() - {c.path for c in kept} | {
+                    c.path for c in kept if c.is_dirty
+                }
                 with self._history.savepoint():
-                    comparison.deeds.note_modes(status, {*known, *(each.path for each in kept)})
+                    comparison.deeds.note_the_rest(status, with_work)
                     staged.note(room, worktree, self._tip, status, open_calls)
                     git_effects.note(room, worktree, self._tip, open_calls)
         except GitError as error:

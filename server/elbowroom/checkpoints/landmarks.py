@@ -3,7 +3,7 @@
 from elbowroom.store.space import Space
 
 HEAD_MOVE, STASHES, IGNORE_RULES, PRUNED = "head", "stashes", "ignore rules", "pruned"
-BRANCHES, MODES, TRACED = "branches", "modes", "traced"
+BRANCHES, WITHOUT_WORK, TRACED = "branches", "without work", "traced"
 
 
 def of(history: Space, place: str, name: str) -> str | None:

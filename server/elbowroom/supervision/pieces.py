@@ -79,7 +79,16 @@ def carry(old: Version, new: Version, onto: Version) -> tuple[Version | None, re
         return None, carried
     else:
         result = Version("", 0, carried.text)
-    return result._replace(mode=onto.mode if old.kind == new.kind else new.mode), carried
+    return result._replace(mode=_mode(old, new, onto)), carried
+
+
+def _mode(old: Version, new: Version, onto: Version) -> int:
+    """A file that stays one keeps its permissions, but for the right to run it."""
+    if old.kind == new.kind:
+        return onto.mode
+    if not (onto.mode and stat.S_ISREG(onto.kind) and stat.S_ISREG(new.kind)):
+        return new.mode
+    return onto.mode | (onto.mode & 0o444) >> 2 if new.mode & 0o100 else onto.mode & ~0o111
 
 
 def of(room: Room, changes: Iterable[Change]) -> dict[Place, File]:

@@ -3,6 +3,7 @@
 import os
 import shutil
 import stat
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from typing import NamedTuple
@@ -14,6 +15,7 @@ from elbowroom.checkpoints.on_disk import Found
 from elbowroom.errors import ElbowroomError
 from elbowroom.git import objects
 from elbowroom.git.repository import Worktree
+from elbowroom.memory import screening
 from elbowroom.repo.files import is_behind_link
 from elbowroom.repo.room import Room
 from elbowroom.store.space import new_id
@@ -25,7 +27,7 @@ from elbowroom.text import one_line
 class Rewrite(NamedTuple):
     worktree: Worktree
     path: str
-    now: Found | None  # what it must still hold
+    now: Found  # what it must still hold
     source: bytes | str | None  # its coming text, or the file that holds that; None deletes it
     mode: int
 
@@ -79,20 +81,30 @@ def _is_folder(file: str) -> bool:
     return os.path.isdir(file) and not os.path.islink(file)
 
 
-def keep(room: Room, keeper: Keeper, rewrite: Rewrite, is_private: bool) -> Found:
-    """Keeps a copy of the file as it is now."""
-    found, path = read(room, rewrite.worktree, rewrite.path), rewrite.path
-    if rewrite.now and (found.content, found.mode) != (rewrite.now.content, rewrite.now.mode):
-        raise ElbowroomError(f"nothing was changed, as {one_line(path)} has just been written")
-    if found.unkept == on_disk.LARGE:
-        found = keeper.keep_large(path, found, is_ignored=is_private, is_unlinked=False)
-    else:
-        found = keeper.keep(path, found, is_ignored=is_private)
-    if found.unkept:
-        raise ElbowroomError(
-            f"nothing was changed: no copy can be kept of {one_line(path)}, as it {found.unkept}"
-        )
-    return found
+def keep(
+    room: Room, rewrites: Sequence[Rewrite], *, are_unchanged: bool
+) -> dict[tuple[Worktree, str], Found]:
+    """Keeps a copy of each file as it is now, also of one that git has."""
+    kept = {}
+    for worktree in {each.worktree for each in rewrites}:
+        planned = {each.path: each.now for each in rewrites if each.worktree == worktree}
+        private = screening.private_among(room, worktree.root, list(planned))
+        keeper = Keeper(room.space.history, worktree)
+        for path, was in planned.items():
+            found, name = read(room, worktree, path), one_line(path)
+            if are_unchanged and (found.content, found.mode) != (was.content, was.mode):
+                raise ElbowroomError(f"nothing was changed, as {name} has just been written")
+            if found.unkept == on_disk.LARGE:
+                found = keeper.keep_large(
+                    path, found, is_ignored=path in private, is_unlinked=False
+                )
+            else:
+                found = keeper.keep(path, found, is_ignored=path in private)
+            if found.unkept:
+                why = f"no copy can be kept of {name}, as it {found.unkept}"
+                raise ElbowroomError(f"nothing was changed: {why}")
+            kept[worktree, path] = found._replace(text=None)
+    return kept
 
 
 @contextmanager
@@ -102,9 +114,9 @@ def done(rewrites: Sequence[Rewrite]) -> Iterator[None]:
     All new texts are written first, in git's own folder if that is on the same disk. What follows
     only renames, which a full disk allows.
     """
-    with ExitStack() as finally_, ExitStack() as on_failure:
+    with ExitStack() as at_the_end, ExitStack() as on_failure:
         try:
-            aside = {w: _folder_aside(w, finally_) for w in {each.worktree for each in rewrites}}
+            aside = {w: _folder_aside(w, at_the_end) for w in {each.worktree for each in rewrites}}
             names = [os.path.join(aside[each.worktree], str(n)) for n, each in enumerate(rewrites)]
             for each, name in zip(rewrites, names, strict=True):
                 _draft(each, f"{name}.new")
@@ -139,6 +151,10 @@ def _draft(rewrite: Rewrite, draft: str) -> None:
     else:
         with open(draft, "xb") as output:
             output.write(rewrite.source)
+    if sys.platform != "win32":
+        with suppress(OSError):  # there is no file, or it is not allowed
+            old = os.lstat(rewrite.file)
+            os.chown(draft, old.st_uid, old.st_gid)
     if rewrite.mode:
         os.chmod(draft, stat.S_IMODE(rewrite.mode))
 

@@ -16,7 +16,7 @@ from elbowroom.peers.peers import Peer
 from elbowroom.repo.room import Room
 from elbowroom.supervision import changes
 from elbowroom.supervision.changes import FileChange
-from elbowroom.text import listing, one_line
+from elbowroom.text import iso_time, listing, one_line
 
 SHORT_ID = 8
 _SHORTEST_ID, _SUGGESTED = 4, 5
@@ -118,9 +118,15 @@ def gaps(room: Room, found: Found) -> list[str]:
         commits = " ".join(each.id[:12] for each in turn.commits)
         rest = f" What it committed: git show {one_line(commits, 500)}" if commits else ""
         said.append(f"Turn {turn.short_id} is older than the copies that are kept.{rest}")
-    running = {turn.peer_id for turn in found.turns}
+    if not (said or found.is_one_turn) and _has_record(room):
+        since = pruning.kept_since(room.space.history)
+        if any(
+            p.name == found.agent and p.started_at < since for p in peers.all_agents(room.space)
+        ):
+            said.append(f"What {found.agent} changed before {iso_time(since)[:10]} is not kept.")
+    typists = {turn.peer_id for turn in found.turns[:1]}
     for claim in claims.held(room.space, peers.live(room.space)):
-        if claim.unsaved and claim.typist in running:
+        if claim.unsaved and claim.typist in typists:
             said.append(f"What {found.agent} typed in {one_line(claim.path)} is not saved yet.")
     return said
 
@@ -167,7 +173,7 @@ def _of(room: Room, agents: dict[str, Peer], agent: Peer) -> list[Turn]:
                 commits=words.commits,
                 ids=tuple(members.get(turn.id, ())),
                 undone_with=undone_with.get(turn.id),
-                has_expired=turn.id not in own or turn.began_at < kept_since,
+                has_expired=turn.began_at < kept_since if turn.id in own else bool(words.files),
             )
         )
     return found

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from elbowroom.agents import telling
@@ -18,12 +18,10 @@ from elbowroom.authorship.record import (
     UNDONE,
     Change,
 )
-from elbowroom.checkpoints import effects, on_disk, reported
-from elbowroom.checkpoints.copying import Keeper
+from elbowroom.checkpoints import calls, effects, reported
 from elbowroom.errors import ElbowroomError
 from elbowroom.git.repository import Worktree
-from elbowroom.memory import screening
-from elbowroom.peers import claims, peers
+from elbowroom.peers import activity, claims, peers
 from elbowroom.peers.peers import Peer
 from elbowroom.repo.room import Room
 from elbowroom.supervision import changes, pieces, rewriting, turns
@@ -57,7 +55,8 @@ class Plan(NamedTuple):
 
 
 def plan(room: Room, found: Found, *, is_redo: bool = False, runner: Peer | None = None) -> Plan:
-    """It changes nothing. `runner` is the agent that asks, if it is not a person."""
+    """It changes no file. `runner` is the agent that asks, if it is not a person."""
+    _close_interrupted(room, found)
     if found.is_one_turn:
         return _plan(room, found.turns[0], is_redo, runner)
     for turn in _undone(room, found) if is_redo else _standing(room, found):
@@ -79,7 +78,7 @@ def _plan(room: Room, turn: Turn, is_redo: bool, runner: Peer | None) -> Plan:
             notes.append(f"{name} stays: it is ignored, and changed during a command.")
             continue
         try:
-            rewrite, piece = _rewrite(room, turn, place, file)
+            rewrite, piece = _rewrite(room, turn, place, files)
         except ElbowroomError as error:
             refusals.append(f"{name}: {error}.")
             continue
@@ -156,9 +155,25 @@ def _why_not(room: Room, turn: Turn, is_redo: bool, runner: Peer | None) -> str 
         return f"{name} is still running. Name an earlier one: `elbowroom log` lists them."
     family = turns.with_subagents(agents, turn.peer_id) - {runner.id if runner else ""}
     for peer in peers.live(room.space):
-        if peer.id in family and peer.active:
+        if peer.id in family and _is_at_work(room, peer):
             return f"{peer.name} is at work. Stop it, or wait until it has finished."
     return None
+
+
+def _is_at_work(room: Room, peer: Peer) -> bool:
+    return activity.of(room.space, peer, is_active=peer.active).is_in_turn
+
+
+def _close_interrupted(room: Room, found: Found) -> None:
+    """What an interrupted command has written is in no checkpoint yet."""
+    history, agents = room.space.history, {each.id: each for each in peers.all_agents(room.space)}
+    family = {each for t in found.turns[:1] for each in turns.with_subagents(agents, t.peer_id)}
+    for peer in (agents[each] for each in family if not room.space.read_only):
+        if calls.of_peer(history, peer.id) and not _is_at_work(room, peer):
+            for call in calls.mark_unanswered(history, peer.id):
+                if worktree := room.worktree_at(call.worktree):
+                    effects.of_worktree(room, worktree, call.named, reporter=call)
+                calls.end(history, call)
 
 
 def command(turn: Turn, *, is_redo: bool) -> str:
@@ -175,9 +190,11 @@ def _unsaved(room: Room, files: Collection[Place]) -> Iterator[str]:
             yield f"{named(room, place)} has unsaved text in {claim.peer.name}. Save or revert it."
 
 
-def _rewrite(room: Room, turn: Turn, place: Place, file: File) -> tuple[Rewrite, Piece]:
+def _rewrite(
+    room: Room, turn: Turn, place: Place, files: Mapping[Place, File]
+) -> tuple[Rewrite, Piece]:
     """Also gives the change, with line ends as git stores them. The error says why not."""
-    root, path = place
+    (root, path), file = place, files[place]
     if (worktree := room.worktree_at(root)) is None:
         raise ElbowroomError("its worktree is gone")
     if path.endswith("/"):
@@ -198,6 +215,10 @@ def _rewrite(room: Room, turn: Turn, place: Place, file: File) -> tuple[Rewrite,
             whose = _whose(room, turn, place, piece, carried.tangled, result)
             raise ElbowroomError(f"later work {whose} is tangled with it{where}{gone}")
         result = undone
+    if not (now.exists or result.exists) and (last := file.pieces[-1]).after.text:
+        for moved in record.moved_to(room.space.history, root, last.after.content or "", last.at):
+            if (root, moved) not in files and os.path.lexists(worktree.file(moved)):
+                raise ElbowroomError(f"later work has moved it to {one_line(moved)}")
     source: bytes | str | None = result.text
     if result.exists and source is None and not result.holds_same(now):
         source = rewriting.large_copy(room, result.content or "")
@@ -245,64 +266,37 @@ def carry_out(room: Room, plan: Plan) -> None:
     turn, history = plan.turn, room.space.history
     if turn is None or plan.refusals:
         raise ElbowroomError(" ".join(plan.refusals))
-    places: dict[Worktree, list[Rewrite]] = {}
-    for rewrite in plan.rewrites:
-        places.setdefault(rewrite.worktree, []).append(rewrite)
-    for worktree, rewrites in places.items():
-        if problem := effects.of_worktree(room, worktree, [each.path for each in rewrites]).problem:
-            raise ElbowroomError(f"nothing was changed, as no checkpoint could be taken: {problem}")
+    _take_checkpoints(room, {each[:2]: None for each in plan.rewrites}, is_result=False)
     # Under the lock, no hook's checkpoint can take the new texts for a loss.
     with history.transaction():
         [fresh] = turns.find(room, turn.id).turns
-        files = {(each.worktree.root, each.path) for each in plan.rewrites}
-        for refusal in filter(
-            None, [_why_not(room, fresh, plan.is_redo, plan.runner), *_unsaved(room, files)]
-        ):
-            raise ElbowroomError(f"nothing was changed. {refusal}")
-        keepers = {worktree: Keeper(history, worktree) for worktree in places}
-        private = {
-            worktree: screening.private_among(room, worktree.root, [each.path for each in rewrites])
-            for worktree, rewrites in places.items()
-        }
-
-        def keep(each: Rewrite) -> on_disk.Found:
-            return rewriting.keep(
-                room, keepers[each.worktree], each, each.path in private[each.worktree]
-            )
-
-        befores = list(map(keep, plan.rewrites))
+        refusal = _why_not(room, fresh, plan.is_redo, plan.runner)
+        for each in [refusal] if refusal else _unsaved(room, {f[:2] for f in plan.files}):
+            raise ElbowroomError(f"nothing was changed. {each}")
+        befores = rewriting.keep(room, plan.rewrites, are_unchanged=True)
         with rewriting.done(plan.rewrites):
+            afters = rewriting.keep(room, plan.rewrites, are_unchanged=False)
+            _take_checkpoints(room, {p: e.content for p, e in afters.items()}, is_result=True)
             at, deed = time.time(), REDONE if plan.is_redo else UNDONE
-            afters = {each[:2]: keep(each._replace(now=None)) for each in plan.rewrites}
-            for worktree, rewrites in places.items():
-                expected = {each.path: afters[each[:2]].content or "" for each in rewrites}
-                call = reported.edit_by(_UNDOER, worktree)._replace(
-                    expected=expected, restores=True
-                )
-                if problem := effects.of_files(room, worktree, list(expected), call):
-                    raise ElbowroomError(
-                        f"nothing was changed, as it could not be recorded: {problem}"
-                    )
-            for each, before in zip(plan.rewrites, befores, strict=True):
-                after = afters[each[:2]]
-                change = Change(
-                    each.worktree.root,
-                    each.path,
-                    before.content,
-                    after.content,
-                    None,
-                    NOTED,
-                    NO_WORK,
-                    at,
-                    False,
-                )
-                record.add(
-                    history,
-                    change._replace(
-                        turn=turn.id, deed=deed, old_mode=before.mode, new_mode=after.mode
-                    ),
-                )
+            for (worktree, path), before in befores.items():
+                after = afters[worktree, path]
+                ids = before.content, after.content, None
+                change = Change(worktree.root, path, *ids, NOTED, NO_WORK, at, was_clean=False)
+                modes = change._replace(old_mode=before.mode, new_mode=after.mode)
+                record.add(history, modes._replace(turn=turn.id, deed=deed))
             _tell(room, plan, turn)
+
+
+def _take_checkpoints(
+    room: Room, files: Mapping[tuple[Worktree, str], str | None], *, is_result: bool
+) -> None:
+    """As after a rescue, the lines of the result are their earlier authors', and none is lost."""
+    for worktree in {worktree for worktree, _ in files}:
+        expected = {path: new or "" for (each, path), new in files.items() if each == worktree}
+        call = reported.edit_by(_UNDOER, worktree)._replace(expected=expected, restores=True)
+        look = effects.of_worktree(room, worktree, expected, reporter=call if is_result else None)
+        if look.problem:
+            raise ElbowroomError(f"nothing was changed, as a checkpoint failed: {look.problem}")
 
 
 def _tell(room: Room, plan: Plan, turn: Turn) -> None:

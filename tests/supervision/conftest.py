@@ -1,0 +1,1 @@
+from support.two_agents import ann, bob, logged, no_service  # noqa: F401
