@@ -3,16 +3,21 @@
 import errno
 import os
 import random
+import signal
+import subprocess
+import sys
 
 import pytest
 
 from elbowroom import limits, system
-from elbowroom.checkpoints import contents, last_seen
+from elbowroom.authorship.typists import Step
+from elbowroom.checkpoints import contents, effects, last_seen
+from elbowroom.editor import saves
 from elbowroom.edits import rebasing
 from elbowroom.errors import ElbowroomError
 from elbowroom.peers import claims, peers
 from elbowroom.supervision import turns, undo
-from support.in_process import InProcess, lost, room_of
+from support.in_process import InProcess, lost, room_of, script_for
 from support.repos import Repo, numbered
 from support.undoing import files, run, run_by, turn_ids
 
@@ -168,7 +173,7 @@ def test_a_failure_midway_puts_every_file_back(app, ann, monkeypatch, fails_at):
     before, real, moves = files(app), system.replace, iter(range(100))
 
     def replace(source, target):
-        if ".elbowroom-" in source + target and next(moves) == fails_at:
+        if (source.endswith(".new") or target.endswith(".old")) and next(moves) == fails_at:
             raise OSError(errno.EIO, "Input/output error")
         real(source, target)
 
@@ -177,6 +182,52 @@ def test_a_failure_midway_puts_every_file_back(app, ann, monkeypatch, fails_at):
     assert (done.status, "nothing was changed" in done.errors, files(app)) == (2, True, before)
     assert run(app, "undo", "claude-1").status == 0
     assert not app.git("status", "--porcelain")
+
+
+KILLED = """
+import os, signal, sys
+from elbowroom import cli, system
+real, left = system.replace, int(sys.argv.pop())
+def replace(source, target):
+    global left
+    real(source, target)
+    left -= source.endswith(".new") or target.endswith(".old")
+    if not left:
+        os.kill(os.getpid(), signal.SIGKILL)
+system.replace = replace
+cli.main()
+"""
+
+
+@pytest.mark.parametrize("moves", [1, 3])
+def test_the_next_undo_takes_back_one_that_was_killed(app, ann, moves):
+    turn(ann, put("line 5", "ann"), "rm b.txt", "mkdir d && echo new > d/c.txt")
+    before, command = files(app), [sys.executable, "-c", KILLED, "undo", "claude-1", str(moves)]
+    assert subprocess.run(command, cwd=app.root).returncode == -signal.SIGKILL
+    assert files(app) != before
+    assert run(app, "undo", "claude-1").status == 0
+    assert not app.git("status", "--porcelain")
+    assert (run(app, "undo", "claude-1", "--redo").status, files(app)) == (0, before)
+
+
+def test_a_cache_that_later_tests_have_rewritten_is_not_in_the_way(app, ann):
+    tests = script_for(app, "mkdir -p __pycache__; printf '\\0%s' $$ > __pycache__/a.pyc")
+    turn(ann, put("line 5", "ann"), tests)
+    turn(ann, tests)
+    assert "__pycache__/a.pyc stays" in run(app, "undo", "claude-1").said
+    assert app.read("a.txt") == numbered()
+
+
+def test_a_save_that_is_reported_after_its_checkpoint_is_the_savers(app, ann):
+    ann.begin(script_for(app, "echo new > c.txt"))
+    app.change("a.txt", 9)
+    with room_of(app) as room:
+        effects.of_worktree(room, room.here)
+        window = peers.join(room.space, peers.WINDOW, "vscode", room.here.root, None)
+        typed = [Step(app.read("a.txt").encode())]
+        saves.record(room, window, saves.Save("a.txt", *[numbered().encode()] * 2, typed))
+    ann.send("stop")
+    assert run(app, "diff", "claude-1").lines == ["+new"]
 
 
 def test_a_plan_is_not_carried_out_over_a_newer_save(app, ann):

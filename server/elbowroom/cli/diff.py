@@ -21,7 +21,7 @@ def run(arguments: Namespace) -> int:
     found = turns.find(room, arguments.which)
     files, gaps = changes.of(room, found.ids), turns.gaps(room, found)
     if arguments.json:
-        listed = [turn.id for turn in found.turns if turn.id in set(found.ids)]
+        listed = [turn.id for turn in found.turns if found.is_one_turn or not turn.is_undone]
         answer = {"agent": found.agent, "turns": listed, "files": patch.as_json(files)}
         print(json.dumps(answer | {"gaps": gaps}, indent=2))
     else:
@@ -29,8 +29,8 @@ def run(arguments: Namespace) -> int:
         if found.is_one_turn and found.turns[0].is_undone:
             notes.append(f"Turn {found.turns[0].short_id} has been undone.")
         elif undone := [turn.short_id for turn in found.turns if turn.is_undone]:
-            notes.append(f"Left out, as they have been undone: turns {listing(undone)}.")
-        if not (files or gaps):
+            notes.append(f"What has been undone is left out: {listing(undone)}.")
+        if not (files or notes):
             who = f"Turn {found.turns[0].short_id}" if found.is_one_turn else found.agent
             notes.append(f"{who} has changed no file.")
         if lacking := sum(each.hidden == changes.EXPIRED for each in files):

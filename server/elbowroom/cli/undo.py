@@ -22,6 +22,8 @@ _FILES_LISTED = 40
 def run(arguments: Namespace) -> int:
     room, is_dry_run = without_creating(arguments.folder), arguments.dry_run
     found = turns.find(room, arguments.which)
+    if not is_dry_run:
+        undo.take_back_if_killed(room)
     plan = undo.plan(room, found, is_redo=arguments.redo, runner=_runner(room))
     if not (plan.refusals or is_dry_run):
         undo.carry_out(room, plan)

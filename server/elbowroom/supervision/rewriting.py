@@ -1,11 +1,13 @@
 """Writes and deletes many files, all or none."""
 
+import json
 import os
 import shutil
 import stat
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import NamedTuple
 
 from elbowroom import system
@@ -18,10 +20,11 @@ from elbowroom.git.repository import Worktree
 from elbowroom.memory import screening
 from elbowroom.repo.files import is_behind_link
 from elbowroom.repo.room import Room
-from elbowroom.store.space import new_id
 from elbowroom.supervision.pieces import File, Version
-from elbowroom.system import git_paths
+from elbowroom.system import git_paths, whole_files
 from elbowroom.text import one_line
+
+_LIST = "files.json"
 
 
 class Rewrite(NamedTuple):
@@ -109,35 +112,71 @@ def keep(
 
 @contextmanager
 def done(rewrites: Sequence[Rewrite]) -> Iterator[None]:
-    """The files are put back if it fails, or if the block does.
+    """The files are put back if it fails, or if the block does. Hold the checkpoints' lock.
 
-    All new texts are written first, in git's own folder if that is on the same disk. What follows
-    only renames, which a full disk allows.
+    All new texts are written first, with a list of them. What follows only renames, which a full
+    disk allows, and `take_back` can reverse it from any process.
     """
-    with ExitStack() as at_the_end, ExitStack() as on_failure:
-        try:
-            aside = {w: _folder_aside(w, at_the_end) for w in {each.worktree for each in rewrites}}
-            names = [os.path.join(aside[each.worktree], str(n)) for n, each in enumerate(rewrites)]
-            for each, name in zip(rewrites, names, strict=True):
-                _draft(each, f"{name}.new")
-            by_deletions_first = sorted(
-                zip(rewrites, names, strict=True), key=lambda e: e[0].source is not None
-            )
-            for each, name in by_deletions_first:
-                _swap(each, name, on_failure)
-        except OSError as error:
-            raise ElbowroomError(f"nothing was changed: {one_line(str(error), 500)}") from None
+    by_deletions_first = sorted(rewrites, key=lambda each: each.source is not None)
+    groups: dict[Worktree, list[Rewrite]] = {}
+    for each in by_deletions_first:
+        groups.setdefault(each.worktree, []).append(each)
+    try:
+        for worktree, group in groups.items():
+            os.mkdir(aside := _aside(worktree), 0o700)
+            for name in (".gitignore", "CACHEDIR.TAG"):  # so that no checkpoint looks into it
+                Path(aside, name).write_bytes(b"*\n")
+            for number, each in enumerate(group):
+                _draft(each, f"{aside}/{number}.new")
+            listed = [(each.path, _identity(f"{aside}/{n}.new")) for n, each in enumerate(group)]
+            whole_files.write(f"{aside}/{_LIST}", [json.dumps(listed).encode()])
+        for worktree, group in groups.items():
+            aside = _aside(worktree)
+            for number, each in enumerate(group):
+                _swap(each, f"{aside}/{number}")
         yield
-        on_failure.pop_all()
+        for worktree in groups:
+            os.unlink(f"{_aside(worktree)}/{_LIST}")
+    except OSError as error:
+        raise ElbowroomError(f"nothing was changed: {one_line(str(error), 500)}") from None
+    finally:
+        for worktree in groups:
+            take_back(worktree)
 
 
-def _folder_aside(worktree: Worktree, stack: ExitStack) -> str:
+def _aside(worktree: Worktree) -> str:
+    """In git's own folder, if that is on the same disk."""
     home = worktree.git_dir or worktree.root
-    if os.stat(home).st_dev != os.stat(worktree.root).st_dev:
-        home = worktree.root
-    os.mkdir(folder := os.path.join(home, f".elbowroom-{new_id()}.tmp"), 0o700)
-    stack.callback(shutil.rmtree, folder, ignore_errors=True)
-    return folder
+    is_near = os.stat(home).st_dev == os.stat(worktree.root).st_dev
+    return os.path.join(home if is_near else worktree.root, ".elbowroom-undo.tmp")
+
+
+def is_half_done(worktree: Worktree) -> bool:
+    return os.path.isdir(worktree.root) and os.path.isdir(_aside(worktree))
+
+
+def take_back(worktree: Worktree) -> None:
+    """Reverses what was left half done, except in files that somebody has written since."""
+    aside = _aside(worktree)
+    listed = json.loads(system.read_bytes(f"{aside}/{_LIST}") or b"[]")
+    for number, (path, written) in reversed(list(enumerate(listed))):
+        file, old = worktree.file(path), f"{aside}/{number}.old"
+        if is_behind_link(worktree, path) or {"", "..", ".git"} & set(path.split("/")):
+            continue
+        is_ours = written is not None and _identity(file) == written
+        if is_ours and (_is_folder(old) or not os.path.lexists(old)):
+            os.unlink(file)
+        if os.path.lexists(old) and (is_ours or not os.path.lexists(file)):
+            os.makedirs(os.path.dirname(file), exist_ok=True)
+            system.replace(old, file)
+        elif not os.path.lexists(file):
+            _remove_empty_folders(worktree, path)
+    shutil.rmtree(aside, ignore_errors=True)
+
+
+def _identity(file: str) -> str | None:
+    """It outlasts a rename."""
+    return contents.unread_id(os.lstat(file)) if os.path.lexists(file) else None
 
 
 def _draft(rewrite: Rewrite, draft: str) -> None:
@@ -159,42 +198,26 @@ def _draft(rewrite: Rewrite, draft: str) -> None:
         os.chmod(draft, stat.S_IMODE(rewrite.mode))
 
 
-def _swap(rewrite: Rewrite, name: str, on_failure: ExitStack) -> None:
+def _swap(rewrite: Rewrite, name: str) -> None:
     file, old = rewrite.file, f"{name}.old"
     if _is_folder(file) or rewrite.source is None:  # by now, such a folder holds no file
         system.replace(file, old)
-        on_failure.callback(_put_back, old, file)
     if rewrite.source is None:
-        _remove_empty_folders(rewrite)
+        _remove_empty_folders(rewrite.worktree, rewrite.path)
         return
     os.makedirs(os.path.dirname(file), exist_ok=True)
     if os.path.lexists(file):
         try:
             os.link(file, old, follow_symlinks=False)
         except (OSError, NotImplementedError):
-            shutil.copy2(file, old, follow_symlinks=False)
-        on_failure.callback(_put_back, old, file)
-    else:
-        on_failure.callback(_take_away, rewrite)
+            system.replace(file, old)
     system.replace(f"{name}.new", file)
 
 
-def _put_back(old: str, file: str) -> None:
-    os.makedirs(os.path.dirname(file), exist_ok=True)
-    with suppress(PermissionError):  # then it could not be replaced either
-        system.replace(old, file)
-
-
-def _take_away(rewrite: Rewrite) -> None:
-    with suppress(FileNotFoundError):
-        os.unlink(rewrite.file)
-    _remove_empty_folders(rewrite)
-
-
-def _remove_empty_folders(rewrite: Rewrite) -> None:
+def _remove_empty_folders(worktree: Worktree, path: str) -> None:
     """As git does, and never the one that the caller stands in."""
     with suppress(OSError):
-        for path in sorted(git_paths.folders_above(rewrite.path), key=len, reverse=True):
-            if os.path.samefile(folder := rewrite.worktree.file(path), "."):
+        for folder in map(worktree.file, git_paths.folders_above(path)):
+            if os.path.samefile(folder, "."):
                 return
             os.rmdir(folder)

@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import nullcontext
 from typing import NamedTuple
 
 from elbowroom.agents import telling
@@ -18,7 +19,7 @@ from elbowroom.authorship.record import (
     UNDONE,
     Change,
 )
-from elbowroom.checkpoints import calls, effects, reported
+from elbowroom.checkpoints import calls, effects, rebuilt, reported
 from elbowroom.errors import ElbowroomError
 from elbowroom.git.repository import Worktree
 from elbowroom.peers import activity, claims, peers
@@ -31,6 +32,7 @@ from elbowroom.supervision.rewriting import Rewrite
 from elbowroom.supervision.turns import Found, Turn
 from elbowroom.text import (
     Range,
+    count,
     joined_ranges,
     line_numbers,
     listing,
@@ -41,7 +43,7 @@ from elbowroom.text import (
 )
 
 _UNDOER = Author("undo", "undo", None, "command")
-_REFUSALS_LISTED, _CHANGES_SEARCHED = 20, 50
+_SENTENCES_LISTED, _CHANGES_SEARCHED = 20, 50
 
 
 class Plan(NamedTuple):
@@ -74,13 +76,18 @@ def _plan(room: Room, turn: Turn, is_redo: bool, runner: Peer | None) -> Plan:
     refusals, notes, rewrites, shown = list(_unsaved(room, files)), [], [], []
     for place, file in files.items():
         name = named(room, place)
-        if place in private and _is_output(place[1], any(p.is_probable for p in file.pieces)):
+        is_probable = any(piece.is_probable for piece in file.pieces)
+        is_output = _is_output(place[1], is_probable, is_private=place in private)
+        if is_output and place in private:
             notes.append(f"{name} stays: it is ignored, and changed during a command.")
             continue
         try:
             rewrite, piece = _rewrite(room, turn, place, files)
         except ElbowroomError as error:
-            refusals.append(f"{name}: {error}.")
+            if is_output:
+                notes.append(f"{name} stays: a tool makes it, and it has changed since.")
+            else:
+                refusals.append(f"{name}: {error}.")
             continue
         if piece.before.is_same(piece.after):
             notes.append(f"{name} needs no change: it no longer holds what is to be taken out.")
@@ -93,8 +100,11 @@ def _plan(room: Room, turn: Turn, is_redo: bool, runner: Peer | None) -> Plan:
     ]
     for place in sorted({each[:2] for each in deeds if each.deed == DOUBTFUL and not is_redo}):
         notes.append(f"One change to {named(room, place)} stays: it may be somebody else's.")
-    if len(refusals) > _REFUSALS_LISTED:
-        refusals[_REFUSALS_LISTED:] = [f"So it is with {len(refusals) - _REFUSALS_LISTED} more."]
+    for said in (refusals, notes):
+        if len(said) > _SENTENCES_LISTED:
+            said[_SENTENCES_LISTED:] = [
+                f"… and {count(len(said) - _SENTENCES_LISTED, 'more file')}."
+            ]
     if not (rewrites or refusals):
         refusals = [f"Turn {turn.short_id} has left nothing in the files to change.", *notes]
     if refusals:
@@ -117,17 +127,20 @@ def _last_undoing(turn: Turn, deeds: Sequence[Change]) -> list[Change]:
 def _standing(room: Room, found: Found) -> Iterator[Turn]:
     """A turn that only ran the tests has changed no file, whatever log they wrote."""
     for turn in (each for each in found.turns if not each.is_undone):
-        files = [each for each in turns.files_of(room, turn) if each.hidden != changes.DISPUTED]
-        is_work = (
-            not (f.hidden == changes.PRIVATE and _is_output(f.path, f.is_probable)) for f in files
-        )
-        if turn.has_expired or any(is_work):
+        if turn.has_expired or any(
+            not _is_output(file.path, file.is_probable, is_private=file.hidden == changes.PRIVATE)
+            for file in turns.files_of(room, turn)
+            if file.hidden != changes.DISPUTED
+        ):
             yield turn
 
 
-def _is_output(ignored: str, is_probable: bool) -> bool:
-    """A running server may have written it, and may still hold it open."""
-    return is_probable and not redaction.is_secret_named(ignored)
+def _is_output(path: str, is_probable: bool, *, is_private: bool) -> bool:
+    """Like a cache, or the log of a server that may still hold it open."""
+    is_ignored = is_private and not redaction.is_secret_named(path)
+    # A folder like `bin` or `out` may as well hold work.
+    is_cache = rebuilt.has_such_a_name(path) or (path.startswith(".") and rebuilt.looks_so(path))
+    return is_probable and (is_ignored or is_cache)
 
 
 def _undone(room: Room, found: Found) -> list[Turn]:
@@ -261,11 +274,23 @@ def _label(change: Change) -> str:
     return change.credit.label + (f" (turn {change.turn[: turns.SHORT_ID]})" if change.turn else "")
 
 
+def take_back_if_killed(room: Room) -> bool:
+    """Puts back the files of an undo that got no further. One that is running holds the lock."""
+    suspects = list(filter(rewriting.is_half_done, room.worktrees()))
+    with room.space.history.transaction() if suspects else nullcontext():
+        left = list(filter(rewriting.is_half_done, suspects))
+        for worktree in left:
+            rewriting.take_back(worktree)
+    return bool(left)
+
+
 def carry_out(room: Room, plan: Plan) -> None:
     """Whole or not at all. It fails if a file has changed since the plan was made."""
     turn, history = plan.turn, room.space.history
     if turn is None or plan.refusals:
         raise ElbowroomError(" ".join(plan.refusals))
+    if take_back_if_killed(room):
+        raise ElbowroomError("an earlier undo was cut short, and has been taken back. Try again.")
     _take_checkpoints(room, {each[:2]: None for each in plan.rewrites}, is_result=False)
     # Under the lock, no hook's checkpoint can take the new texts for a loss.
     with history.transaction():

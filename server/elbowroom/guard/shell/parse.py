@@ -216,7 +216,7 @@ class _Reader:
         writer = _last_command(statement)
         is_cat = writer and writer.end_byte - writer.start_byte == 3 and self._text(writer) == "cat"
         for target in self._expanded(targets, scope):
-            if not target.startswith("/dev/"):
+            if not target.startswith("/dev/") or target.startswith("/dev/shm/"):
                 document = self._here_document(statement) if is_cat else None
                 yield Command(
                     [APPEND if ">>" in operator else REPLACE, target], scope.folder, document
