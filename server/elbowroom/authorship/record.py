@@ -182,7 +182,7 @@ def authors_of_contents(
     """Who wrote in these files on the way to each content: by path, content in HEAD and content."""
     found: dict[tuple[str, str | None, str | None], set[Author]] = {}
     for worktree in worktrees if paths else ():
-        sql = f"SELECT {_COLUMNS} FROM changes WHERE worktree = ? AND path IN "
+        sql = f"SELECT {_COLUMNS} FROM changes WHERE worktree = ? AND {_OF_LINES} AND path IN "
         sql += "(SELECT value FROM json_each(?)) ORDER BY seq"
         for each in map(_change, history.query(sql, (worktree, json_list(paths)))):
             if not each.is_clean:
