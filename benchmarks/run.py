@@ -25,6 +25,7 @@ ON_THEIR_OWN = {
     "why_histories": [],
     "why_speed": [],
     "undo": [],
+    "needs": [],
     "long_branch": [],
     "plan": [],
     "land": [],

@@ -18,7 +18,7 @@ from elbowroom.memory.knowledge import knowledge
 from elbowroom.memory.search import index
 from elbowroom.peers import notes, presence, recipients
 from elbowroom.repo.room import Room
-from elbowroom.supervision import why
+from elbowroom.supervision import needs, why
 from elbowroom.text import listing, one_line
 
 
@@ -48,6 +48,8 @@ class Peer:
     branch: str | None
     worktree: str
     waiting: str = ""  # such as "waits for a.py, held by claude-2"
+    needs: str | None = None  # "permission", "answer" or "review"
+    question: str = ""  # or what permission is asked for
 
 
 @dataclass(frozen=True)
@@ -168,6 +170,8 @@ class Client:
         return left.id
 
     def peers(self) -> list[Peer]:
+        present = presence.here(self._room)
+        waiting = {e.peer.id: e for e in needs.of_agents(self._room, present) if e.needs}
         return [
             Peer(
                 each.peer.name,
@@ -176,8 +180,11 @@ class Client:
                 each.branch,
                 each.peer.worktree,
                 each.waiting(),
+                standing.needs if standing else None,
+                standing.question if standing else "",
             )
-            for each in presence.here(self._room)
+            for each in present
+            for standing in [waiting.get(each.peer.id)]
         ]
 
     def check(self, *paths: str | os.PathLike[str]) -> list[Collision]:

@@ -131,7 +131,7 @@ def test_watch_follows_peers_and_every_pair_of_worktrees(app, other, agent, requ
     agent(other).call("who_is_here")
     other.change("a.txt", 13)
     third.change("a.txt", 13, to="third")
-    until("claude-1", "active", "fix-login")
+    until("claude-1", "working", "fix-login")
     until("1", "conflict.")
     until("3", "app-third", "·", "1", "·")
 

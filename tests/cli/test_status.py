@@ -114,10 +114,10 @@ def test_it_fits_80_columns_and_has_subagents_under_their_parent(app):
         child = next(peer for peer in peers.live(room.space) if peer.parent_id)
         peers.set_doing(room.space, child.id, task)
     piped = app.run("status").stdout.splitlines()
-    assert [line.split()[:2] for line in piped[2:] if re.match(r"\S+ +(\S+ +)?active", line)] == [
-        ["claude-1", "active"],
+    assert [line.split()[:2] for line in piped[2:] if re.match(r"\S+ +(\S+ +)?working", line)] == [
+        ["claude-1", "working"],
         ["└", child.name],
-        ["codex-1", "active"],
+        ["codex-1", "working"],
     ]
     assert f'    "{task}"' in piped
     assert piped == [line.rstrip() for line in piped]

@@ -32,16 +32,21 @@ class Cli:
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text(content if isinstance(content, str) else json.dumps(content))
 
-    def run(self, url, *more, stdin=subprocess.DEVNULL):
+    def command(self, url):
+        """The program, its headless arguments, and its environment."""
         program = ROOT / self.installed_in / "node_modules/.bin" / self.name
         assert program.exists(), f"{program} is missing: `scripts/test --all` installs it"
         arguments, env = self.launch(url)
         # As its proxy, the mock turns down whatever the program would send elsewhere.
         proxy = {"HTTP_PROXY": url, "HTTPS_PROXY": url, "NO_PROXY": "127.0.0.1"}
+        return program, arguments, self.env | proxy | env
+
+    def run(self, url, *more, stdin=subprocess.DEVNULL):
+        program, arguments, env = self.command(url)
         return subprocess.run(
             [program, *arguments, *more],
             cwd=self.repo.root,
-            env=self.env | proxy | env,
+            env=env,
             stdin=stdin,
             capture_output=True,
             text=True,

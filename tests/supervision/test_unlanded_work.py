@@ -109,3 +109,11 @@ def test_ignored_output_is_no_work(app):
     agent.run("mkdir out; echo built > out/app.js")
     agent.send("stop")
     assert states(app) == {"claude-1": ("done", [])}
+
+
+def test_a_worktree_that_git_cannot_read_is_not_called_done(app, other):
+    worked(other)
+    worked(app, host="codex")
+    (app / f".git/worktrees/{other.root.name}/index").write_bytes(b"damaged")
+    labels = {name: each.label for name, each in standings(app).items()}
+    assert labels == {"codex-1": "has work to review", "claude-1": "stopped, work not checked"}

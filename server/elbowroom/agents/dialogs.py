@@ -2,20 +2,21 @@
 
 import os
 import time
-from contextlib import suppress
 
 from elbowroom import system
 from elbowroom.agents import events, logging_edits, questions, scripts, turn_records
-from elbowroom.agents.events import HookEvent, OtherTool, OwnTool, Read, Shell
+from elbowroom.agents.events import HookEvent, Read, Shell
 from elbowroom.guard.shell.script import Script
 from elbowroom.guard.tool_call import ToolCall
-from elbowroom.peers import activity, running
-from elbowroom.peers.activity import Dialog, Pending, Transcript
+from elbowroom.peers import activity, peers, running
+from elbowroom.peers.activity import Dialog, Pending
 from elbowroom.peers.running import Command
+from elbowroom.peers.transcripts import Transcript
 from elbowroom.text import both_ends, listing, masked_line, one_line
 
 _SHOWN_CHARS, _MOST_COMMANDS = 300, 20
 _SAME_BATCH_SECONDS = 2.0
+_HARMLESS = events.fingerprint(None)  # of any call that neither reads nor writes a file
 
 
 def follow(call: ToolCall, event: HookEvent, script: Script | None = None) -> None:
@@ -23,55 +24,68 @@ def follow(call: ToolCall, event: HookEvent, script: Script | None = None) -> No
     space, kind = call.room.space, event.kind
     if kind in (events.START, events.COMPACT, events.TASK_END):
         return
-    if kind in (events.BEFORE, events.AFTER, events.NOTICE) and not _begins_a_wait(event):
-        known = activity.pending(space, call.peer.id)
-        if not (known.dialog or known.closing_question is not None or known.commands):
-            return
     dialog = _dialog(call, event) if kind == events.DIALOG or event.question is not None else None
     question = _closing_question(call, event.message) if event.message else None
     with activity.changing(space, call.peer.id) as pending:
-        if kind in (events.PROMPT, events.STOP, events.END):
-            pending.commands, pending.dialog = {}, None
-        if event.message or kind not in (events.STOP, events.MESSAGE):
+        if event.message or kind not in (events.STOP, events.MESSAGE):  # either may come first
             pending.closing_question = None if kind == events.END else question
-        if kind == events.STOP:
-            pending.stopped_at = time.time()
-        elif kind in (events.BEFORE, events.AFTER, events.DIALOG, events.ANSWERED):
-            _on_call(pending, call.command_id, event, script, dialog)
-        pending.transcript = _transcript(event) or pending.transcript
+        if kind in (events.PROMPT, events.STOP, events.END):
+            pending.commands, pending.dialogs = {}, []
+            pending.stopped_at = time.time() if kind == events.STOP else pending.stopped_at
+        elif kind == events.DIALOG and dialog:
+            _at_dialog(pending, dialog, event)
+        elif kind == events.BEFORE:
+            _before(pending, call.command_id, event, script)
+            pending.dialogs += [dialog] if dialog else []
+        elif kind == events.AFTER:
+            _after(pending, call.command_id, event)
+        elif kind == events.ANSWERED:
+            pending.dialogs = []
+        # A host may report the end of a command that was interrupted, and then nothing more.
+        if event.interruptions_in and not (
+            kind == events.AFTER and isinstance(event.action, Shell)
+        ):
+            pending.transcript = Transcript.as_it_is(event.interruptions_in)
+    if kind == events.PROMPT and not event.subagent:
+        _close_dialogs_of_subagents(call)
 
 
-def _begins_a_wait(event: HookEvent) -> bool:
-    is_command = isinstance(event.action, Shell)
-    return event.kind == events.BEFORE and (is_command or event.question is not None)
+def _close_dialogs_of_subagents(call: ToolCall) -> None:
+    """Their user has got past them, to type a prompt."""
+    for peer in peers.live(call.room.space):
+        if peer.parent_id == call.peer.id:
+            with activity.changing(call.room.space, peer.id) as pending:
+                pending.dialogs = []
 
 
-def _on_call(
-    pending: Pending, call: str, event: HookEvent, script: Script | None, dialog: Dialog | None
-) -> None:
-    old = pending.dialog
-    if event.kind == events.AFTER:
-        pending.commands.pop(call, None)
-        if old and not _runs_beside(old, call, event):
-            pending.dialog = None
-    elif dialog:
-        dialog = dialog._replace(call=_waiting_call(pending, dialog, event))
-        is_repeat = old and old.kind == dialog.kind == activity.ANSWER and old.text
-        pending.dialog = old if is_repeat and event.kind == events.DIALOG else dialog
-    else:
-        pending.dialog = None
-    if event.kind == events.BEFORE and script and isinstance(event.action, Shell):
+def _before(pending: Pending, call: str, event: HookEvent, script: Script | None) -> None:
+    """A further call shows that the dialogs are over. Only harmless ones are made side by side."""
+    pending.dialogs = [e for e in pending.dialogs if e.call == _HARMLESS and _is_fresh(e)]
+    if script and isinstance(event.action, Shell):
         words = running.checksums(word for each in script.commands for word in each.words)
         earlier = [each for each in pending.commands.items() if each[0] != call]
         command = Command(time.time(), words, event.in_editor or event.hides_commands)
         pending.commands = dict([*earlier[-_MOST_COMMANDS:], (call, command)])
 
 
-def _runs_beside(dialog: Dialog, call: str, event: HookEvent) -> bool:
-    """Whether a call that has ended was made together with the one that still waits."""
-    if dialog.call in ("", call):
-        return False
-    return isinstance(event.action, Shell) or time.time() - dialog.at < _SAME_BATCH_SECONDS
+def _after(pending: Pending, call: str, event: HookEvent) -> None:
+    pending.commands.pop(call, None)
+    if own := next((each for each in pending.dialogs if each.call in ("", call)), None):
+        pending.dialogs.remove(own)
+    elif not isinstance(event.action, Shell):  # or it may have run all the while
+        pending.dialogs = list(filter(_is_fresh, pending.dialogs))
+
+
+def _is_fresh(dialog: Dialog) -> bool:
+    return time.time() - dialog.at < _SAME_BATCH_SECONDS
+
+
+def _at_dialog(pending: Pending, dialog: Dialog, event: HookEvent) -> None:
+    if dialog.kind == activity.ANSWER and any(e.kind == dialog.kind for e in pending.dialogs):
+        return  # the question tool's own hook has told it
+    dialog = dialog._replace(call=_waiting_call(pending, dialog, event))
+    beside = [each for each in pending.dialogs if each.call == dialog.call == _HARMLESS]
+    pending.dialogs = [*beside[-_MOST_COMMANDS:], dialog]
 
 
 def _waiting_call(pending: Pending, dialog: Dialog, event: HookEvent) -> str:
@@ -104,8 +118,8 @@ def _wanted(call: ToolCall, event: HookEvent) -> str:
         paths = [system.relative_to(call.room.here.root, file) or file for file in files]
         verb = "Read" if isinstance(action, Read) else "Edit"
         return masked_line(f"{verb} {listing(paths, 3)}", _SHOWN_CHARS)
-    tool = action.name if isinstance(action, OtherTool | OwnTool) else event.tool
-    return masked_line(f"Use {tool}", _SHOWN_CHARS) if tool else ""
+    wanted = event.wanted or (event.tool and f"Use {event.tool}")
+    return masked_line(wanted.replace(f"{call.room.here.root}{os.sep}", ""), _SHOWN_CHARS)
 
 
 def _closing_question(call: ToolCall, message: str) -> str | None:
@@ -120,12 +134,3 @@ def _kept(call: ToolCall, text: str, *, is_message: bool = False) -> str:
     masked = turn_records.kept(call.room, call.peer, text)
     question = (questions.closing(masked) or "") if is_message else masked
     return both_ends(one_line(question, len(question)), _SHOWN_CHARS)
-
-
-def _transcript(event: HookEvent) -> Transcript | None:
-    if event.interruptions is None:
-        return None
-    path, sign = event.interruptions
-    with suppress(OSError, ValueError):
-        return Transcript(path, os.path.getsize(path), sign)
-    return Transcript(path, 0, sign)

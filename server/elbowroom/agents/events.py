@@ -86,11 +86,12 @@ class HookEvent(NamedTuple):
     briefs: bool = False  # a subagent starts, and is given what we print
     can_ask: bool = False  # its host puts a question of ours to the user, or else refuses
     tool: str = ""  # as the host names it
+    wanted: str = ""  # what a dialog asks leave for, in the host's words
     question: str | None = None  # what a question tool asks; empty if the host does not say
     hides_commands: bool = (
         False  # they may run outside its process, or wait for a dialog unreported
     )
-    interruptions: tuple[str, str] | None = None  # a transcript, and what an Esc adds to it
+    interruptions_in: str | None = None  # a transcript, if the host tells of an Esc only there
     delegated: str = ""  # the task of a subagent that this call will start
     delegated_to: str | None = None  # that subagent, once the call has returned
     message: str = ""  # the agent's last

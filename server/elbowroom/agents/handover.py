@@ -11,7 +11,7 @@ from elbowroom.checkpoints import calls
 from elbowroom.errors import ElbowroomError
 from elbowroom.memory.timeline import query, turns
 from elbowroom.memory.timeline.turns import Commit, Turn
-from elbowroom.peers import peers
+from elbowroom.peers.at_work import live
 from elbowroom.peers.peers import Peer
 from elbowroom.repo import default_branch
 from elbowroom.repo.room import Room
@@ -85,7 +85,7 @@ def catch_up(room: Room) -> None:
 
 def at_work(room: Room) -> set[str]:
     """The ids of the peers that are in a turn."""
-    return {peer.id for peer in peers.live(room.space) if peer.active}
+    return {peer.id for peer in live(room.space)[0] if peer.active}
 
 
 def _stories(room: Room) -> list[Story]:

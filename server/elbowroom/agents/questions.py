@@ -9,17 +9,18 @@ import re
 
 _TAIL_CHARS, _CLOSING_CHARS = 4000, 120
 _FENCE = re.compile(r"^[ \t]*(```|~~~).*?(?:^[ \t]*\1[^\n]*|\Z)", re.MULTILINE | re.DOTALL)
-_QUOTATION = re.compile(r'`[^`\n]*`|"[^"\n]*"|“[^“”\n]*”|「[^「」\n]*」|^[ \t]*>.*', re.MULTILINE)
+_QUOTATION = re.compile(r'`[^`\n]*`|"[^"\n]*"|“[^“”\n]*”|「[^「」\n]*」')
+_ANSWERED_HEADING = re.compile(r"^#+ (?!.*\b(?:I|you|we)\b).*(?=\n\s*\S)", re.MULTILINE)
 _ITEM = re.compile(r"\s*(?:[-*+•|]|\W{0,2}(?:\d{1,2}|[A-Za-z]|Option \w+)[.):])\W{0,2}\s|\s{2}")
-_MARKUP = re.compile(r"^\s*(?:#+|[-*+•]|\d{1,2}[.)])\s+|\*\*|__|^[*_]|[*_]$")
+_MARKUP = re.compile(r"^\s*(?:#+|[-*+•>]|\d{1,2}[.)])\s+|\*\*|__|^[*_]|[*_]$")
 # Latin, full-width, Arabic, Ethiopic, Greek and Armenian marks, and Japanese, which may have none.
 _QUESTION_END = re.compile(
-    r"(?:(?<=\S)\s?\?[?!]*[*_)\]]*(?=\s|$)|[\uff1f\u061f\u1367\u037e]|\u055e[^\u0589\n]{0,200}\u0589"
+    r"(?:(?<=\S)\s?\?[?!]*[*_)\]]*(?=\s|$|[\u2e80-\U0001faff])|[\uff1f\u061f\u1367\u037e]|\u055e[^\u0589\n]{0,200}\u0589"
     r"|(?<=[\u0370-\u03ff]);|(?<=(?:です|ます|ょう)か)。)[*_)\]\uff09]*"
 )
 _SENTENCE_END = re.compile(r"[.!][*_]*\s+(?=[^a-z])|[。\uff01\n]")
 _COURTESY = re.compile(
-    r"\b(?:any(?:thing|\s+other|\s+more|\s+further)?\s+(?:else|more|questions?)|something else"
+    r"\b(?:(?<!or )anything (?:else|more)|any (?:other |more |further )?questions"
     r"|what(?:'s| is)? next|what (?:else|would you like (?:me )?to (?:do|work on))"
     r"|(?:how|what) (?:else )?(?:can|may) i (?:help|do|assist)|make sense|does (?:that|this) help"
     r"|algo más|algo mais|mais alguma coisa|autre chose|noch (?:et)?was|qualcos.altro|nog iets)\b"
@@ -32,22 +33,20 @@ _COURTESY_CHARS = 70  # a longer question is about something
 def closing(message: str) -> str | None:
     """Returns the questions with which the message ends, or None."""
     prose = _FENCE.sub("", message.replace("\r\n", "\n"))[-_TAIL_CHARS:]
+    prose = _ANSWERED_HEADING.sub("# Heading", prose)
     paragraphs = [each for each in re.split(r"\n\s*\n", prose) if re.search(r"\w", each)]
     spared = 1
     for paragraph in reversed(paragraphs):
         if found := _questions(paragraph):
             return " ".join(each for each in found if not _is_courtesy(each)) or None
         if not _ITEM.match(paragraph.lstrip("\n")):
-            if not spared or len(paragraph) > _CLOSING_CHARS or paragraph.lstrip().startswith("#"):
+            if not spared or len(paragraph) > _CLOSING_CHARS or paragraph.startswith("#"):
                 return None
             spared -= 1
     return None
 
 
-def _questions(paragraph: str) -> list[str]:
-    """A heading that is a question is answered by what follows it."""
-    lines = paragraph.strip().split("\n")
-    text = "\n".join([*(line for line in lines[:-1] if not line.startswith("#")), lines[-1]])
+def _questions(text: str) -> list[str]:
     blanked = _QUOTATION.sub(lambda quotation: "x" * len(quotation[0]), text)
     found, start = [], 0
     for end in _QUESTION_END.finditer(blanked):

@@ -4,7 +4,6 @@ import json
 import os
 import sys
 from argparse import Namespace
-from collections.abc import Sequence
 
 from elbowroom.cli.parser import ERROR
 from elbowroom.collisions import matrix, queries, resolvable, whole_repository, wording
@@ -13,10 +12,11 @@ from elbowroom.collisions.report import Outcome, Report
 from elbowroom.collisions.whole_repository import WholeRepository
 from elbowroom.errors import SpaceError
 from elbowroom.hosts import recognition
-from elbowroom.peers import peers, presence
+from elbowroom.peers import peers
 from elbowroom.peers.peers import Peer
-from elbowroom.peers.presence import Presence
 from elbowroom.repo.room import Room
+from elbowroom.supervision import needs
+from elbowroom.supervision.needs import Overview
 
 
 def check(arguments: Namespace) -> int:
@@ -56,29 +56,26 @@ def status(arguments: Namespace) -> int:
         return status_watch.watch(arguments.folder, as_json=arguments.json)
     room = Room(arguments.folder, read_only=True)
     found = matrix.of(room)
-    try:
-        present = presence.here(room)
-    except SpaceError:  # the report names it
-        present = []
-    whole = whole_repository.of(room, found, present)
-    show(room, whole.here, present, whole, as_json=arguments.json)
+    people = needs.overview(room)
+    whole = whole_repository.of(room, found, people.present)
+    show(room, whole.here, people, whole, as_json=arguments.json)
     return ERROR if whole.here.problems else 0
 
 
 def show(
     room: Room,
     report: Report,
-    present: Sequence[Presence] | None,
+    people: Overview | None,
     whole: WholeRepository | None = None,
     *,
     as_json: bool,
 ) -> None:
     widest = whole.report if whole else report
     if as_json:
-        print(json.dumps(wording.as_data(report, present, whole), indent=2))
+        print(json.dumps(wording.as_data(report, people and people.as_json(), whole), indent=2))
     else:
         from elbowroom.cli import terminal
 
-        terminal.show(room, widest, present, whole.parts if whole else ())
+        terminal.show(room, widest, people, whole.parts if whole else ())
     for problem in widest.problems:
         print(f"elbowroom: could not check: {problem}", file=sys.stderr)

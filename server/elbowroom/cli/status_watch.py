@@ -15,10 +15,9 @@ from elbowroom.collisions import grid, matrix, whole_repository, wording
 from elbowroom.collisions.grid import Cell, Grid
 from elbowroom.collisions.matrix import Matrix
 from elbowroom.collisions.whole_repository import WholeRepository
-from elbowroom.errors import SpaceError
-from elbowroom.peers import presence
-from elbowroom.peers.presence import Presence
 from elbowroom.repo.room import Room
+from elbowroom.supervision import needs
+from elbowroom.supervision.needs import Overview
 from elbowroom.text import one_line
 
 _SHORTEST_PAUSE, _PAUSE_FACTOR = 1.0, 5
@@ -28,7 +27,7 @@ _RARE_SIGNS = {
     grid.REBASE: ("r", "merges only after a rebase"),
 }
 
-Look = tuple[list[Presence], Matrix, WholeRepository, Grid | None]
+Look = tuple[Overview, Matrix, WholeRepository, Grid | None]
 
 
 def watch(folder: str, *, as_json: bool) -> int:
@@ -37,8 +36,8 @@ def watch(folder: str, *, as_json: bool) -> int:
     if as_json or not console.is_terminal:
         last = None
         for look in _looks(room, with_grid=not as_json):
-            present, found, whole, drawn = look
-            state: list[object] = [wording.as_data(whole.here, present, whole)]
+            people, found, whole, drawn = look
+            state: list[object] = [wording.as_data(whole.here, people.as_json(), whole)]
             state += [] if as_json else [wording.as_data(row.report, None) for row in found.rows]
             state += [_headings(drawn), _signs(drawn)] if drawn else []
             if state != last and as_json:
@@ -60,27 +59,31 @@ def _looks(room: Room, *, with_grid: bool) -> Iterator[Look]:
         started = time.monotonic()
         with closing(room.space):  # while a reader has it open, no writer can remove the log
             found = matrix.of(room)
-            try:
-                present = presence.here(room)
-            except SpaceError:  # the reports name it
-                present = []
-            whole = whole_repository.of(room, found, present)
+            people = needs.overview(room)
+            whole = whole_repository.of(room, found, people.present)
             drawn = grid.of(found) if with_grid and len(found.rows) > 1 else None
         cost = time.monotonic() - started
-        yield present, found, whole, drawn
-        time.sleep(max(_SHORTEST_PAUSE, cost * _PAUSE_FACTOR))
+        yield people, found, whole, drawn
+        # Who needs the user is cheap to know, and does not wait for the next check.
+        for _ in range(int(cost * _PAUSE_FACTOR / _SHORTEST_PAUSE)):
+            time.sleep(_SHORTEST_PAUSE)
+            with closing(room.space):
+                people = needs.overview(room)
+            yield people, found, whole, drawn
+        time.sleep(_SHORTEST_PAUSE)
 
 
 def _view(room: Room, look: Look, *, on_screen: bool = False) -> RenderableType:
-    present, _, whole, drawn = look
-    parts = [*terminal.view(room, whole.report, present, whole.parts)]
+    people, _, whole, drawn = look
+    parts = [*terminal.view(room, whole.report, people, whole.parts)]
     parts += [Text(f"Could not check: {problem}", "red") for problem in whole.report.problems]
     if drawn:
         table: list[RenderableType] = [_table(drawn), Text(_LEGEND, "dim")]
         used = {cell.state for row in drawn.cells for cell in row}
         table += [Text(" ".join(key), "dim") for state, key in _RARE_SIGNS.items() if state in used]
-        # A screen cuts off what does not fit, so there the overview comes first.
-        parts = [*table, "", *parts] if on_screen else [*parts, "", *table]
+        # A screen cuts off what does not fit, so the table comes first unless an agent waits.
+        leads = on_screen and not any(each.needs for each in people.standings)
+        parts = [*table, "", *parts] if leads else [*parts, "", *table]
     return Group(*parts)
 
 

@@ -1,6 +1,7 @@
 """Peers and collisions for a person at a terminal. Others' text is never read as markup."""
 
 import os
+import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -13,13 +14,16 @@ from elbowroom.collisions.report import Outcome, Report
 from elbowroom.collisions.whole_repository import Part
 from elbowroom.peers.presence import Presence
 from elbowroom.repo.room import Room
-from elbowroom.text import one_line, quoted
+from elbowroom.supervision import needs
+from elbowroom.supervision.needs import Overview, Standing
+from elbowroom.text import age, listing, one_line, quoted
 
 _QUIET_LISTED = 10
 _OTHERS_LISTED = 40
 _OTHERS_QUOTED = 5
 _ALIGNED_CHARS = 24  # one longer name must not push all the others' columns aside
 _UNWRAPPED = 100_000
+_STATE_STYLES = {needs.WORKING: "green", needs.DONE: "dim", needs.REVIEW: "yellow"}
 _STYLES = {
     Outcome.CLEAR: "green",
     Outcome.COLLIDES: "bold",
@@ -49,25 +53,24 @@ def console() -> Console:
     return terminal
 
 
-def show(
-    room: Room, report: Report, present: Sequence[Presence] | None, parts: Sequence[Part] = ()
-) -> None:
+def show(room: Room, report: Report, people: Overview | None, parts: Sequence[Part] = ()) -> None:
     terminal = console()
-    for each in view(room, report, present, parts):
+    for each in view(room, report, people, parts):
         terminal.print(each)
 
 
 def view(
-    room: Room, report: Report, present: Sequence[Presence] | None, parts: Sequence[Part] = ()
+    room: Room, report: Report, people: Overview | None, parts: Sequence[Part] = ()
 ) -> Iterator[RenderableType]:
     """`parts` divide the collisions of a report on the whole repository by worktree."""
-    if present is not None:
+    if people is not None:
         branch = room.head(room.here).branch
         yield Text.assemble((one_line(room.here.root), "bold"), _on(branch))
         yield ""
-        yield from (
-            _peers(present) if present else ["Nobody is here: no editor or agent is connected."]
-        )
+        if any(people):
+            yield from _peers(people)
+        else:
+            yield "Nobody is here: no editor or agent is connected."
         yield ""
     yield from _collisions(report, parts)
     # Errors go to stderr, and the reason about a file is in its collision.
@@ -82,27 +85,63 @@ def _on(branch: str | None) -> str:
     return f" on {one_line(branch)}" if branch else ""
 
 
-def _peers(present: Sequence[Presence]) -> Iterator[RenderableType]:
-    family = list(_families(present))
+def _peers(people: Overview) -> Iterator[RenderableType]:
+    """Those that need their user come first, each with its subagents."""
+    standings = {each.peer.id: each for each in people.standings}
+    by_id = {each.peer.id: each for each in people.present}
+    by_id |= {e.peer.id: Presence(e.peer, e.branch, []) for e in people.standings if e.is_gone}
+    waiting = [peer_id for peer_id, each in standings.items() if each.needs]
+    if waiting:
+        yield Text(f"{len(waiting)} {'needs' if len(waiting) == 1 else 'need'} you", "bold yellow")
+    family = list(_families([by_id[peer_id] for peer_id in dict.fromkeys([*waiting, *by_id])]))
     names = [f"{'└ ' * bool(depth)}{each.peer.name}" for each, _, depth in family]
     width = max(len(name) for name in ["", *names] if len(name) <= _ALIGNED_CHARS)
-    for (each, parent, depth), name in zip(family, names, strict=True):
+    states = [_state(each, standings.get(each.peer.id)) for each, _, _ in family]
+    state_width = max(len(words) for words, _ in states)
+    are_waiting = bool(waiting)
+    for (each, parent, depth), name, (words, colour) in zip(family, names, states, strict=True):
         peer, margin = each.peer, 2 * max(depth - 1, 0)
-        state = "waiting" if each.waits else each.status
-        colour = "yellow" if each.waits else "green" if peer.active else "dim"
+        if are_waiting and not depth and peer.id not in waiting:
+            are_waiting = False
+            yield ""
         heading = Text.assemble(
-            (name.ljust(width - margin), "bold"), "  ", (state.ljust(7), colour)
+            (name.ljust(width - margin), "bold"), "  ", (words.ljust(state_width), colour)
         )
         if parent is None or parent.peer.worktree != peer.worktree:
             heading.append(f"  {one_line(each.branch or '-')}", "cyan")
             folder = os.path.basename(peer.worktree)
             if not (each.branch and folder.endswith(each.branch.rpartition("/")[2])):
                 heading.append(f"  in {one_line(folder)}", "dim")
+        standing = standings.get(peer.id)
+        if standing and standing.needs:
+            gone = ", has left" if standing.is_gone else ""
+            heading.append(f"  for {age(time.time() - standing.since)}{gone}", "dim")
         yield _Indented(heading, margin, 4)
-        for detail in filter(None, [peer.doing and quoted(peer.doing), each.holdings()]):
-            yield _Indented(Text(detail), margin + 4, 2)
-        if each.waits:
-            yield _Indented(Text(each.waiting(), "yellow"), margin + 4, 2)
+        for detail in _details(each, standing):
+            yield _Indented(detail, margin + 4, 2)
+
+
+def _state(present: Presence, standing: Standing | None) -> tuple[str, str]:
+    """With its colour."""
+    if present.waits:
+        return "waiting", "yellow"
+    if standing is None:
+        return present.status, "green" if present.peer.active else "dim"
+    return standing.label, _STATE_STYLES.get(standing.state, "bold yellow")
+
+
+def _details(present: Presence, standing: Standing | None) -> Iterator[Text]:
+    if standing and standing.question and not standing.asker:  # or it stands under the subagent
+        yield Text(f"asks {quoted(standing.question, len(standing.question))}", "yellow")
+    doing = present.peer.doing and quoted(present.peer.doing)
+    yield from map(Text, filter(None, [doing, present.holdings()]))
+    if present.waits:
+        yield Text(present.waiting(), "yellow")
+    if standing and standing.state != needs.WORKING:
+        places = {"uncommitted": standing.uncommitted, "committed, not landed": standing.committed}
+        for place, paths in places.items():
+            if paths:
+                yield Text(f"{place}: {listing([one_line(path, 120) for path in paths], 4)}")
 
 
 def _families(present: Sequence[Presence]) -> Iterator[tuple[Presence, Presence | None, int]]:

@@ -9,7 +9,6 @@ from elbowroom.collisions.model import Collision
 from elbowroom.collisions.report import Outcome, Report, Why
 from elbowroom.collisions.whole_repository import WholeRepository
 from elbowroom.peers.peers import Peer
-from elbowroom.peers.presence import Presence
 from elbowroom.text import count, one_line, quoted
 
 _DETAILED = 3
@@ -127,11 +126,9 @@ def tally(found: Sequence[Collision]) -> str:
 
 
 def as_data(
-    report: Report, present: Sequence[Presence] | None, whole: WholeRepository | None = None
+    report: Report, people: dict[str, Any] | None, whole: WholeRepository | None = None
 ) -> dict[str, Any]:
-    result: dict[str, Any] = (
-        {} if present is None else {"peers": [each.as_json() for each in present]}
-    )
+    result = dict(people or {})
     result["collisions"] = [collision.as_json() for collision in report.collisions]
     if whole:
         result["repository"] = whole.as_json()

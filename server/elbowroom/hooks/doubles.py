@@ -73,7 +73,8 @@ class Doubles:
 
     def _doubles(self, first: Firing, is_last: bool) -> bool:
         """Whether this is `first` again. Each source fires once for an event, in any order."""
-        mine, is_of_a_call = self._firing, self._event.kind in (events.BEFORE, events.AFTER)
+        mine = self._firing
+        is_of_a_call = self._event.kind in (events.BEFORE, events.DIALOG, events.AFTER)
         if first.is_abandoned:
             return False
         if first.source != mine.source:

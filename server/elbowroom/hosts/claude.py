@@ -29,8 +29,6 @@ SHARED_EVENTS = (  # with the hosts whose hooks are modelled on these
     "PreCompact",
 )
 
-_INTERRUPTION = '"text":"[Request interrupted by user'
-
 TRAITS = Traits(
     session_variable="CLAUDE_CODE_SESSION_ID",
     pid_variable="CLAUDE_PID",
@@ -65,7 +63,7 @@ def parse(payload: Arguments, event_name: str) -> HookEvent | None:
     if kind is None:
         return None
     event = payloads.common_event(payload, kind, event_name, "claude", TOOLS)
-    event = payloads.with_interruptions(event, payload, _INTERRUPTION)
+    event = event._replace(interruptions_in=payloads.text(payload, "transcript_path"))
     if payloads.text(payload, "tool_name") in SETUP["subagent_tools"]:
         call = payloads.part(payload, "tool_input")
         task = payloads.text(call, "description") or payloads.text(call, "prompt")

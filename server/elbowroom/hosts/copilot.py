@@ -1,12 +1,15 @@
 """Copilot CLI, and the agent in VS Code that is built on it. It also runs Claude's hook files."""
 
+import os
 import re
 from typing import Any
 
+from elbowroom import system
 from elbowroom.agents.events import AFTER, BEFORE, DIALOG, PROMPT, START, STOP, TASK_END, HookEvent
 from elbowroom.hosts import payloads
 from elbowroom.hosts.contract import Setup, Traits
 from elbowroom.hosts.payloads import Arguments, Tools
+from elbowroom.system import origin
 
 HEARS = (START, BEFORE, AFTER)
 
@@ -25,9 +28,11 @@ EVENTS = {
 
 _NOTIFICATIONS = {
     "permission_prompt": DIALOG,
+    "elicitation_dialog": DIALOG,
     "shell_completed": TASK_END,
     "shell_detached_completed": TASK_END,
 }
+_ASKS_TO_RUN = "Run command: "
 _STARTED_SHELL = re.compile(r"<command started in [\w ]*background with shellId: ([^>]+)>")
 _ENDED_SHELL = re.compile(r"\(shellId: ([^)]+)\)")
 
@@ -64,17 +69,35 @@ def parse(payload: Arguments, event_name: str) -> HookEvent | None:
     ended = (
         _ENDED_SHELL.findall(payloads.text(payload, "message") or "") if kind == TASK_END else []
     )
-    return event._replace(
+    session = payloads.text(payload, "parentAgentId", "parent_agent_id") or event.session
+    return (_at_dialog(event, payload) if kind == DIALOG else event)._replace(
         task_started=started[1] if started else None,
         tasks_ended=tuple(ended) or event.tasks_ended,
-        # A subagent's events carry its own id as the session.
-        session=payloads.text(payload, "parentAgentId", "parent_agent_id") or event.session,
+        session=session,  # a subagent's events carry its own id in that place
         prompt=_OUR_BRIEFING.sub("", event.prompt) if event.subagent else event.prompt,
         failed=event.failed
         or payloads.text(result, "resultType", "result_type") not in (None, "success"),
         can_ask=True,
         hides_commands=True,  # in VS Code
+        interruptions_in=_transcript_of(session),
     )
+
+
+def _at_dialog(event: HookEvent, payload: Arguments) -> HookEvent:
+    """A question tool's own hook has said what it asks."""
+    said = payloads.text(payload, "message") or ""
+    if payload.get("notification_type") == "elicitation_dialog":
+        return event._replace(question="")
+    if said.startswith(_ASKS_TO_RUN):
+        return event._replace(action=payloads.shell({"command": said.removeprefix(_ASKS_TO_RUN)}))
+    return event._replace(wanted=said)
+
+
+def _transcript_of(session: str) -> str:
+    """Only its stop names the file."""
+    variables = origin.environment()
+    home = variables.get("COPILOT_HOME") or os.path.join(system.home(variables), ".copilot")
+    return os.path.join(home, "session-state", os.path.basename(session), "events.jsonl")
 
 
 def tell(event: HookEvent, text: str) -> dict[str, Any]:

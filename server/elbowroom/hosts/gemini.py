@@ -46,12 +46,30 @@ def parse(payload: Arguments, event_name: str) -> HookEvent | None:
     if kind == events.DIALOG and payload.get("notification_type") != "ToolPermission":
         return None
     event = payloads.common_event(payload, kind, event_name, "gemini", TOOLS)
+    event = event._replace(interruptions_in=payloads.text(payload, "transcript_path"))
+    if kind == events.DIALOG:
+        return _at_dialog(event, payloads.part(payload, "details"))
     return event._replace(
         prompt=event.prompt.rpartition("</hook_context>")[2],
         message="" if event.message == _NO_MESSAGE else event.message,
         transcript=None,
         failed=bool(payloads.part(payload, "tool_response").get("error")),
     )
+
+
+def _at_dialog(event: HookEvent, details: Arguments) -> HookEvent:
+    """A question tool's own hook has said what it asks."""
+    command, file = payloads.text(details, "command"), payloads.text(details, "filePath")
+    tool = payloads.text(details, "toolName")
+    return event._replace(
+        action=events.Shell(command) if command else None,
+        question="" if details.get("type") == "ask_user" else None,
+        wanted=f"Edit {file}" if file else f"Use {tool}" if tool else _title(details),
+    )
+
+
+def _title(details: Arguments) -> str:
+    return (payloads.text(details, "title") or "").removeprefix("Confirm ")
 
 
 def tell(event: HookEvent, text: str) -> dict[str, Any]:

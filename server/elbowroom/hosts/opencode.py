@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from elbowroom.agents.events import AFTER, PROMPT, START, HookEvent
+from elbowroom.agents.events import AFTER, ANSWERED, PROMPT, START, HookEvent
 from elbowroom.edits.edit import Edit
 from elbowroom.hosts import claude, payloads
 from elbowroom.hosts.contract import Setup, Traits
@@ -11,6 +11,8 @@ from elbowroom.hosts.payloads import Arguments, Tools
 HEARS = (START, PROMPT, AFTER)
 
 TRAITS = Traits(shell_variable="OPENCODE")
+
+_EVENTS = {**payloads.COMMON_EVENTS, "permissionreply": ANSWERED}
 
 
 def _edit(arguments: Arguments) -> list[Edit]:
@@ -28,7 +30,7 @@ TOOLS: Tools = {
 
 
 def parse(payload: Arguments, event_name: str) -> HookEvent | None:
-    kind = payloads.COMMON_EVENTS.get(event_name.lower())
+    kind = _EVENTS.get(event_name.lower())
     if kind is None:
         return None
     event = payloads.common_event(payload, kind, event_name, "opencode", TOOLS)

@@ -90,7 +90,7 @@ def common_event(payload: Arguments, kind: str, name: str, host: str, tools: Too
         start_cause=text(payload, "source") or "",
         prompt=prompt,
         action=_action(payload, tools) if is_of_a_call else None,
-        tool=(text(payload, "tool_name", "toolName") or "") if is_of_a_call else "",
+        tool=text(payload, "tool_name", "toolName") or "",
         question=_question(payload, tools) if kind in (events.BEFORE, events.DIALOG) else None,
         call_id=call_id,
         failed=name.lower() == _FAILURE,
@@ -236,12 +236,6 @@ def with_original(event: HookEvent, original: str | None) -> HookEvent:
     if original is None or not isinstance(event.action, list):
         return event
     return event._replace(action=[each._replace(original=original) for each in event.action])
-
-
-def with_interruptions(event: HookEvent, payload: Arguments, sign: str) -> HookEvent:
-    """For a host that fires no hook at an Esc, and writes `sign` in its transcript."""
-    path = text(payload, "transcript_path")
-    return event._replace(interruptions=(path, sign)) if path else event
 
 
 def nested(event: HookEvent, **fields: str) -> dict[str, Any]:

@@ -283,6 +283,9 @@ def act(space: Space, peer: Peer) -> Peer:
             "WHERE id = ?",
             (now, now + length, now + _LEASE_SECONDS, peer.id),
         )
+        if peer.parent_id:  # which is silent while it waits for its subagent
+            sql = "UPDATE peers SET active_until = ? WHERE id = ? AND kind = ? AND active_until"
+            space.execute(sql, (now + length, peer.parent_id, AGENT))
         return get(space, peer.id) or peer
 
 

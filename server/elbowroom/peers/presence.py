@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from elbowroom import limits
 from elbowroom.git.repository import Head, Worktree
-from elbowroom.peers import at_work, claims, waits
+from elbowroom.peers import activity, at_work, claims, waits
 from elbowroom.peers.activity import Activity
 from elbowroom.peers.claims import Claim
 from elbowroom.peers.peers import Peer
@@ -15,6 +15,11 @@ from elbowroom.peers.waits import Wait
 from elbowroom.repo import other_machines
 from elbowroom.repo.room import Room
 from elbowroom.text import listing, masked_line, one_line, quoted
+
+_AT_DIALOG = {
+    activity.PERMISSION: "waits for its user's permission",
+    activity.ANSWER: "waits for its user's answer",
+}
 
 
 class Presence(NamedTuple):
@@ -90,6 +95,7 @@ class Presence(NamedTuple):
         peer = self.peer
         place = "this worktree" if peer.worktree == viewer_root else os.path.basename(peer.worktree)
         about = [peer.alias and f"as {peer.alias}", self.branch, place, self.status]
+        about += [_AT_DIALOG.get(self.activity.state) if self.activity else None]
         says = peer.doing and f"says {quoted(peer.doing, 120)}"
         details = [self.holdings(), self.waiting(), says]
         said = "; ".join(filter(None, details))

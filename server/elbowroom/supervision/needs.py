@@ -1,12 +1,11 @@
 """How each agent stands, and which of them need their user."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from typing import Any, NamedTuple
 
-from elbowroom.errors import ElbowroomError
-from elbowroom.peers import activity, peers
-from elbowroom.peers.activity import ANSWER, PERMISSION, WORKING, Activity
+from elbowroom.errors import SpaceError
+from elbowroom.peers import activity, peers, presence
+from elbowroom.peers.activity import Activity
 from elbowroom.peers.peers import Peer
 from elbowroom.peers.presence import Presence
 from elbowroom.repo.room import Room
@@ -14,6 +13,7 @@ from elbowroom.supervision import unlanded
 from elbowroom.supervision.unlanded import Work
 from elbowroom.text import iso_time, printable
 
+WORKING, PERMISSION, ANSWER = activity.WORKING, activity.PERMISSION, activity.ANSWER
 REVIEW, DONE = "review", "done"
 LABELS = {
     WORKING: "working",
@@ -38,6 +38,7 @@ class Standing(NamedTuple):
     is_subagent: bool = False
     asker: str | None = None  # the name of the subagent whose need this is
     was_interrupted: bool = False
+    is_checked: bool = True  # False if git could not say what has landed
 
     @property
     def needs(self) -> str | None:
@@ -51,6 +52,8 @@ class Standing(NamedTuple):
 
     @property
     def label(self) -> str:
+        if self.state == DONE and not self.is_checked:
+            return "stopped, work not checked"
         return "interrupted" if self.was_interrupted and self.state == DONE else LABELS[self.state]
 
     def as_json(self) -> dict[str, Any]:
@@ -68,9 +71,31 @@ class Standing(NamedTuple):
             "asker": self.asker,
             "gone": self.is_gone,
             "interrupted": self.was_interrupted,
+            "checked": self.is_checked,
             "uncommitted": list(self.uncommitted),
             "committed": list(self.committed),
         }
+
+
+class Overview(NamedTuple):
+    present: Sequence[Presence] = ()
+    standings: Sequence[Standing] = ()
+
+    def as_json(self) -> dict[str, Any]:
+        needs = {each.peer.id: each.needs for each in self.standings}
+        return {
+            "peers": [each.as_json() | {"needs": needs.get(each.peer.id)} for each in self.present],
+            "agents": [each.as_json() for each in self.standings],
+        }
+
+
+def overview(room: Room) -> Overview:
+    """Empty if the space cannot be read, which a check for collisions reports."""
+    try:
+        present = presence.here(room)
+        return Overview(present, of_agents(room, present))
+    except SpaceError:
+        return Overview()
 
 
 def of_agents(room: Room, present: Sequence[Presence]) -> list[Standing]:
@@ -80,7 +105,8 @@ def of_agents(room: Room, present: Sequence[Presence]) -> list[Standing]:
     """
     agents = {each.peer.id: each for each in present if each.peer.kind == peers.AGENT}
     doing = {peer_id: _activity(room, each) for peer_id, each in agents.items()}
-    work = _work_by_agent(room)
+    unlanded_work, is_checked = unlanded.of_everyone(room)
+    work = _by_agent(room, unlanded_work)
     found = []
     for peer_id, each in agents.items():
         helpers = [one.peer for one in agents.values() if one.peer.parent_id == peer_id]
@@ -96,6 +122,7 @@ def of_agents(room: Room, present: Sequence[Presence]) -> list[Standing]:
             is_subagent=each.peer.parent_id in agents,
             asker=asker if now.state in (PERMISSION, ANSWER) else None,
             was_interrupted=now.state == activity.INTERRUPTED,
+            is_checked=is_checked,
         )
         found.append(_with_files(standing, own))
     found += _gone(room, {peer_id: own for peer_id, own in work.items() if peer_id not in agents})
@@ -106,7 +133,7 @@ def _activity(room: Room, present: Presence) -> Activity:
     if present.machine:
         return Activity(WORKING if present.peer.active else activity.IDLE, 0)
     if present.waits:  # so the call of `wait_for` was allowed
-        return Activity(WORKING, min(wait.since for wait in present.waits))
+        return Activity(WORKING, min(wait.since for wait in present.waits), is_in_turn=True)
     return present.activity or Activity(activity.IDLE, present.peer.seen_at)
 
 
@@ -117,14 +144,12 @@ def _urgency(subagent: str | None, now: Activity) -> tuple[int, float]:
     return (1, now.since) if now.state == WORKING else (3 if subagent else 2, 0)
 
 
-def _work_by_agent(room: Room) -> dict[str, list[Work]]:
+def _by_agent(room: Room, every: Sequence[Work]) -> dict[str, list[Work]]:
     found: dict[str, list[Work]] = {}
-    with suppress(ElbowroomError):  # the check for collisions reports a git that fails
-        for work in unlanded.of_everyone(room):
-            if work.author.kind == peers.AGENT:
-                parent = work.author.parent_id and peers.get(room.space, work.author.parent_id)
-                owner = parent.id if parent and parent.kind == peers.AGENT else work.author.id
-                found.setdefault(owner, []).append(work)
+    for work in (each for each in every if each.author.kind == peers.AGENT):
+        parent = work.author.parent_id and peers.get(room.space, work.author.parent_id)
+        owner = parent.id if parent and parent.kind == peers.AGENT else work.author.id
+        found.setdefault(owner, []).append(work)
     return found
 
 

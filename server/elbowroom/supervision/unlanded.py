@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from elbowroom import system
@@ -9,6 +10,7 @@ from elbowroom.authorship import commit_authors, commit_copies, record
 from elbowroom.authorship.credits import Author
 from elbowroom.checkpoints import last_seen, on_disk
 from elbowroom.checkpoints.last_seen import Seen
+from elbowroom.errors import ElbowroomError
 from elbowroom.git import branches, removing, working_tree
 from elbowroom.git.objects import Changes
 from elbowroom.git.repository import HEADS, Head, Worktree
@@ -17,6 +19,7 @@ from elbowroom.repo import default_branch
 from elbowroom.repo.room import Room
 
 _STATUS_BY_PATH = 50
+_UNSEEN_COMMITS = 200  # the newest of those that no agent is known to have made
 
 
 class Work(NamedTuple):
@@ -26,13 +29,19 @@ class Work(NamedTuple):
     is_committed: bool
 
 
-def of_everyone(room: Room) -> list[Work]:
-    """Raises an error if git cannot say."""
+def of_everyone(room: Room) -> tuple[list[Work], bool]:
+    """Also returns whether that is all. One broken worktree does not hide the others' work."""
     if room.repository is None or not os.path.exists(room.space.history.path):
-        return []
+        return [], True
     heads = {worktree: room.head(worktree) for worktree in room.worktrees()}
-    found = [work for each in heads.items() for work in _uncommitted(room, *each)]
-    return found + _committed(room, heads)
+    found, is_whole = [], True
+    looks = [partial(_uncommitted, room, *each) for each in heads.items()]
+    for look in (*looks, partial(_committed, room, heads)):
+        try:
+            found += look()
+        except ElbowroomError:
+            is_whole = False
+    return found, is_whole
 
 
 def _uncommitted(room: Room, worktree: Worktree, head: Head) -> list[Work]:
@@ -124,7 +133,7 @@ def _makers(
     history = room.space.history
     made = commit_copies.authors(room, list(steps)) if steps else {}
     found = {commit: set(filter(None, made.get(commit, ()))) for commit in steps}
-    others = [steps[commit] for commit in steps if not found[commit]][:_STATUS_BY_PATH]
+    others = [steps[commit] for commit in steps if not found[commit]][:_UNSEEN_COMMITS]
     changes: Mapping[tuple[str, str], Changes] = room.git.changes(others)
     paths = {path for each in changes.values() for path in each}
     written = record.authors_of_contents(history, roots, paths)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from elbowroom.authorship import readings, record
 from elbowroom.git.repository import Worktree
-from elbowroom.peers import peers
+from elbowroom.peers import activity, peers
 from elbowroom.peers.peers import Peer
 from elbowroom.peers.presence import Presence
 from elbowroom.peers.waits import Wait
@@ -95,6 +95,8 @@ def end_of_turn(present: Presence) -> str:
     peer = present.peer
     if peer.kind == peers.WINDOW:
         return f"{peer.name} has stopped typing."
+    if present.activity and present.activity.state == activity.INTERRUPTED:
+        return f"{peer.name} was interrupted, so its work may be unfinished."
     if peer.active_until:
         return (
             f"{peer.name} has been silent for {age(peers.AGENT_TURN_SECONDS)}, so its turn is over."

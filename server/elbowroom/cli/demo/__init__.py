@@ -14,7 +14,7 @@ from elbowroom.cli.demo import story
 from elbowroom.client import control
 from elbowroom.collisions.check import Check
 from elbowroom.errors import ElbowroomError
-from elbowroom.peers import presence
+from elbowroom.supervision import needs
 
 
 def run(arguments: Namespace) -> int:
@@ -32,7 +32,7 @@ def run(arguments: Namespace) -> int:
             cleanup.callback(_stop_service, room.space.directory)
         if not arguments.json:
             print()
-        check.show(room, Check(room).everything(), presence.here(room), as_json=arguments.json)
+        check.show(room, Check(room).everything(), needs.overview(room), as_json=arguments.json)
         if arguments.open:
             subprocess.Popen([*arguments.open, room.here.root, room.here.file(story.AUTH)])
         if arguments.open or (sys.stdin.isatty() and sys.stdout.isatty() and not arguments.json):

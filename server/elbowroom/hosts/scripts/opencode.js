@@ -18,6 +18,7 @@ class Sessions {
   started = new Set();
   lastMessages = new Map();
   openCalls = new Map();
+  dialogs = new Map();
   // OpenCode does not wait for its event handlers, so later hooks wait for them here.
   earlierEvents = Promise.resolve();
 
@@ -66,6 +67,7 @@ class Sessions {
     const call = { tool_name: tool, tool_input: args, tool_use_id: callID };
     const { refusal } = await this.ask("PreToolUse", sessionID, call);
     if (!refusal) this.openCalls.set(callID, call);
+    this.repeatDialogs(sessionID);
     return refusal;
   }
 
@@ -74,19 +76,36 @@ class Sessions {
     if (tool.startsWith("elbowroom_")) return;
     const call = { tool_name: tool, tool_input: args, tool_use_id: callID };
     const { context } = await this.ask("PostToolUse", sessionID, call);
+    this.repeatDialogs(sessionID);
     // The result of an MCP server's tool is still in that protocol's form.
     if (context && result.content) result.content.push({ type: "text", text: context });
     else if (context) result.output += `\n\n${context}`;
   }
 
-  onEvent({ type, properties: { info, part, sessionID } }) {
+  onEvent({ type, properties: { info, part, sessionID, ...dialog } }) {
     if (type === "session.created") this.created.add(info.id);
     if (type.startsWith("session.") && info?.parentID) this.parents.set(info.id, info.parentID);
     if (type === "message.part.updated") this.onPart(part);
-    if (type === "permission.asked") this.report("PermissionRequest", sessionID);
+    if (type === "permission.asked") {
+      const call = this.openCalls.get(dialog.tool?.callID) ?? { tool_name: dialog.permission };
+      this.dialogs.set(dialog.id, { sessionID, call });
+      this.report("PermissionRequest", sessionID, call);
+    }
+    if (type === "permission.replied") {
+      this.dialogs.delete(dialog.requestID);
+      this.report("PermissionReply", sessionID);
+      this.repeatDialogs(sessionID);
+    }
     if (type === "session.compacted") this.report("PreCompact", sessionID);
     if (type === "session.idle") this.stop(sessionID);
     if (type === "session.deleted") this.end(info.id);
+  }
+
+  /** Calls run side by side, and a later event would pass for the end of another's dialog. */
+  repeatDialogs(id) {
+    for (const { sessionID, call } of this.dialogs.values()) {
+      if (sessionID === id) this.report("PermissionRequest", id, call);
+    }
   }
 
   onPart({ type, sessionID, callID, state, text, time }) {
@@ -99,6 +118,7 @@ class Sessions {
   }
 
   stop(id) {
+    for (const [key, { sessionID }] of this.dialogs) if (sessionID === id) this.dialogs.delete(key);
     if (!this.lastMessages.has(id)) return;
     const said = { last_assistant_message: this.lastMessages.get(id) };
     this.lastMessages.delete(id);
