@@ -42,6 +42,12 @@ def presses_until(terminal, keys, condition):
     wait_for(tried, f"the effect of {keys!r}")
 
 
+def stays_done(terminal, repo):
+    """A hook that comes after the interruption must not pass for new work."""
+    wait_for(terminal.is_quiet)
+    becomes(repo, "done")
+
+
 def test_a_permission_a_command_and_both_kinds_of_question(cli, app, tmp_path, monkeypatch):
     monkeypatch.setattr(model, "DONE", "It is set up.\n\n**Should I add a migration too?**")
 
@@ -70,6 +76,7 @@ def test_esc_at_a_dialog_ends_the_wait(cli, app):
         terminal.wait_for(cli.dialog)
         becomes(app, "permission", "Run sh slow.sh")
         presses_until(terminal, ESC, lambda: shows(app, "done"))
+        stays_done(terminal, app)
 
 
 def test_an_interrupted_command_is_no_work(cli, app, tmp_path):
@@ -82,3 +89,4 @@ def test_an_interrupted_command_is_no_work(cli, app, tmp_path):
         presses_until(terminal, ENTER, (tmp_path / "started").exists)
         becomes(app, "working")
         presses_until(terminal, cli.interrupt, lambda: shows(app, "done"))
+        stays_done(terminal, app)

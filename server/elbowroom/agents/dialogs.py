@@ -41,7 +41,7 @@ def follow(call: ToolCall, event: HookEvent, script: Script | None = None) -> No
             _after(pending, call.command_id, event)
         elif kind == events.ANSWERED:
             pending.dialogs = []
-        # A host may report the end of a command that was interrupted, and then nothing more.
+        # A host may report the end of an interrupted command, and then nothing more.
         if event.interruptions_in and not (
             kind == events.AFTER and isinstance(event.action, Shell)
         ):

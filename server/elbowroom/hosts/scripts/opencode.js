@@ -19,6 +19,7 @@ class Sessions {
   lastMessages = new Map();
   openCalls = new Map();
   dialogs = new Map();
+  stops = new Map();
   // OpenCode does not wait for its event handlers, so later hooks wait for them here.
   earlierEvents = Promise.resolve();
 
@@ -52,6 +53,7 @@ class Sessions {
       answers.push(await this.ask("SessionStart", sessionID, { source }));
     }
     this.started.add(sessionID);
+    this.stops.delete(sessionID);
     this.lastMessages.set(sessionID, "");
     const event = isSubagent ? "SubagentStart" : "UserPromptSubmit";
     answers.push(await this.ask(event, sessionID, { prompt }));
@@ -63,11 +65,12 @@ class Sessions {
   }
 
   async refusalOf({ tool, sessionID, callID }, { args }) {
+    this.stops.delete(sessionID);
     if (tool === "read") return undefined;
     const call = { tool_name: tool, tool_input: args, tool_use_id: callID };
     const { refusal } = await this.ask("PreToolUse", sessionID, call);
     if (!refusal) this.openCalls.set(callID, call);
-    this.repeatDialogs(sessionID);
+    this.repeatState(sessionID);
     return refusal;
   }
 
@@ -76,7 +79,7 @@ class Sessions {
     if (tool.startsWith("elbowroom_")) return;
     const call = { tool_name: tool, tool_input: args, tool_use_id: callID };
     const { context } = await this.ask("PostToolUse", sessionID, call);
-    this.repeatDialogs(sessionID);
+    this.repeatState(sessionID);
     // The result of an MCP server's tool is still in that protocol's form.
     if (context && result.content) result.content.push({ type: "text", text: context });
     else if (context) result.output += `\n\n${context}`;
@@ -94,15 +97,16 @@ class Sessions {
     if (type === "permission.replied") {
       this.dialogs.delete(dialog.requestID);
       this.report("PermissionReply", sessionID);
-      this.repeatDialogs(sessionID);
+      this.repeatState(sessionID);
     }
     if (type === "session.compacted") this.report("PreCompact", sessionID);
     if (type === "session.idle") this.stop(sessionID);
     if (type === "session.deleted") this.end(info.id);
   }
 
-  /** Calls run side by side, and a later event would pass for the end of another's dialog. */
-  repeatDialogs(id) {
+  /** A call may end beside another's dialog, or after an interruption, and would pass for work. */
+  repeatState(id) {
+    if (this.stops.has(id)) this.report(...this.stops.get(id));
     for (const { sessionID, call } of this.dialogs.values()) {
       if (sessionID === id) this.report("PermissionRequest", id, call);
     }
@@ -114,6 +118,7 @@ class Sessions {
     if (type === "tool" && state.status === "error" && this.openCalls.has(callID)) {
       this.report("PostToolUseFailure", sessionID, this.openCalls.get(callID));
       this.openCalls.delete(callID);
+      this.repeatState(sessionID);
     }
   }
 
@@ -122,11 +127,13 @@ class Sessions {
     if (!this.lastMessages.has(id)) return;
     const said = { last_assistant_message: this.lastMessages.get(id) };
     this.lastMessages.delete(id);
-    this.report(this.parents.has(id) ? "SubagentStop" : "Stop", id, said);
+    this.stops.set(id, [this.parents.has(id) ? "SubagentStop" : "Stop", id, said]);
+    this.report(...this.stops.get(id));
   }
 
   end(id) {
     this.stop(id);
+    this.stops.delete(id);
     if (this.started.delete(id) && !this.parents.has(id)) this.report("SessionEnd", id);
   }
 
