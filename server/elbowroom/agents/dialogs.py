@@ -42,9 +42,8 @@ def follow(call: ToolCall, event: HookEvent, script: Script | None = None) -> No
         elif kind == events.ANSWERED:
             pending.dialogs = []
         # A host may report the end of an interrupted command, and then nothing more.
-        if event.interruptions_in and not (
-            kind == events.AFTER and isinstance(event.action, Shell)
-        ):
+        ends_command = kind == events.AFTER and isinstance(event.action, Shell)
+        if event.interruptions_in and not ends_command:
             pending.transcript = Transcript.as_it_is(event.interruptions_in)
     if kind == events.PROMPT and not event.subagent:
         _close_dialogs_of_subagents(call)
