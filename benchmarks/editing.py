@@ -14,6 +14,7 @@ import psutil
 from measure import idle_share, megabytes, report, spread, timed
 from support.agent import Agent
 from support.editor import Editor
+from support.hooked import Hooked
 from world import World, source
 
 ROUNDS, OPEN_FILES, KEYSTROKES, BURST = 60, 10, 100_000, 25
@@ -28,6 +29,7 @@ def measure(world: World, endurance: bool) -> None:
         mine.type(world.app / "hot.txt", 1500, "mine")
         _warnings(world, mine, theirs)
         theirs.quit()
+        _questions(world, mine)
         _cost(mine)
         if endurance:
             _floods(world, mine)
@@ -62,6 +64,29 @@ def _shell_edit(world: World, mine: Editor) -> float:
     there = world.others[1]
     undo = partial(there.write, "hot.txt", there.read("hot.txt"))
     return until_warned(mine, world.app / "hot.txt", partial(there.change, "hot.txt", 1500), undo)
+
+
+def _questions(world: World, mine: Editor) -> None:
+    """From before the hook's process starts, with six agents that have work in four worktrees."""
+    agents = [Hooked(world.others[3 + number % 4]) for number in range(6)]
+    for number, agent in enumerate(agents):
+        agent.prompt()
+        agent.write(f"work-{number}.txt", "new\n")
+
+    def ask(agent: Hooked) -> None:
+        agent.send("PermissionRequest", tool_name="Bash", tool_input={"command": "make"})
+        mine.wait(lambda: mine.state["needs_you"])
+
+    samples = []
+    for agent in agents * 5:
+        time.sleep(random.uniform(0.05, 0.75))
+        samples.append(timed(partial(ask, agent)))
+        agent.prompt()
+        mine.wait(lambda: not mine.state["needs_you"])
+    report("an agent's question to the editor", spread(samples))
+    for number, agent in enumerate(agents):
+        agent.run(f"rm work-{number}.txt")
+        agent.send("end")
 
 
 def _cost(mine: Editor) -> None:

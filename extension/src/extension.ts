@@ -35,7 +35,9 @@ export function activate(context: vscode.ExtensionContext): void {
     registerCommands(server),
     registerMcp(server),
     registerSetUp(server, context.globalState, log),
-    vscode.commands.registerCommand("elbowroom.showPeers", () => showPickList(server.state)),
+    vscode.commands.registerCommand("elbowroom.showPeers", () => {
+      showPickList(server.state);
+    }),
     vscode.commands.registerCommand("elbowroom.openWalkthrough", () =>
       vscode.commands.executeCommand("workbench.action.openWalkthrough", `${context.extension.id}#start`),
     ),

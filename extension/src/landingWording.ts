@@ -64,6 +64,6 @@ export function tidyList(heading: string, items: TidyItem[], separator: "\n" | "
   return list && (isBrief ? `${heading} ${list}.` : `${heading}\n${list}`);
 }
 
-function firstFew(lines: string[]): string[] {
+export function firstFew(lines: string[]): string[] {
   return lines.length > LISTED + 1 ? [...lines.slice(0, LISTED), `and ${lines.length - LISTED} more`] : lines;
 }

@@ -1,26 +1,38 @@
 import * as vscode from "vscode";
+import type { Agent, Turns } from "./agentProtocol";
 import type { Gutter } from "./marks";
-import { inert } from "./plainText";
+import { inert, reasonOf } from "./plainText";
 import type { Server } from "./server";
 import { type Node, type Place, tree } from "./tree";
-import { count, isUrgent } from "./wording";
+import { failureRows, turnRows } from "./turnRows";
+import { count, inNeed, isUrgent, joined } from "./wording";
 
 /** Often enough for the ages of notes. */
 const REDRAW_MS = 60_000;
 
 export function showPeersView(server: Server, gutter: Gutter): vscode.Disposable {
   const changed = new vscode.EventEmitter<undefined>();
+  const turnsOf = turnLoader(server);
+  const childrenOf = ({ id, children, turnsOf: agent }: Node) =>
+    agent
+      ? turnsOf(agent).then(
+          (turns) => turnRows(agent, turns, id),
+          (error: unknown) => failureRows(reasonOf(error), id),
+        )
+      : children;
   const view = vscode.window.createTreeView<Node>("elbowroom.peers", {
     treeDataProvider: {
       onDidChangeTreeData: changed.event,
-      getChildren: (node) => (node ? node.children : tree(server.state)),
+      getChildren: (node) => (node ? childrenOf(node) : tree(server.state)),
       getTreeItem: itemFor,
     },
   });
   const draw = () => {
     const { state } = server;
-    const urgent = state.phase === "running" ? state.report.collisions.filter(isUrgent).length : 0;
-    view.badge = { value: urgent, tooltip: count(urgent, "collision") };
+    const report = state.phase === "running" ? state.report : undefined;
+    const urgent = report?.collisions.filter(isUrgent).length ?? 0;
+    const tooltip = joined(report?.needs_you ?? "", urgent ? count(urgent, "collision") : "");
+    view.badge = { value: urgent + (report ? inNeed(report).length : 0), tooltip };
     void vscode.commands.executeCommand("setContext", "elbowroom.phase", state.phase);
     changed.fire(undefined);
   };
@@ -37,9 +49,24 @@ export function showPeersView(server: Server, gutter: Gutter): vscode.Disposable
   );
 }
 
-function itemFor({ id, label, description, tooltip, icon, colour, children, click, menu }: Node): vscode.TreeItem {
-  const { Expanded, None } = vscode.TreeItemCollapsibleState;
-  return Object.assign(new vscode.TreeItem(label, children?.length ? Expanded : None), {
+/** The view is drawn again at every keystroke, and turns are asked for only when they may have changed. */
+function turnLoader(server: Server): (agent: Agent) => Promise<Turns> {
+  const known = new Map<string, { revision: string; turns: Turns }>();
+  return async ({ id, name, home, revision }) => {
+    const last = known.get(id);
+    if (last?.revision === revision) {
+      return last.turns;
+    }
+    const turns = await server.run<Turns>("turns", { uri: vscode.Uri.file(home).toString(), of: name });
+    known.set(id, { revision, turns });
+    return turns;
+  };
+}
+
+function itemFor({ id, label, description, tooltip, icon, colour, children, isFolded, turnsOf, click, menu }: Node): vscode.TreeItem {
+  const { Collapsed, Expanded, None } = vscode.TreeItemCollapsibleState;
+  const withChildren = isFolded ? Collapsed : Expanded;
+  return Object.assign(new vscode.TreeItem(label, children?.length ? withChildren : turnsOf ? Collapsed : None), {
     // The editor would keep a row folded that once had no children.
     id: children?.length ? `${id}/` : id,
     description,

@@ -1,6 +1,7 @@
 /** What `elbowroom lsp` adds to the Language Server Protocol. Any string may come from a peer. */
 
 import type { Range } from "vscode-languageclient";
+import type { Agent } from "./agentProtocol";
 
 export const PEERS_NOTIFICATION = "elbowroom/peers";
 export const MARKS_NOTIFICATION = "elbowroom/marks";
@@ -74,6 +75,10 @@ export interface Report {
   /** Sides that are not meant to count. */
   left_out: Omission[];
   peers: Peer[];
+  /** Those that need the person are first, the longest wait first. */
+  agents: Agent[];
+  /** Such as "2 need you". Empty if none does. */
+  needs_you: string;
   collisions: Collision[];
   /** What failed. Each is among the reasons. */
   problems: string[];

@@ -8,6 +8,7 @@ import type { Launch } from "./launch";
 import { reasonOf } from "./plainText";
 import {
   type Announcement,
+  COMMAND_PREFIX,
   KNOWLEDGE_NOTIFICATION,
   type Marks,
   MARKS_NOTIFICATION,
@@ -80,6 +81,9 @@ export class Server {
     }
     return this.connection.client.sendRequest<Answer>(method, params);
   }
+
+  readonly run = <Answer>(name: string, argument: object) =>
+    this.request<Answer>("workspace/executeCommand", { command: COMMAND_PREFIX + name, arguments: [argument] });
 
   report(): Report {
     if (this.state.phase !== "running") {

@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 
-export function isOn(setting: "gutterMarks" | "explorerBadges" | "noteNotifications"): boolean {
+export function isOn(setting: "gutterMarks" | "explorerBadges" | "noteNotifications" | "questionNotifications"): boolean {
   return vscode.workspace.getConfiguration("elbowroom").get(setting) !== false;
 }
 

@@ -1,5 +1,7 @@
 /** Turns the server's report into the rows of the Peers view. */
 
+import type { Agent, Turn } from "./agentProtocol";
+import { iconOf, isBlocked, stateOf } from "./agentWording";
 import { correspondents } from "./noteWording";
 import { inert } from "./plainText";
 import type { Collision, Note, Omission, Peer, PeerFile, Report, Worktree } from "./protocol";
@@ -23,12 +25,17 @@ export interface Node {
   icon?: string;
   colour?: string;
   children?: Node[];
+  isFolded?: boolean;
+  /** Its children are that agent's turns, which are asked for when it is opened. */
+  turnsOf?: Agent;
   click?: { command: string; arguments?: unknown[] };
   /** Picks the row's buttons in package.json. They act on `target`, in the repository of `home`. */
-  menu?: "peer" | "note" | "worktree" | "muted" | "claim";
+  menu?: "peer" | "peerAgent" | "peerAsking" | "turn" | "undoneTurn" | "note" | "worktree" | "muted" | "claim";
   target?: string;
   home?: string;
   note?: Note;
+  agent?: Agent;
+  turn?: Turn;
 }
 
 /** No rows means that the view shows a welcome text. */
@@ -41,10 +48,12 @@ export function tree(state: ServerState): Node[] {
   const claims = report.windows.flatMap(({ claims, worktree }) => claims.map((path) => claimNode(path, worktree)));
   const placed = (node: Node) => ({ ...node, description: joined(homeLabel(report, node.home), node.description ?? "") });
   const worktrees = isAlone(report) ? [] : [...report.worktrees].sort(byRepositoryWithMineFirst);
+  const homeless = report.agents.filter(({ worktree }) => !report.worktrees.some(({ path }) => path === worktree));
   return finished([
     ...group("Not fully checked", "question", report.reasons.map(reasonNode)),
     ...group("Collisions", "git-merge", collisions.map(collisionNode).map(placed)),
     ...worktrees.map((worktree) => worktreeNode(worktree, report)),
+    ...group("Worktree removed", "git-branch", homeless.map((agent) => agentNode(agent, []))),
     // Muted worktrees are listed below, where they can be unmuted.
     ...group("Left out", "eye-closed", report.left_out.filter(({ cause }) => cause !== "muted").map(leftOutNode)),
     ...group("My claims", "bookmark", claims.map(placed)),
@@ -58,7 +67,7 @@ function byRepositoryWithMineFirst(a: Worktree, b: Worktree): number {
 }
 
 /** Every word of every row passes through here. */
-function finished(nodes: Node[], parent = ""): Node[] {
+export function finished(nodes: Node[], parent = ""): Node[] {
   const seen = new Map<string, number>();
   return nodes.map((node) => {
     const repeat = seen.get(node.id) ?? 0;
@@ -110,21 +119,29 @@ function collisionNode(collision: Collision): Node {
 function worktreeNode(worktree: Worktree, report: Report): Node {
   const { path, name, branch, machine, own, home, mute } = worktree;
   const here = report.peers.filter((peer) => peer.worktree === path);
-  const peerNode = (peer: Peer): Node => ({
-    id: peer.id,
-    label: peer.name,
-    description: joined(peer.wait ? "waiting" : peer.status, peer.doing),
-    icon: peer.status === "active" ? "circle-large-filled" : "circle-large-outline",
-    colour: peerColour(peer),
-    menu: "peer",
-    target: peer.name,
-    home,
-    children: [
+  const ended = report.agents.filter((agent) => agent.worktree === path && !here.some(({ id }) => id === agent.id));
+  const peerNode = (peer: Peer): Node => {
+    const children = [
       ...(peer.wait ? [{ id: "wait", label: peer.wait, icon: "watch" }] : []),
       ...here.filter(({ parent }) => parent === peer.id).map(peerNode),
       ...peer.files.map((file) => fileNode(file, peer)),
-    ],
-  });
+    ];
+    const agent = report.agents.find(({ id }) => id === peer.id);
+    if (agent) {
+      return agentNode(peer.wait && !isBlocked(agent) ? { ...agent, label: "waiting" } : agent, children);
+    }
+    return {
+      id: peer.id,
+      label: peer.name,
+      description: joined(peer.wait ? "waiting" : peer.status, peer.doing),
+      icon: peer.status === "active" ? "circle-large-filled" : "circle-large-outline",
+      colour: peerColour(peer),
+      menu: "peer",
+      target: peer.name,
+      home,
+      children,
+    };
+  };
   return {
     id: path,
     label: branch ?? name,
@@ -135,7 +152,25 @@ function worktreeNode(worktree: Worktree, report: Report): Node {
     target: mute ?? path,
     home,
     // A subagent in a worktree of its own is listed there.
-    children: here.filter(({ parent }) => !here.some(({ id }) => id === parent)).map(peerNode),
+    children: [...here.filter(({ parent }) => !here.some(({ id }) => id === parent)).map(peerNode), ...ended.map((agent) => agentNode(agent, []))],
+  };
+}
+
+/** What it has in hand `now` is on show, so its turns are then folded away in a row of their own. */
+function agentNode(agent: Agent, now: Node[]): Node {
+  const { id, name, home, question, doing } = agent;
+  const turns = { id: "turns", label: "Turns", icon: "history", turnsOf: agent };
+  return {
+    id,
+    label: name,
+    description: joined(stateOf(agent), question ?? doing),
+    icon: iconOf(agent),
+    colour: isBlocked(agent) ? WARNING_COLOUR : peerColour(agent),
+    menu: isBlocked(agent) ? "peerAsking" : "peerAgent",
+    target: name,
+    home,
+    agent,
+    ...(now.length ? { children: [...now, turns] } : { turnsOf: agent }),
   };
 }
 

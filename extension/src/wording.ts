@@ -1,5 +1,7 @@
 /** Turns the server's state into the words of the status bar, the pick list and the badges. */
 
+import type { Agent } from "./agentProtocol";
+import { iconOf, isBlocked, stateOf } from "./agentWording";
 import { inert, oneLine } from "./plainText";
 import type { Collision, Omission, Peer, Report } from "./protocol";
 import { homeLabel, repositoryLabel } from "./repositories";
@@ -28,6 +30,8 @@ export interface Row {
   /** What picking the row does: open a place in a file, or run one of our commands. */
   place?: { uri: string; line: number };
   command?: string;
+  /** Whom the command, and the row's buttons, are about. */
+  agent?: Agent;
 }
 
 export interface Section {
@@ -82,12 +86,14 @@ export function sections(state: ServerState): Section[] {
     const { reasons, left_out } = report;
     const collisions = (urgent: boolean) =>
       report.collisions.filter((each) => isUrgent(each) === urgent).map((each) => collisionRow(each, report));
-    const peers = report.peers.map((peer) => peerRow(peer, report));
+    const peers = withoutNeeds(report).map((peer) => peerRow(peer, report));
+    const isEmpty = !report.peers.length && !report.agents.length;
     found.push(
+      { title: "Need you", rows: inNeed(report).map((agent) => needRow(agent, report)) },
       { title: "Collisions", rows: collisions(true) },
       { title: "Not fully checked", rows: reasons.map(reasonRow) },
-      { title: "Peers", rows: peers.length ? peers : [{ label: "Nobody else is here" }] },
-      { title: "Get started", rows: peers.length ? [] : FIRST_STEPS },
+      { title: "Peers", rows: isEmpty ? [{ label: "Nobody else is here" }] : peers },
+      { title: "Get started", rows: isEmpty ? FIRST_STEPS : [] },
       { title: "Nearby", rows: collisions(false) },
       { title: "Left out", rows: left_out.map(({ message }) => ({ label: `$(eye-closed) ${inert(message)}` })) },
     );
@@ -119,11 +125,13 @@ export function badges(state: ServerState): Map<string, Badge> {
   return found;
 }
 
-export function peerColour({ colour }: Peer): string {
+export function peerColour({ colour }: Peer | Agent): string {
   return `elbowroom.peer${colour}`;
 }
 
-export function ago(unixSeconds: number): string {
+/** Of Unix seconds, or of a time in ISO 8601. */
+export function ago(moment: number | string): string {
+  const unixSeconds = typeof moment === "string" ? Date.parse(moment) / 1000 : moment;
   const minutes = Math.floor((Date.now() / 1000 - unixSeconds) / 60);
   if (minutes < 60) {
     return minutes < 1 ? "just now" : `${minutes}m ago`;
@@ -131,8 +139,8 @@ export function ago(unixSeconds: number): string {
   return minutes < 24 * 60 ? `${Math.floor(minutes / 60)}h ago` : `${Math.floor(minutes / (24 * 60))}d ago`;
 }
 
-export function isAlone({ peers, worktrees }: Report): boolean {
-  return !peers.length && worktrees.every(({ own }) => own);
+export function isAlone({ peers, agents, worktrees }: Report): boolean {
+  return !peers.length && !agents.length && worktrees.every(({ own }) => own);
 }
 
 function withoutRepository({ worktrees, peers, outcome, left_out }: Report): Status | undefined {
@@ -151,16 +159,18 @@ function runningStatus(report: Report, isNew: boolean): Status {
   const needsGuidance = isNew && isAlone(report) && outcome === "clear";
   const text = [
     `$(organization) Elbowroom: ${count(peers.length, "peer")}`,
+    report.needs_you ? `$(bell-dot) ${report.needs_you}` : "",
     urgent.length ? `$(warning) ${count(urgent.length, "collision")}` : "",
     resolvable.length ? `$(git-merge) ${resolvable.length} resolvable` : "",
     needsGuidance ? "$(rocket) get started" : uncheckedWords(reasons.filter((each) => !isSyncBehind(each))),
     reasons.some(isSyncBehind) ? "$(sync-ignored) sync is behind" : "",
   ];
   const paragraphs = [
+    inNeed(report).map((agent) => joined(`${agent.name} ${stateOf(agent)}`, agent.question ?? agent.doing)),
     [...urgent, ...resolvable].map((each) => joined(homeLabel(report, each.home), `${location(each)}: ${each.message}`)),
     reasons.map(({ cause, message }) => (cause === "error" ? `Could not check: ${message}` : message)),
     left_out.map(({ message }) => message),
-    peers.map((peer) => joined(`${peer.name} (${whereabouts(peer, report)})`, peer.wait ?? "", peer.doing)),
+    withoutNeeds(report).map((peer) => joined(`${peer.name} (${whereabouts(peer, report)})`, peer.wait ?? "", peer.doing)),
     isAlone(report) && outcome === "clear" ? [NEXT_STEP] : [],
   ].filter((lines) => lines.length);
   return {
@@ -190,8 +200,8 @@ function isMyOperation({ cause, worktree }: Omission): boolean {
 }
 
 /** One unchecked file or a lagging sync can last all day, so they get words and no colour. */
-function alarmOf({ collisions, reasons }: Report): Status["alarm"] {
-  if (collisions.some(isUrgent)) {
+function alarmOf({ collisions, reasons, agents }: Report): Status["alarm"] {
+  if (collisions.some(isUrgent) || agents.some(isBlocked)) {
     return "warning";
   }
   if (reasons.some(({ cause }) => cause === "error")) {
@@ -216,6 +226,26 @@ function collisionRow(collision: Collision, report: Report): Row {
   };
 }
 
+export function inNeed({ agents }: Report): Agent[] {
+  return agents.filter(({ needs }) => needs);
+}
+
+/** The peers that are not listed already as needing the person. */
+function withoutNeeds(report: Report): Peer[] {
+  return report.peers.filter((peer) => !inNeed(report).some(({ id }) => id === peer.id));
+}
+
+function needRow(agent: Agent, report: Report): Row {
+  const { name, home, branch, since, question, doing } = agent;
+  return {
+    label: `$(${iconOf(agent)}) ${inert(name)}`,
+    description: inert(joined(stateOf(agent), ago(since), repositoryLabel(report, home), branch ?? "")),
+    detail: inert(question ?? doing) || undefined,
+    command: isBlocked(agent) ? "elbowroom.replyToAgent" : "elbowroom.reviewChanges",
+    agent,
+  };
+}
+
 function peerRow(peer: Peer, report: Report): Row {
   const files = (mode: string) => {
     const paths = peer.files.filter((file) => file.mode === mode).map((file) => file.path);
@@ -237,8 +267,9 @@ export function location({ path, ranges, peer }: Collision): string {
   return [path ?? peer.branch ?? peer.name, lines.join(", ")].filter(Boolean).join(":");
 }
 
-function whereabouts({ status, branch, worktree }: Peer, report: Report): string {
-  return joined(repositoryLabel(report, worktree), branch ? `${status} on ${branch}` : status);
+function whereabouts({ id, status, branch, worktree }: Peer, report: Report): string {
+  const state = report.agents.find((agent) => agent.id === id)?.label ?? status;
+  return joined(repositoryLabel(report, worktree), branch ? `${state} on ${branch}` : state);
 }
 
 export function joined(...parts: string[]): string {

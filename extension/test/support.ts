@@ -2,6 +2,7 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "nod
 import { tmpdir } from "node:os";
 import path from "node:path";
 import type { TestContext } from "node:test";
+import type { Agent } from "../src/agentProtocol";
 import type { Collision, Omission, Peer, Report, Worktree } from "../src/protocol";
 import type { ServerState } from "../src/state";
 import { isUrgent } from "../src/wording";
@@ -34,7 +35,7 @@ export const mine: Worktree = {
 export const theirs: Worktree = { ...mine, path: "/app-2", name: "app-2", branch: "fix-login", own: false };
 
 export function running(report: Partial<Report>): ServerState {
-  const empty = { peers: [], collisions: [], problems: [], windows: [], worktrees: [mine], notes: [], mutes: [] };
+  const empty = { peers: [], agents: [], needs_you: "", collisions: [], problems: [], windows: [], worktrees: [mine], notes: [], mutes: [] };
   const outcome = report.collisions?.some(isUrgent) ? "collides" : report.reasons?.length ? "not-fully-checked" : "clear";
   return { phase: "running", program: "/opt/bin/elbowroom", report: { ...empty, outcome, reasons: [], left_out: [], ...report } };
 }
@@ -58,6 +59,12 @@ export function peer(fields: Partial<Peer> = {}): Peer {
     files: [],
     ...fields,
   };
+}
+
+export function agent(fields: Partial<Agent> = {}): Agent {
+  const { id, name, branch, worktree, doing, colour } = peer();
+  const state = { state: "review", label: "has work to review", needs: "review", since: new Date().toISOString() } as const;
+  return { id, name, branch, worktree, doing, colour, ...state, question: null, gone: false, own_chat: false, home: "/app", revision: "", ...fields };
 }
 
 export function collision(fields: Partial<Collision> = {}): Collision {

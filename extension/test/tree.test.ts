@@ -2,8 +2,9 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import type { PeerFile } from "../src/protocol";
 import { type Node, tree } from "../src/tree";
+import { turnRows } from "../src/turnRows";
 import { badges } from "../src/wording";
-import { collision, mine, omission, peer, running, theirs } from "./support";
+import { agent, collision, mine, omission, peer, running, theirs } from "./support";
 
 function file(path: string, mode: PeerFile["mode"] = "writing"): PeerFile {
   return { path, uri: `file:///app/${path}`, mode, announced: false, unsaved: false };
@@ -108,4 +109,32 @@ test("with two worktrees of one repository open, a collision names its folder", 
 test("a peer that waits says for what", () => {
   const state = running({ worktrees: [mine, theirs], peers: [peer({ wait: "waits for a.py, held by codex-1" })] });
   assert.deepEqual(described(tree(state)).slice(2), ["claude-2 | waiting", "waits for a.py, held by codex-1 | "]);
+});
+
+test("an agent shows its state, and one that has ended stays, even without its worktree", () => {
+  const agents = [
+    agent({ state: "answer", label: "needs an answer", needs: "answer", question: "Which?" }),
+    agent({ id: "p2", name: "codex-1", gone: true }),
+    agent({ id: "p3", name: "codex-2", gone: true, worktree: "/removed" }),
+  ];
+  assert.deepEqual(described(tree(running({ worktrees: [mine, theirs], peers: [peer()], agents }))).slice(2), [
+    "claude-2 | needs an answer · Which?",
+    "codex-1 | has work to review, ended",
+    "Worktree removed | 1",
+    "codex-2 | has work to review, ended",
+  ]);
+});
+
+test("only a turn with files can be undone, and one whose copies expired does not pass for empty", () => {
+  const turn = { id: "t", prompt: "Fix it", message: "", at: new Date().toISOString(), undone: false, expired: false, files: [] };
+  const changed = { worktree: "/app", path: "src/a.py", old_path: null, status: "added", added: 2, removed: 0, probable: false, hidden: null } as const;
+  const rows = turnRows(agent(), { turns: [{ ...turn, files: [changed] }, turn, { ...turn, expired: true }], older: 3 }, "");
+  assert.deepEqual(described(rows), [
+    "Fix it | 1 file · +2 · just now",
+    "a.py | +2 · src",
+    "Fix it | no changes · just now",
+    "Fix it | copies expired · just now",
+    "3 older turns | elbowroom log lists them",
+  ]);
+  assert.deepEqual(rows.map(({ menu }) => menu), ["turn", undefined, undefined, undefined]);
 });

@@ -79,8 +79,18 @@ class Chat:
 
     def call(self, tool, **arguments):
         """Returns what the model's next request has that its last did not."""
+        self.begin_call(tool, **arguments)
+        return self._next_request()
+
+    def begin_call(self, tool, **arguments):
         assert tool in self.tools(), self.tools()
         self._answers.put((tool, arguments))
+
+    def answer(self, text):
+        """Answers the question that a call has put to the person."""
+        self.window.command("notifications.clearAll")
+        self.view.locator(".chat-question-freeform-textarea").fill(text)
+        self.view.locator(".chat-question-submit-button").click()
         return self._next_request()
 
     def replace(self, file, old, new):

@@ -1,4 +1,4 @@
-"""Takes the manual's pictures of the demo in VS Code. `scripts/screenshot` runs it."""
+"""Takes the manual's pictures in VS Code. `scripts/screenshot` runs it."""
 
 import os
 import signal
@@ -9,10 +9,11 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
-from editors import programs
+from editors import programs, six_agents
 from editors.chat import Chat
 from editors.vscode import VSCode
 from support.browsers import chromium
+from support.repos import Repo
 from support.waiting import wait_for
 
 IMAGES = programs.ROOT / "docs" / "images"
@@ -53,6 +54,32 @@ def picture_of_chat(window, chat):
     window.page.screenshot(path=IMAGES / "chat.png", animations="disabled")
 
 
+def take_agents(home):
+    app = Repo.create(home / "shop")
+    app.git("config", "user.name", "Test")
+    app.git("config", "user.email", "test@example.com")
+    six_agents.add_the_shop(app)
+    with chromium() as browser, VSCode(browser, home, scale=2) as vscode:
+        vscode.use_program()
+        window = vscode.open(app.root)
+        six_agents.set_to_work(app, os.getpid())
+        window.command("elbowroom.peers.focus")
+        expect(window.status).to_contain_text("4 need you")
+        edge, mouse = window.side_bar.bounding_box(), window.page.mouse
+        mouse.move(edge["x"] + edge["width"], 500)
+        mouse.down()
+        mouse.move(460, 500, steps=4)
+        mouse.up()
+        window.row("claude-2").locator(".monaco-tl-twistie").click()
+        expect(window.row("passwords.py")).to_be_visible()
+        window.press_on_row("claude-2", "Review Changes")
+        expect(window.page.locator(".multiDiffEditor")).to_contain_text("pbkdf2_hmac")
+        expect(window.page.locator(".multiDiffEditor .line-insert").first).to_be_visible()
+        expect(window.page.locator(".multiDiffEditor .mtk12").first).to_be_visible()  # in colour
+        window.command("notifications.clearAll")
+        window.page.screenshot(path=IMAGES / "agents.png", animations="disabled")
+
+
 def take(home):
     opened = home / "opened"
     opened.touch()
@@ -87,4 +114,5 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["XDG_STATE_HOME"] = f"{scratch}/state"
         os.environ["XDG_CONFIG_HOME"] = f"{scratch}/config"
-        take(Path(scratch))
+        for scene in (take, take_agents):
+            scene(Path(tempfile.mkdtemp(dir=scratch)).resolve())

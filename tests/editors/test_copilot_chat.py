@@ -81,6 +81,7 @@ def test_a_whole_day(vscode, chat, app, other, tmp_path):
     the_terminal_is_guarded(chat, app)
     the_second_folder_is_guarded(chat, library)
     a_subagent_works_within_the_turn(chat, app)
+    its_question_is_counted_but_not_announced(chat, claude)
     chat.finish()
     undo_is_the_persons_decision(chat, app)
     a_loss_is_told_though_nobody_waits_for_the_hook(chat, app)
@@ -157,6 +158,22 @@ def a_subagent_works_within_the_turn(chat, app):
     chat.finish_subagent()
     assert peer(app, "copilot-1")["doing"] == "Tidy the cart"
     assert "cut off" not in app.run("log").stdout
+
+
+def its_question_is_counted_but_not_announced(chat, claude):
+    window = chat.window
+    question = {"header": "Sort", "question": "By date or by name?"}
+    chat.begin_call("vscode_askQuestions", questions=[question])
+    window.command("elbowroom.peers.focus")
+    expect(window.row("copilot-1needs an answer")).to_contain_text("By date or by name?")
+    claude.send("stop", last_assistant_message="Shall I keep the old name too?")
+    window.command("notifications.showList")
+    announced = window.page.locator(".notifications-center")
+    expect(announced).to_contain_text("claude-1 (fix-login) needs an answer")
+    expect(announced).not_to_contain_text("By date")
+    window.picture("own-chat")
+    chat.answer("By date")
+    expect(window.row("copilot-1working")).to_be_visible()
 
 
 def undo_is_the_persons_decision(chat, app):

@@ -66,7 +66,7 @@ def test_badges_show_on_closed_files_too(window, other):
 def test_the_peers_view_leads_to_the_line(window, other):
     collide(window, other)
     window.command("elbowroom.peers.focus")
-    expect(window.row("Stop comparing")).to_contain_text(re.compile("claude-1.*active"))
+    expect(window.row("Stop comparing")).to_contain_text(re.compile("claude-1.*working"))
     expect(window.row("b.txt")).to_have_attribute("aria-level", "4")  # under the subagent
     window.row("b.txt").click()
     wait_for(lambda: window.caret() == ["b.txt", 40], "the jump to the subagent's change")

@@ -2,7 +2,6 @@
 
 import * as vscode from "vscode";
 import { inert, oneLine, reasonOf } from "../plainText";
-import { COMMAND_PREFIX } from "../protocol";
 import { ReadOnlyTexts } from "../readOnly";
 import { repositories } from "../repositories";
 import type { Server } from "../server";
@@ -31,8 +30,7 @@ export class Context {
 
   constructor(readonly server: Server) {}
 
-  run = <Answer>(name: string, argument: object) =>
-    this.server.request<Answer>("workspace/executeCommand", { command: COMMAND_PREFIX + name, arguments: [argument] });
+  run = <Answer>(name: string, argument: object) => this.server.run<Answer>(name, argument);
 
   runAndTell = async (name: string, argument: object): Promise<void> => {
     this.tell(await this.run<string>(name, argument));

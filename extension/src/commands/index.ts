@@ -11,7 +11,10 @@ import { dashboard } from "./dashboard";
 import { decisions } from "./decisions";
 import { landing } from "./landing";
 import { memory } from "./memory";
+import { needs } from "./needs";
 import { notes } from "./notes";
+import { review } from "./review";
+import { undoTurn } from "./undoTurn";
 import { versions } from "./versions";
 
 export function registerCommands(server: Server): vscode.Disposable {
@@ -23,6 +26,9 @@ export function registerCommands(server: Server): vscode.Disposable {
     versions(context),
     claims(context),
     notes(context),
+    needs(context),
+    review(context),
+    undoTurn(context),
     memory(context),
     decisions(context),
     landing(context),

@@ -1,6 +1,7 @@
 /** Writing, reading and withdrawing notes, and announcing those that arrive. */
 
 import * as vscode from "vscode";
+import { whenHeard } from "../agentWording";
 import { asDocument, replyAddress } from "../noteWording";
 import { inert, reasonOf } from "../plainText";
 import type { Note } from "../protocol";
@@ -15,7 +16,9 @@ export function notes({ server, runAndTell, read }: Context): Subject {
     server.state.phase === "running" ? repositoryLabel(server.state.report, home) : "";
 
   async function writeNote({ uri, to, body: value }: Argument): Promise<void> {
-    const body = await ask(`Note for ${inert(to ?? "everyone")}`, "An agent reads it at its next step.", value);
+    const named = server.report().agents.filter(({ name }) => name === to);
+    const agent = named.length > 1 ? named.find(({ home }) => homeUri(home) === uri) : named[0];
+    const body = await ask(`Note for ${inert(to ?? "everyone")}`, agent ? whenHeard(agent) : "An agent reads it at its next step.", value);
     try {
       if (body?.trim()) {
         await runAndTell("note", { uri, to, body });
@@ -28,7 +31,7 @@ export function notes({ server, runAndTell, read }: Context): Subject {
   }
 
   async function leaveNote(row?: Node): Promise<void> {
-    if (row?.menu === "peer") {
+    if (row?.menu?.startsWith("peer")) {
       return writeNote({ uri: homeUri(row.home), to: row.target });
     }
     const report = server.report();

@@ -112,6 +112,11 @@ def of_turns(history: Space, turns: Collection[str]) -> list[Change]:
     return list(map(_change, history.query(sql, (json_list(turns),))))
 
 
+def newest(history: Space) -> int:
+    """A number that grows with each change."""
+    return int(history.query("SELECT max(seq) FROM changes")[0][0] or 0)
+
+
 def last_deeds(history: Space, turns: Collection[str]) -> dict[str, int]:
     """For each of these turns that has changed a file, a number that grows with each change."""
     sql = f"SELECT turn, max(seq) FROM changes WHERE {_DEEDS} GROUP BY turn"

@@ -12,6 +12,7 @@ from elbowroom import limits, system
 from elbowroom.authorship import typists
 from elbowroom.authorship.typists import Step, Typed
 from elbowroom.breaks.model import Dependencies
+from elbowroom.client import native
 from elbowroom.collisions.check import Check
 from elbowroom.collisions.report import Report
 from elbowroom.editor import saves
@@ -22,6 +23,7 @@ from elbowroom.peers.peers import Peer
 from elbowroom.repo.files import TOO_BIG, saved_text
 from elbowroom.repo.room import Room
 from elbowroom.store import unsaved
+from elbowroom.system import processes
 from elbowroom.text import is_binary
 
 
@@ -124,6 +126,20 @@ class Window:
             is_held = any(claim.worktree == root and not claim.announced for claim in held)
             return is_held or bool(window_agents.coming(space, self.room.here.file(path)))
         return False
+
+    def is_own_chat(self, agent: Peer) -> bool:
+        """Its process decides, since a terminal agent or another window's chat may share its host.
+
+        The chat runs in the process that started this server, or else in one beside that.
+        """
+        if agent.host != self._agent_host or agent.pid_namespace != native.pid_namespace():
+            return False
+        editor = next(processes.programs_from(os.getppid()), 0)
+        if agent.pid in (os.getpid(), editor):
+            return True
+        above = agent.pid and editor and processes.parent_of(agent.pid)
+        is_beside = bool(above) and above == processes.parent_of(editor)
+        return is_beside and agent.worktree == self.room.here.root
 
     def _read_disk(self, path: str) -> tuple[bytes | None, str | None]:
         try:

@@ -10,9 +10,11 @@ from elbowroom.editor.alerts import Alert
 from elbowroom.editor.watch import Watch
 from elbowroom.hosts import failure_log
 from elbowroom.lsp import memory_items, overview
+from elbowroom.lsp.standings import Standings
 from elbowroom.lsp.views import View
 from elbowroom.memory.knowledge.knowledge import Knowledge
 from elbowroom.peers.notes import Note
+from elbowroom.supervision.needs import Standing
 from elbowroom.text import masked_line, one_line
 
 PEERS, MARKS, NOTE = "elbowroom/peers", "elbowroom/marks", "elbowroom/note"
@@ -69,6 +71,10 @@ class Notifications:
         else:
             self.remark(f"Elbowroom: {alert.text} {alert.advice}", types.MessageType.Warning)
 
+    def question(self, asker: Standing) -> None:
+        asked = f": “{asker.question}”" if asker.question else "."
+        self.remark(f"Elbowroom: {asker.peer.name} {asker.label}{asked}")
+
     def hooks_fail(self, cause: str) -> None:
         text = f"Elbowroom: {failure_log.warning(cause)} Run `elbowroom doctor`."
         self.remark(text, types.MessageType.Warning)
@@ -82,8 +88,11 @@ class Notifications:
     def remark(self, text: str, level: types.MessageType = types.MessageType.Info) -> None:
         self._send(types.WINDOW_SHOW_MESSAGE, types.ShowMessageParams(level, inert(text)))
 
-    def peers(self, watches: Collection[Watch], problems: Sequence[str]) -> None:
+    def peers(
+        self, watches: Collection[Watch], standings: Collection[Standings], problems: Sequence[str]
+    ) -> None:
         payload, whole = overview.of(watches, problems)
+        payload |= overview.of_agents(standings)
         if not self.for_extension:
             self._tell_omissions(whole)
         self._send_if_new(PEERS, "", payload)

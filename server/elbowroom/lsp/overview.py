@@ -12,9 +12,11 @@ from elbowroom.collisions.model import Collision
 from elbowroom.collisions.report import WHILE_TYPING, Report, Why
 from elbowroom.editor.watch import Watch
 from elbowroom.hosts.colours import colour_of
+from elbowroom.lsp.standings import Standings
 from elbowroom.peers import notes, peers
 from elbowroom.peers.notes import Note
 from elbowroom.repo.room import Room
+from elbowroom.supervision import needs
 from elbowroom.system import globs
 from elbowroom.text import invisible, one_line, redaction
 
@@ -44,6 +46,14 @@ def of(watches: Collection[Watch], problems: Sequence[str]) -> tuple[dict[str, A
     whole = Report.combined(reports)
     lasting = whole._replace(omissions=[e for e in whole.omissions if e.cause not in WHILE_TYPING])
     return lists | {"problems": whole.problems} | whole.outcome_as_json(), lasting
+
+
+def of_agents(standings: Collection[Standings]) -> dict[str, Any]:
+    """Two folders of one repository know the same agents."""
+    known = {each.peer.id: (each, source) for source in standings for each in source.found}
+    found = needs.in_order([each for each, _ in known.values()])
+    agents = [known[each.peer.id][1].as_json(each) for each in found]
+    return {"agents": agents, "needs_you": needs.headline(found)}
 
 
 def _identity(item: Mapping[str, Any]) -> object:

@@ -20,6 +20,7 @@ from elbowroom.lsp import diagnostics
 from elbowroom.lsp.hook_failures import HookFailures
 from elbowroom.lsp.notifications import Notifications
 from elbowroom.lsp.positions import Positions
+from elbowroom.lsp.standings import Standings
 from elbowroom.lsp.views import View
 from elbowroom.memory import upkeep
 from elbowroom.memory.knowledge import knowledge
@@ -67,6 +68,7 @@ class Worker:
         self._stopping = False
         self._next_upkeep = time.monotonic() + _UPKEEP_SECONDS
         self._opened: dict[str, Opened] = {}
+        self._standings: dict[Watch, Standings] = {}
         self._folder_roots: set[str] = set()
         self._folder_problems: list[str] = []
         self._failure: list[str] = []
@@ -107,7 +109,12 @@ class Worker:
         self._thread.join(1.0)
         for watch in self.watches.values():
             with suppress(ElbowroomError):
-                watch.stop()
+                self._stop_watching(watch)
+
+    def _stop_watching(self, watch: Watch) -> None:
+        if standings := self._standings.pop(watch, None):
+            standings.stop()
+        watch.stop()
 
     def _run(self) -> None:
         with suppress(OSError):
@@ -149,6 +156,7 @@ class Worker:
                 self.messages.alert(alert)
             if cause := self._hook_failures.take(watch.window.room):
                 self.messages.hooks_fail(cause)
+            changed |= self._follow_agents(watch, is_due=checked is not None)
             if checked is not None:
                 changed = True
                 for uri, opened in self._opened.items():
@@ -164,6 +172,19 @@ class Worker:
         if changed or updates:
             self._publish_peers()
 
+    def _follow_agents(self, watch: Watch, *, is_due: bool) -> bool:
+        """Returns whether they stand differently now."""
+        if watch not in self._standings:
+            self._standings[watch] = Standings(watch, self._wake.set)
+        standings = self._standings[watch]
+        if is_due:
+            standings.request()
+        if (has_changed := standings.take_change()) and not self.messages.for_extension:
+            with suppress(ElbowroomError):
+                for each in standings.take_questions():
+                    self.messages.question(each)
+        return has_changed
+
     def _start_again(self, watch: Watch) -> None:
         """Drops the watch, and has this turn open its folder and its documents anew."""
         self.watches = {root: kept for root, kept in self.watches.items() if kept is not watch}
@@ -173,7 +194,7 @@ class Worker:
                 if opened.watch is watch:
                     del self._opened[uri]
                     self._updates.setdefault(uri, [opened.update._replace(saved=False)])
-        watch.stop()
+        self._stop_watching(watch)
 
     def _open_folders(self, folders: list[str]) -> None:
         self._folder_roots, self._folder_problems = set(), []
@@ -197,7 +218,7 @@ class Worker:
         for root, watch in self.watches.items():
             if root not in self._folder_roots and watch not in in_use:
                 self.watches = {key: kept for key, kept in self.watches.items() if key != root}
-                watch.stop()
+                self._stop_watching(watch)
 
     def _apply(self, uri: str, update: Update) -> Watch | None:
         place = self._opened[uri][:2] if uri in self._opened else self._place(uri)
@@ -278,7 +299,8 @@ class Worker:
             told.confirm()
 
     def _publish_peers(self) -> None:
-        self.messages.peers(self.watches.values(), [*self._folder_problems, *self._failure])
+        problems = [*self._folder_problems, *self._failure]
+        self.messages.peers(self.watches.values(), list(self._standings.values()), problems)
 
 
 def _has_become_a_repository(watch: Watch) -> bool:

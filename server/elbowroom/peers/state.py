@@ -72,6 +72,7 @@ TERMINALS = Subject[dict[str, tuple[str, str]]]("terminals")  # folders around e
 AGENTS_HOST = Subject[str]("host of its agent")  # of a window
 PROMPTED_AT = Subject[float]("prompted at")
 PENDING = Subject[Sequence[Any]]("pending")  # as an `activity.Pending`
+ANNOUNCED = Subject[str]("announced")  # the time of its last question that a window took
 WAITS = Subject[Sequence[Sequence[Any]]]("waits")  # each as a `waits.Wait`
 SUMMARY_DUE = Subject[bool]("summary due")  # True if it has forgotten one, False if it had none
 EXPECTED_CALLS = Subject[list[tuple[int, str | None, float]]]("expected calls")  # hash, id, time

@@ -126,7 +126,17 @@ def of_agents(room: Room, present: Sequence[Presence]) -> list[Standing]:
         )
         found.append(_with_files(standing, own))
     found += _gone(room, {peer_id: own for peer_id, own in work.items() if peer_id not in agents})
+    return in_order(found)
+
+
+def in_order(found: Sequence[Standing]) -> list[Standing]:
     return sorted(found, key=lambda each: (0, each.since) if each.needs else (1, 0))
+
+
+def headline(found: Sequence[Standing]) -> str:
+    """Such as "2 need you". Empty if none does."""
+    number = sum(bool(each.needs) for each in found)
+    return f"{number} need{'s' * (number == 1)} you" if number else ""
 
 
 def _activity(room: Room, present: Presence) -> Activity:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from elbowroom.lsp.commands import claims, collisions, memory, notes, plan, versions
+from elbowroom.lsp.commands import agents, claims, collisions, memory, notes, plan, versions
 from elbowroom.lsp.commands.request import CommandCall
 
 PLAIN: dict[str, Callable[[CommandCall], object]] = {
@@ -17,5 +17,11 @@ PLAIN: dict[str, Callable[[CommandCall], object]] = {
     "saveDecision": memory.save_decision,
     "search": memory.search_memory,
     "readHit": memory.read_hit,
+    "turns": agents.listed_turns,
+    "changes": agents.changed_files,
+    "undoTurn": agents.undo_turn,
+    "comment": agents.comment,
+    "processes": agents.processes_of,
+    "takeQuestion": agents.take_question,
 }
 """Those that need nothing more from the editor."""

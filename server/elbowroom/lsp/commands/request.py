@@ -39,6 +39,17 @@ class CommandCall(NamedTuple):
             raise ElbowroomError(f"`{name}` is required")
         return value
 
+    def flag(self, name: str) -> bool:
+        value = self.argument.get(name)
+        if value is not None and not isinstance(value, bool):
+            raise ElbowroomError(f"`{name}` must be true or false")
+        return bool(value)
+
+    def line(self, name: str) -> int:
+        if type(value := self.argument.get(name)) is not int or value < 1:
+            raise ElbowroomError(f"`{name}` must be a line's number, counted from 1")
+        return value
+
     @property
     def path(self) -> str:
         return self.room.locate(uris.to_fs_path(self.text("uri")) or "\0")[1]

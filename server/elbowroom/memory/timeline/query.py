@@ -148,6 +148,11 @@ class Judge:
         return staleness.is_stale(diff, place[1], self._texts[place])
 
 
+def newest(room: Room) -> int:
+    """A number that grows with each event."""
+    return int(room.space.query("SELECT max(seq) FROM events")[0][0] or 0)
+
+
 def id_of(room: Room, seq: int) -> str | None:
     row = room.space.one("SELECT id FROM events WHERE seq = ?", (seq,))
     return row[0] if row else None
