@@ -11,7 +11,7 @@ from elbowroom.checkpoints import calls
 from elbowroom.errors import ElbowroomError
 from elbowroom.memory.timeline import query, turns
 from elbowroom.memory.timeline.turns import Commit, Turn
-from elbowroom.peers.at_work import live
+from elbowroom.peers import at_work
 from elbowroom.peers.peers import Peer
 from elbowroom.repo import default_branch
 from elbowroom.repo.room import Room
@@ -83,17 +83,12 @@ def catch_up(room: Room) -> None:
         commit_records.record_commits(room, room.here)
 
 
-def at_work(room: Room) -> set[str]:
-    """The ids of the peers that are in a turn."""
-    return {peer.id for peer in live(room.space)[0] if peer.active}
-
-
 def _stories(room: Room) -> list[Story]:
     """The newest first."""
     branch = room.head(room.here).branch
     authors = query.authors_at(room, room.here.root, branch, _AUTHORS_READ)
     every = turns.of(query.of_turns(room, authors=authors)) if authors else []
-    working = at_work(room)
+    working = at_work.ids(room.space)
 
     def is_here(turn: Turn) -> bool:
         if branch and turn.branch == branch:

@@ -1,8 +1,8 @@
 """Whether an agent's last message leaves a question for its user.
 
 It does if a sentence of its last paragraph ends in a question mark. A list of choices counts with
-the paragraph before it, and so does one short closing sentence. Code, quotations and a courtesy
-such as "Anything else?" do not count.
+the paragraph before it, and so does one short closing sentence. Code, quotations, a courtesy such
+as "Anything else?" and a "Why?" that it answers itself do not count.
 """
 
 import re
@@ -15,10 +15,13 @@ _ITEM = re.compile(r"\s*(?:[-*+•|]|\W{0,2}(?:\d{1,2}|[A-Za-z]|Option \w+)[.):]
 _MARKUP = re.compile(r"^\s*(?:#+|[-*+•>]|\d{1,2}[.)])\s+|\*\*|__|^[*_]|[*_]$")
 # Latin, full-width, Arabic, Ethiopic, Greek and Armenian marks, and Japanese, which may have none.
 _QUESTION_END = re.compile(
-    r"(?:(?<=\S)\s?\?[?!]*[*_)\]]*(?=\s|$|[\u2e80-\U0001faff])|[\uff1f\u061f\u1367\u037e]|\u055e[^\u0589\n]{0,200}\u0589"
+    r"(?:(?<=\S)\s?\?[?!]*[*_)\]]*(?=\s|$|[\u2e80-\U0001faff])"
+    r"|[\uff1f\u061f\u1367\u037e]|\u055e[^\u0589\n]{0,200}\u0589"
     r"|(?<=[\u0370-\u03ff]);|(?<=(?:です|ます|ょう)か)。)[*_)\]\uff09]*"
 )
 _SENTENCE_END = re.compile(r"[.!][*_]*\s+(?=[^a-z])|[。\uff01\n]")
+_IMPERSONAL = re.compile(r"(?:Why|What|How|The)\b(?!.*\b(?:I|you|your|we|should)\b)")
+_STATEMENT = re.compile(r" +[^?\n]+(?:\. |$)", re.MULTILINE)
 _COURTESY = re.compile(
     r"\b(?:(?<!or )anything (?:else|more)|any (?:other |more |further )?questions"
     r"|what(?:'s| is)? next|what (?:else|would you like (?:me )?to (?:do|work on))"
@@ -37,8 +40,8 @@ def closing(message: str) -> str | None:
     paragraphs = [each for each in re.split(r"\n\s*\n", prose) if re.search(r"\w", each)]
     spared = 1
     for paragraph in reversed(paragraphs):
-        if found := _questions(paragraph):
-            return " ".join(each for each in found if not _is_courtesy(each)) or None
+        if found := [each for each in _questions(paragraph) if not _is_courtesy(each)]:
+            return " ".join(found)
         if not _ITEM.match(paragraph.lstrip("\n")):
             if not spared or len(paragraph) > _CLOSING_CHARS or paragraph.startswith("#"):
                 return None
@@ -51,8 +54,10 @@ def _questions(text: str) -> list[str]:
     found, start = [], 0
     for end in _QUESTION_END.finditer(blanked):
         before = (each.end() for each in _SENTENCE_END.finditer(blanked, start, end.start()))
-        found.append(_MARKUP.sub("", text[max(before, default=start) : end.end()].strip()))
+        question = _MARKUP.sub("", text[max(before, default=start) : end.end()].strip())
         start = end.end()
+        is_answered = _IMPERSONAL.match(question) and _STATEMENT.match(blanked, start)
+        found += [] if is_answered else [question]
     return found
 
 

@@ -8,6 +8,7 @@ from elbowroom.agents import commit_records, handover
 from elbowroom.errors import ElbowroomError
 from elbowroom.memory.timeline import query, turns
 from elbowroom.memory.timeline.turns import Turn
+from elbowroom.peers import at_work
 from elbowroom.repo.room import Room
 from elbowroom.system import globs
 from elbowroom.text import iso_time
@@ -61,7 +62,7 @@ def entries(
             break
     found = found[-NEWEST:] if since is None else found
     commit_records.update_ids(room, found)
-    working, latest = handover.at_work(room), {turn.author: turn for turn in every}
+    working, latest = at_work.ids(room.space), {turn.author: turn for turn in every}
     left = _uncommitted(room, every, found)
     return [
         LoggedTurn(
