@@ -167,6 +167,13 @@ def test_an_interrupted_command_counts_but_not_what_the_person_did_since(app, an
     assert "One change to b.txt stays" in done.said
 
 
+def test_a_name_does_not_pass_over_a_turn_whose_changes_are_in_doubt(app, ann, bob):
+    turn(ann, put("line 5", "ann"))
+    bob.begin(script_for(app, "true"))
+    turn(ann, script_for(app, "echo x >> b.txt"))
+    assert "b.txt stays: it may be somebody else's" in refusal(app, "claude-1")
+
+
 @pytest.mark.parametrize("fails_at", range(3))
 def test_a_failure_midway_puts_every_file_back(app, ann, monkeypatch, fails_at):
     turn(ann, put("line 5", "ann"), "rm b.txt", "mkdir d && echo new > d/c.txt")

@@ -8,6 +8,7 @@ import time
 
 import pytest
 
+from elbowroom import limits
 from elbowroom.checkpoints import contents, landmarks, pruning
 from support import undoing
 from support.in_process import InProcess, room_of, script_for
@@ -69,6 +70,7 @@ def test_turns_subagents_and_worktrees(app, other, ann):
         ["git merge fix-login", "git reset -q HEAD~", EDIT],
         ["git merge fix-login", f"git reset -q HEAD~ && {EDIT}"],
         ["git merge fix-login", f"git reset -q --soft HEAD~ && {EDIT} && git commit -qam All"],
+        ["git merge fix-login", f"git reset -q HEAD~ && python3 -V && {EDIT} && git commit -qam A"],
         ["echo x >> b.txt", "git restore b.txt", EDIT],
         ["echo x >> b.txt && git commit -qam X", "git revert --no-edit HEAD", EDIT],
         ["chmod +x b.txt", "chmod -x b.txt", EDIT],
@@ -100,6 +102,15 @@ def test_a_persons_mode_and_line_ends_are_not_the_next_editors(app, ann):
     ann.run("sed -i 's/^line 5\\r/mine\\r/' a.txt")
     diff = run(app, "diff", "claude-1")
     assert (diff.lines, "mode" in diff.said) == (MINE, False)
+
+
+def test_a_commit_of_too_many_files_is_not_left_out_in_silence(app, ann, monkeypatch):
+    monkeypatch.setattr(limits, "CHECKPOINT_FILES", 2)
+    ann.run("touch 1 2 3 && git add -A && git commit -qm Many")
+    ann.send("stop")
+    diff, undo = run(app, "diff", "claude-1"), run(app, "undo", "claude-1")
+    assert (diff.status, "./ was modified" in diff.said) == (1, True)
+    assert (undo.status, "so many files" in undo.said) == (1, True)
 
 
 def test_a_deletion_beside_a_new_branch(app, ann):
@@ -155,7 +166,7 @@ def test_expired_copies_come_from_commits_or_are_said_to_be_missing(app, ann):
         contents.remove(room.space.history, list(contents.sizes(room.space.history)))
     diff = run(app, "diff", "claude-1")
     assert (diff.status, diff.lines) == (1, MINE)
-    assert "b.txt was modified. It is not shown, as it has no copy any more" in diff.said
+    assert "b.txt was modified. It is not shown, as it has no copy" in diff.said
     assert "lacks 1 file" in diff.errors
 
 

@@ -12,6 +12,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from elbowroom import limits
 from elbowroom.authorship import lines, record, turns
 from elbowroom.authorship.credits import NO_WORK, Author, Credit
 from elbowroom.authorship.record import DOUBTFUL, NOTED, PROBABLE, SURE, Change
@@ -136,7 +137,7 @@ class Deeds:
         since = next((at for at in range(len(log) + 1) if str(log[at : at + 1]) == last), 0)
         if not since:
             return [], self._tip
-        keeps_files = not any(call.brings_commits or call.runs_unknown for call in self._commands)
+        keeps_files = any("reset" in c.git_verbs and not c.brings_commits for c in self._commands)
         held, steps = log[since].commit if since < len(log) else None, []
         if log and held is None:  # the log may have expired, and its first commit have a parent
             held = commit_of(self._root, f"{log[-1].commit}^")
@@ -169,6 +170,9 @@ class Deeds:
         is_open_ended = any(call.runs_unknown for call in runners)
         is_mixed = any(map(_mixes_before_commit, runners))
         paths = [p for p in paths if not (p in known and known[p].is_dirty) or p in self._brought]
+        if len(paths) > limits.CHECKPOINT_FILES:  # one row stands for all, as for a full folder
+            yield self._row("./", _File(f"folder {step.old}"), _File(f"folder {step.new}"))
+            return
         befores, afters = self._files_in(step.old, paths), self._files_in(step.new, paths)
         for path in paths:
             before, seen = self._without_work.get(path, befores[path]), known.get(path)

@@ -157,7 +157,8 @@ class Checkpoint:
                     c.path for c in kept if c.is_dirty
                 }
                 with self._history.savepoint():
-                    comparison.deeds.note_the_rest(status, with_work)
+                    if not self._problem:
+                        comparison.deeds.note_the_rest(status, with_work | self.surplus)
                     staged.note(room, worktree, self._tip, status, open_calls)
                     git_effects.note(room, worktree, self._tip, open_calls)
         except GitError as error:

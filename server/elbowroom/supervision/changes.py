@@ -20,7 +20,7 @@ from elbowroom.text import is_binary, split_lines
 PRIVATE = "is ignored, or secret by its name"
 LARGE = f"is over {limits.FILE_BYTES // limits.MEGABYTE} MB"
 FILTERED = "passes through a filter of git's"
-EXPIRED = "has no copy any more"
+EXPIRED = "has no copy"
 DISPUTED = "changed while somebody else may have been writing"
 
 
@@ -53,23 +53,26 @@ def of(room: Room, turn_ids: Collection[str]) -> list[FileChange]:
         for piece in file.pieces
     ]
     found = [_counted(each) for each in _with_renames(found)]
-    disputed = {(each.worktree, each.path): each for each in deeds if each.deed == DOUBTFUL}
-    found += [
-        FileChange(
-            *place, _status(each.before is not None, each.after is not None), hidden=DISPUTED
-        )
-        for place, each in disputed.items()
-    ]
+    disputed = {each[:2]: each for each in deeds if each.deed == DOUBTFUL}
+    private = _private(room, disputed)
+    for place, each in disputed.items():
+        status = _status(each.before is not None, each.after is not None)
+        why = PRIVATE if place in private else DISPUTED
+        found.append(FileChange(*place, status, hidden=why, is_probable=True))
     return sorted(found, key=lambda each: each[:2])
+
+
+def _private(room: Room, places: Collection[Place]) -> set[Place]:
+    return {
+        (root, path)
+        for root in {root for root, _ in places}
+        for path in screening.private_among(room, root, [p for r, p in places if r == root])
+    }
 
 
 def private_among(room: Room, files: dict[Place, File]) -> set[Place]:
     """With the files to which a private one was moved."""
-    private = {
-        (root, path)
-        for root in {root for root, _ in files}
-        for path in screening.private_among(room, root, [p for r, p in files if r == root])
-    }
+    private = _private(room, files)
     moved = {p.before.text for place in private for p in files[place].pieces if p.before.text}
     return private | {
         place for place, file in files.items() if any(p.after.text in moved for p in file.pieces)

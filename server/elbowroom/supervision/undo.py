@@ -130,7 +130,6 @@ def _standing(room: Room, found: Found) -> Iterator[Turn]:
         if turn.has_expired or any(
             not _is_output(file.path, file.is_probable, is_private=file.hidden == changes.PRIVATE)
             for file in turns.files_of(room, turn)
-            if file.hidden != changes.DISPUTED
         ):
             yield turn
 
