@@ -1,6 +1,7 @@
 """`elbowroom undo` keeps what others did, and otherwise refuses."""
 
 import errno
+import json
 import os
 import random
 import signal
@@ -72,6 +73,9 @@ def test_lines_that_it_replaced_come_back_with_their_author(app, ann, bob):
     turn(ann, put("one of his", "hers"))
     assert run(app, "undo", "claude-1").status == 0
     assert (app.read("a.txt"), authors(app)) == (numbered(_5="one of his"), {"claude-2"})
+    assert json.loads(run(app, "why", "a.txt:5", "--json").said)["lines"][0]["author"] == "claude-2"
+    assert run(app, "undo", "claude-1", "--redo").status == 0
+    assert json.loads(run(app, "why", "a.txt:5", "--json").said)["lines"][0]["author"] == "claude-1"
 
 
 def test_a_name_goes_back_turn_by_turn_and_forth_again(app, ann):

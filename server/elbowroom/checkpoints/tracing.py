@@ -101,7 +101,7 @@ class _Replay:
         self._changes = [each for each in changes if each[:2] not in self._private]
         # No checkpoint has looked at what one command wrote and committed.
         unseen = [c for e in changes if e.how == NOTED for c in (e.before, e.after) if c]
-        unseen = [each for each in unseen if contents.unread_size(each) is None]
+        unseen = [each for each in unseen if each.isalnum()]  # ids of git's
         sizes = room.git.sizes(unseen) if unseen and room.repository else {}
         self._large = {content for content, size in sizes.items() if size > limits.FILE_BYTES}
         self._open: dict[tuple[str, str], _Ongoing] = {}

@@ -34,9 +34,7 @@ def run(arguments: Namespace) -> int:
             who = f"Turn {found.turns[0].short_id}" if found.is_one_turn else found.agent
             notes.append(f"{who} has changed no file.")
         if lacking := sum(each.hidden == changes.EXPIRED for each in files):
-            notes.append(
-                f"This diff lacks {count(lacking, 'file')}, of which no copy is kept."
-            )
+            notes.append(f"This diff lacks {count(lacking, 'file')}, of which no copy is kept.")
         show(room, files)
         for note in notes:
             print(printable(note), file=sys.stderr)
