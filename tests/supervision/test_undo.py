@@ -175,6 +175,7 @@ def test_a_name_does_not_pass_over_a_turn_whose_changes_are_in_doubt(app, ann, b
     turn(ann, put("line 5", "ann"))
     bob.begin(script_for(app, "true"))
     turn(ann, script_for(app, "echo x >> b.txt"))
+    bob.send("stop")
     assert "b.txt stays: it may be somebody else's" in refusal(app, "claude-1")
 
 

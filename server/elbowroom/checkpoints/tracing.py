@@ -197,6 +197,8 @@ class _Replay:
         for at, writer in self._authors(change, new, fresh).items() if is_written else ():
             if at not in moved:
                 written[at] = together((writer,), earlier.get(edited.get(at, -1), ()))
+        if change.how == BROUGHT and change.credit.is_work and not change.turn:
+            written = self._restored(change, new, fresh) | written
         for at in found.doubtful & written.keys():
             written[at] = probable(written[at])
         return written
@@ -211,6 +213,17 @@ class _Replay:
                 for told in ledger.all_of(new[at]):
                     if told.is_certain and told.at == change.at:
                         found[at] = self._writer(told.author, change, True)
+        return found
+
+    def _restored(self, change: Change, new: Text, fresh: Sequence[int]) -> dict[int, Writers]:
+        """Lines that `undo` or `rescue` has put back, where the ledger knows only one author."""
+        ledger = ledgers.of(self._history, change.worktree, change.path)
+        found: dict[int, Writers] = {}
+        for at in fresh:
+            told, *others = {*ledger.all_of(new[at])} or {UNKNOWN}
+            if told.author and told.at < change.at and not others:
+                then = change._replace(at=told.at)
+                found[at] = (self._writer(told.author, then, told.is_certain),)
         return found
 
     def _writer(self, author: Author | None, change: Change, is_certain: bool) -> Writer:
