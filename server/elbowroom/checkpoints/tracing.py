@@ -143,7 +143,7 @@ class _Replay:
         written = ongoing.written
         if old != new and change.after:
             written = self._after(change, old, new, ongoing.written, is_written)
-        if is_committed and is_written and change.credit.author and base == new:
+        if is_committed and is_written and change.credit.author and new and base == new:
             ongoing.text, ongoing.written, ongoing.ended_at = new, written, change.at
         if is_committed or is_wiped or not is_written:
             self._close(place)
