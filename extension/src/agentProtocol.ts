@@ -12,6 +12,9 @@ export interface Agent {
   since: string;
   question: string | null;
   gone: boolean;
+  interrupted: boolean;
+  /** False if git could not say what has landed. */
+  checked: boolean;
   /** Whether it is the chat of this window. */
   own_chat: boolean;
   branch: string | null;

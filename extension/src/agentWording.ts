@@ -10,8 +10,8 @@ const ICONS: Record<Agent["state"], string> = {
   done: "check",
 };
 
-export function iconOf({ state }: Agent): string {
-  return ICONS[state];
+export function iconOf({ state, interrupted, checked }: Agent): string {
+  return state === "done" && (interrupted || !checked) ? "debug-stop" : ICONS[state];
 }
 
 /** Whether it can do nothing more until the person answers. */

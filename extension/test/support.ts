@@ -64,7 +64,7 @@ export function peer(fields: Partial<Peer> = {}): Peer {
 export function agent(fields: Partial<Agent> = {}): Agent {
   const { id, name, branch, worktree, doing, colour } = peer();
   const state = { state: "review", label: "has work to review", needs: "review", since: new Date().toISOString() } as const;
-  return { id, name, branch, worktree, doing, colour, ...state, question: null, gone: false, own_chat: false, home: "/app", revision: "", ...fields };
+  return { id, name, branch, worktree, doing, colour, ...state, question: null, gone: false, interrupted: false, checked: true, own_chat: false, home: "/app", revision: "", ...fields };
 }
 
 export function collision(fields: Partial<Collision> = {}): Collision {

@@ -92,7 +92,7 @@ def _peers(people: Overview) -> Iterator[RenderableType]:
     by_id |= {e.peer.id: Presence(e.peer, e.branch, []) for e in people.standings if e.is_gone}
     waiting = [peer_id for peer_id, each in standings.items() if each.needs]
     if waiting:
-        yield Text(f"{len(waiting)} {'needs' if len(waiting) == 1 else 'need'} you", "bold yellow")
+        yield Text(needs.headline(people.standings), "bold yellow")
     family = list(_families([by_id[peer_id] for peer_id in dict.fromkeys([*waiting, *by_id])]))
     names = [f"{'└ ' * bool(depth)}{each.peer.name}" for each, _, depth in family]
     width = max(len(name) for name in ["", *names] if len(name) <= _ALIGNED_CHARS)

@@ -3,15 +3,17 @@
 import logging
 import os
 import threading
+import time
 from collections.abc import Callable
 from typing import Any
 
+from elbowroom import system
 from elbowroom.authorship import record
 from elbowroom.editor.watch import Watch
 from elbowroom.errors import ElbowroomError
 from elbowroom.hosts.colours import colour_of
 from elbowroom.memory.timeline import query
-from elbowroom.peers import state
+from elbowroom.peers import peers, state
 from elbowroom.peers.activity import ANSWER, PERMISSION
 from elbowroom.repo.room import Room
 from elbowroom.supervision import needs
@@ -20,7 +22,9 @@ from elbowroom.text import iso_time
 
 log = logging.getLogger(__name__)
 
-_PAUSE_SECONDS, _IDLE_SECONDS = 0.1, 0.7
+_PAUSE_SECONDS = 0.1
+# With no sign of a change, it looks again after a multiple of a look's own cost.
+_SHORTEST_IDLE, _IDLE_FACTOR, _LONGEST_IDLE = 0.7, 200, 10.0
 
 
 class Standings:
@@ -28,13 +32,20 @@ class Standings:
         self.found: list[Standing] = []
         self._watch, self._wake, self._room = watch, wake, watch.window.room
         self._revision = ""
+        self._causes: object = None
         self._own_chats: set[str] = set()
         self._heard: set[tuple[str, float]] = set()
         self._changed, self._wanted, self._stopped = (threading.Event() for _ in range(3))
         threading.Thread(target=self._run, name="standings", daemon=True).start()
 
-    def request(self) -> None:
-        self._wanted.set()
+    def request_if_needed(self) -> None:
+        """A person's typing is no cause."""
+        watch = self._watch
+        agents = [each for each in watch.present if each.peer.kind == peers.AGENT]
+        causes = (agents, watch.heads, system.stamp(f"{self._room.space.history.path}-wal"))
+        if causes != self._causes:
+            self._causes = causes
+            self._wanted.set()
 
     def stop(self) -> None:
         self._stopped.set()
@@ -67,20 +78,26 @@ class Standings:
         failure = None
         while not self._stopped.is_set():
             self._wanted.clear()
+            started = time.thread_time()
             try:
                 self._look()
             except Exception as error:  # the watch reports a space that fails
                 if not isinstance(error, ElbowroomError) and failure != repr(error):
                     log.exception("could not tell how the agents stand")
                 failure = repr(error)
+                self._publish([], "")
+            idle = max(_SHORTEST_IDLE, (time.thread_time() - started) * _IDLE_FACTOR)
             self._stopped.wait(_PAUSE_SECONDS)
-            self._wanted.wait(_IDLE_SECONDS)
+            self._wanted.wait(min(idle, _LONGEST_IDLE))
 
     def _look(self) -> None:
         room, present = self._room, [each for each in self._watch.present if not each.machine]
         found = needs.of_agents(room, present)
         has_record = found and os.path.exists(room.space.history.path)
-        revision = f"{query.newest(room)} {record.newest(room.space.history) if has_record else 0}"
+        newest_change = record.newest(room.space.history) if has_record else 0
+        self._publish(found, f"{query.newest(room)} {newest_change}")
+
+    def _publish(self, found: list[Standing], revision: str) -> None:
         if (found, revision) != (self.found, self._revision):
             here = (each.peer for each in found if not each.is_gone)
             self._own_chats = {peer.id for peer in here if self._watch.window.is_own_chat(peer)}

@@ -156,7 +156,7 @@ class Worker:
                 self.messages.alert(alert)
             if cause := self._hook_failures.take(watch.window.room):
                 self.messages.hooks_fail(cause)
-            changed |= self._follow_agents(watch, is_due=checked is not None)
+            changed |= self._follow_agents(watch)
             if checked is not None:
                 changed = True
                 for uri, opened in self._opened.items():
@@ -172,13 +172,12 @@ class Worker:
         if changed or updates:
             self._publish_peers()
 
-    def _follow_agents(self, watch: Watch, *, is_due: bool) -> bool:
+    def _follow_agents(self, watch: Watch) -> bool:
         """Returns whether they stand differently now."""
         if watch not in self._standings:
             self._standings[watch] = Standings(watch, self._wake.set)
         standings = self._standings[watch]
-        if is_due:
-            standings.request()
+        standings.request_if_needed()
         if (has_changed := standings.take_change()) and not self.messages.for_extension:
             with suppress(ElbowroomError):
                 for each in standings.take_questions():
