@@ -139,11 +139,11 @@ def test_a_formatter_takes_no_line(app, is_committed, formatted):
     assert why(app, "a.txt:1")[0]["subject"] == "Start"
 
 
-def test_a_line_moves_to_a_file_with_an_odd_name(app):
-    turn(app, RETRY, "line 2", LINE)
+def test_lines_move_to_a_file_with_an_odd_name(app):
+    turn(app, RETRY, "line 2", f"{LINE}\nshow(total)")
     app.commit()
     app.write("a.txt", numbered())
-    app.write(name := "new ü:1.txt", f"\ufeff{LINE}")
+    app.write(name := "new ü:1.txt", f"\ufeff{LINE}\nshow(total)")
     assert asked(app, f"{name}:1") == RETRY
     app.commit()
     assert asked(app, name) == RETRY

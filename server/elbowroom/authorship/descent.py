@@ -76,9 +76,12 @@ def edited(old: Text, new: Text, descent: Descent) -> dict[int, int]:
     return found
 
 
-def arrived(gone: Text, fresh: Text) -> Descent:
-    """For lines that have left one file and come into another. A few common ones prove nothing."""
-    if list(map(form, gone)) == list(map(form, fresh)):
+def arrived(gone: Text, fresh: Text, *, is_all: bool) -> Descent:
+    """For lines that have left one file and come into another.
+
+    A few common ones prove nothing, unless they were all that the file had.
+    """
+    if is_all and list(map(form, gone)) == list(map(form, fresh)):
         return Descent({at: at for at in range(len(fresh))}, {}, set())
     same, rewrapped, _ = _anchored(gone, fresh, [])
     worded = [at for at in range(len(fresh)) if WORD.search(fresh[at])]

@@ -74,20 +74,21 @@ class Recogniser:
         sure = {at: each for at, each in exact.items() if _is_known(each)}
         if sure.keys() >= set(added.lines).intersection(wanted):
             return exact
-        text, places = self._as_recorded(added)
+        text, places = self._as_recorded(added, set(wanted) - sure.keys())
         fresh = [n for at in added.lines for n in places[at]]
         found = self._by_likeness(added._replace(new=text, lines=sorted(set(fresh))))
         parts = {at: [found[n] for n in places[at] if n in found] for at in added.lines}
         return exact | {at: _joined(each) for at, each in parts.items() if each} | sure
 
-    def _as_recorded(self, added: Addition) -> tuple[Text, list[range]]:
+    def _as_recorded(self, added: Addition, wanted: set[int]) -> tuple[Text, list[range]]:
         """Undoes a formatter that no checkpoint saw. Gives a text, and each line's place in it."""
         forms, fresh = list(map(form, added.new)), set(added.lines)
+        near = fresh & {at - up for at in wanted for up in range(_MOST_PIECES)}
         text: list[bytes] = []
         places: list[range] = []
         while (at := len(places)) < len(forms):
             pieces, count = [added.new[at]], 1
-            if at in fresh and forms[at] and crc32(forms[at]) not in self._by_key:
+            if at in near and forms[at] and crc32(forms[at]) not in self._by_key:
                 run = takewhile(fresh.__contains__, range(at, at + _MOST_PIECES))
                 for size, joined in enumerate(accumulate(forms[n] for n in run), 1):
                     if len(joined) >= TELLING and crc32(joined) in self._by_key:

@@ -8,6 +8,7 @@ import json
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
+from functools import lru_cache
 from hashlib import blake2b
 from typing import NamedTuple
 from zlib import crc32
@@ -20,6 +21,7 @@ from elbowroom.text import redaction
 
 TABLE = "stretches"
 _MOST_LINES, _MOST_WRITERS = 50_000, 4  # of one stretch, and of one line
+_FEW, _MOST_SOUGHT = 20, 50  # lines, and stretches
 _LAST_TIME = 32e9  # past which Windows cannot show a date
 _NO_KEY = -1  # of a line with a secret, which could be guessed from its checksum
 
@@ -139,6 +141,7 @@ def _writers(stored: str) -> list[Writers]:
     return [tuple(map(Writer._make, each)) for each in json.loads(stored)]
 
 
+@lru_cache(maxsize=1024)
 def _stretch(path: str, row: Row) -> Stretch:
     return Stretch._make(
         (*row[:2], path, *row[3:7], _writers(row[7]), list(map(Mark._make, json.loads(row[8]))))
@@ -149,6 +152,17 @@ def of_file(room: Room, path: str) -> list[Stretch]:
     """In all worktrees, the oldest first."""
     sql = f"SELECT {_COLUMNS} FROM stretches WHERE (path, project) = (?, ?) ORDER BY ended_at"
     return [_stretch(path, row) for row in room.space.query(sql, (stored_path(path), room.project))]
+
+
+def holding(room: Room, path: str, text: Text) -> list[Stretch]:
+    """The latest that may have one of these lines. Of many lines, any may."""
+    keys = [f",{key}," for key in set(keys_of(text))] if len(text) <= _FEW else [""]
+    rows = room.space.query(
+        f"SELECT {_COLUMNS} FROM stretches WHERE (path, project) = (?, ?) AND EXISTS "
+        "(SELECT 1 FROM json_each(?) WHERE instr(marks, value)) ORDER BY ended_at DESC LIMIT ?",
+        (stored_path(path), room.project, json_list(keys), _MOST_SOUGHT),
+    )
+    return [_stretch(path, row) for row in reversed(rows)]
 
 
 def latest(room: Room, worktree: str, path: str) -> Stretch | None:

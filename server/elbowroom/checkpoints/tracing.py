@@ -1,11 +1,12 @@
 """Replays the record's changes, to learn who wrote each line while the copies are there."""
 
 import time
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache
-from itertools import groupby
+from functools import cache, cached_property
+from itertools import groupby, islice
 
 from elbowroom import limits
 from elbowroom.authorship import descent, ledgers, lines, record, stretches, turns
@@ -24,7 +25,7 @@ from elbowroom.text import is_binary, redaction
 
 _USUAL_SECONDS = 0.3  # as a hook can spare
 _AT_ONCE = 200  # changes
-_MOST_SOURCES = 3  # changes from which the lines of one other may have come
+_MOST_GIVERS = 3  # changes from which the lines of one other may have come
 _AT_THE_SAME_TIME = 1.0
 
 
@@ -108,9 +109,7 @@ class _Replay:
         self._closed: list[tuple[Stretch, Text]] = []
         self._was: dict[Change, Mapping[int, Writers]] = {}  # the writers before each change
         self._text = cache(self._read)
-        self._stored = cache(lambda path: stretches.of_file(room, path))
         self._latest = cache(lambda root, path: stretches.latest(room, root, path))
-        self._leavers = cache(self._lines_that_left)
 
     def results(self) -> list[tuple[Stretch, Text]]:
         """Each with its text. A file in which no agent ever wrote has none."""
@@ -240,20 +239,11 @@ class _Replay:
     def _moved(self, change: Change, new: Text, fresh: Sequence[int]) -> dict[int, Writers]:
         """The lines that the same turn, or the same checkpoint, took from somewhere else."""
         found: dict[int, Writers] = {}
-        forms = {descent.form(new[at]) for at in fresh} - {b""}
-        sources = 0
-        for other in self._changes if forms else ():
-            if other is change or other.worktree != change.worktree or sources == _MOST_SOURCES:
-                continue
-            is_at_once = other.turn == change.turn and (
-                change.turn or abs(other.at - change.at) < _AT_THE_SAME_TIME
-            )
-            if not is_at_once or (other.path == change.path and other.at > change.at):
-                continue
-            old, gone, left = self._leavers(other)
-            if forms.isdisjoint(left):
-                continue
-            came = descent.arrived([old[n] for n in gone], [new[at] for at in fresh])
+        for other in self._givers_of(change, {descent.form(new[at]) for at in fresh}):
+            old, rest = self._text(other.before) or [], self._text(other.after) or []
+            gone = descent.between(old, rest).left(len(old))
+            parts = [old[n] for n in gone], [new[at] for at in fresh]
+            came = descent.arrived(*parts, is_all=other.after is None)
             pairs = {
                 at: [gone[n] for n in came.sources(at)] for at in {*came.same, *came.rewrapped}
             }
@@ -262,15 +252,31 @@ class _Replay:
                 writers = together(*(was.get(n, ()) for n in each))
                 is_doubtful = writers and at in came.doubtful
                 found.setdefault(fresh[at], probable(writers) if is_doubtful else writers)
-            sources += bool(pairs)
         return found
 
-    def _lines_that_left(self, change: Change) -> tuple[Text, list[int], set[bytes]]:
-        old, new = self._text(change.before), self._text(change.after)
-        if not old or new is None:
-            return [], [], set()
-        gone = descent.between(old, new).left(len(old))
-        return old, gone, {descent.form(old[n]) for n in gone}
+    def _givers_of(self, change: Change, forms: set[bytes]) -> list[Change]:
+        """The changes at the same time that lost most of these lines."""
+        shared = Counter(n for form in forms for n in self._losers.get(form, ()))
+        others = (self._changes[n] for n, _ in shared.most_common())
+        at_once = (
+            each
+            for each in others
+            if (each.worktree, each.turn) == (change.worktree, change.turn)
+            if change.turn or abs(each.at - change.at) < _AT_THE_SAME_TIME
+            if each.path != change.path or each.at < change.at
+        )
+        return list(islice(at_once, _MOST_GIVERS))
+
+    @cached_property
+    def _losers(self) -> dict[bytes, list[int]]:
+        """For each line, the numbers of the changes that took it out of their file."""
+        found: dict[bytes, list[int]] = {}
+        for number, change in enumerate(self._changes):
+            if (new := self._text(change.after)) is not None and change.has_lines:
+                for line in set(self._text(change.before) or ()).difference(new):
+                    found.setdefault(descent.form(line), []).append(number)
+        found.pop(b"", None)
+        return found
 
     def _writers_in(self, change: Change, old: Text, wanted: set[int]) -> Mapping[int, Writers]:
         """Of lines as they were before a change. Committed ones are sought in earlier stretches."""
@@ -281,7 +287,8 @@ class _Replay:
         recent = [stretch for stretch, _ in self._closed if stretch.path == path]
         if change not in self._was:
             recent += [e.as_stretch() for e in self._open.values() if e.first.path == path]
-        every = {each.id: each for each in (*self._stored(path), *recent)}
+        stored = stretches.holding(self._room, path, [old[n] for n in wanted - known.keys()])
+        every = {each.id: each for each in (*stored, *recent)}
         whole = Addition([], old, range(len(old)), change.at, lambda: [change.worktree])
         return Recogniser(list(every.values())).writers(whole, wanted) | dict(known)
 

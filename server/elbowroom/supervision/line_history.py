@@ -233,7 +233,8 @@ class Search:
             if forms.isdisjoint(map(descent.form, set(old).difference(after))):
                 continue
             gone = descent.between(old, after).left(len(old))
-            came = descent.arrived([old[n] for n in gone], [new[at] for at in fresh])
+            parts = [old[n] for n in gone], [new[at] for at in fresh]
+            came = descent.arrived(*parts, is_all=not after)
             for at in {*came.same, *came.rewrapped}:
                 was = [gone[n] for n in came.sources(at)]
                 yield fresh[at], _Earlier(path, was, at not in came.doubtful)
