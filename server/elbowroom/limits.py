@@ -33,6 +33,7 @@ PLAN_MERGES = 1000
 PLAN_CHOICES = 50_000
 PLAN_TEST_RUNS = 50
 GIT_SECONDS = 60.0
+TRACED_BYTES = MEGABYTE  # of a file whose lines `why` knows the turns of
 FILE_REVISIONS = 60  # of one uncommitted file, from which `commit` learns its lines' authors
 COMMIT_WAIT_SECONDS = 60  # for git's lock on the index
 HOOK_PAYLOAD_BYTES = 32 * MEGABYTE

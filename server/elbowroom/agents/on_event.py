@@ -24,6 +24,7 @@ from elbowroom.agents import (
 from elbowroom.agents.events import HookEvent, OtherTool, OwnTool, Read, Shell
 from elbowroom.agents.outcome import Acted, Outcome, Reply, Unclosed
 from elbowroom.agents.visits import Visits, earlier_roots
+from elbowroom.checkpoints import tracing
 from elbowroom.client import hook_time
 from elbowroom.edits.edit import Edit
 from elbowroom.errors import SpaceError
@@ -147,6 +148,8 @@ def _without_reply(hook: Hook, home: ToolCall) -> Outcome:
                 with call.tolerating():
                     turn_records.record(call.room, call.peer, event)
                 agents.wind_down(call.room.space, hook.identity, gone=event.kind == events.END)
+                with call.tolerating():
+                    tracing.keep(call.room)
     with home.tolerating():
         telling.keep_for_later(home)
     return Outcome(home, acted=Acted(unclosed=unclosed))

@@ -23,6 +23,7 @@ def begin(call: ToolCall, event: HookEvent) -> Acted:
     with call.tolerating():
         turns.current(room.space.history, call.peer.id)
         effects.of_removed_worktrees(room)
+        tracing.keep(room)
         pruning.prune_if_due(room)
     if is_prompt:
         with call.tolerating():
@@ -37,5 +38,4 @@ def end(call: ToolCall) -> Sequence[Unclosed]:
         unclosed = outcome.close(call, idle_calls.without_second_hook(call))
         background.collect(call)
         turns.end(call.room.space.history, call.peer.id)
-        tracing.keep(call.room)
     return unclosed

@@ -20,7 +20,7 @@ from elbowroom.store.space import Row, json_list
 from elbowroom.text import redaction
 
 TABLE = "stretches"
-_MOST_LINES, _MOST_WRITERS = 50_000, 4  # of one stretch, and of one line
+_MOST_LINES, _MOST_WRITERS = 20_000, 4  # of one stretch, and of one line
 _FEW, _MOST_SOUGHT = 20, 50  # lines, and stretches
 _LAST_TIME = 32e9  # past which Windows cannot show a date
 _NO_KEY = -1  # of a line with a secret, which could be guessed from its checksum

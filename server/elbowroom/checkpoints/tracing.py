@@ -104,7 +104,7 @@ class _Replay:
         unseen = [c for e in changes if e.how == NOTED for c in (e.before, e.after) if c]
         unseen = [each for each in unseen if each.isalnum()]  # ids of git's
         sizes = room.git.sizes(unseen) if unseen and room.repository else {}
-        self._large = {content for content, size in sizes.items() if size > limits.FILE_BYTES}
+        self._large = {content for content, size in sizes.items() if size > limits.TRACED_BYTES}
         self._open: dict[tuple[str, str], _Ongoing] = {}
         self._closed: list[tuple[Stretch, Text]] = []
         self._was: dict[Change, Mapping[int, Writers]] = {}  # the writers before each change
@@ -303,7 +303,9 @@ class _Replay:
             except GitError:
                 if deadline.has_passed():  # the change must not count as traced
                     raise
-        return None if text is None or is_binary(text) else lines.split(text)
+        if text is None or is_binary(text) or len(text) > limits.TRACED_BYTES:
+            return None
+        return lines.split(text)
 
 
 def _private_among(room: Room, changes: Sequence[Change]) -> set[tuple[str, str]]:
