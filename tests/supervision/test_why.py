@@ -101,6 +101,26 @@ def test_a_small_fix_is_no_reformatting(app, fixed):
     assert asked(app, "a.txt:2") == CACHE
 
 
+def test_an_undo_gives_lines_back_to_their_turns(app):
+    turn(app, RETRY, "line 2", "first try")
+    agent = turn(app, "Write the second line anew", "first try", "other")
+    assert app.run("undo", "claude-2").returncode == 0
+    assert asked(app, "a.txt:2") == RETRY
+    turn(app, CACHE, "line 9", "cached", agent=agent)
+    app.commit()
+    assert [asked(app, f"a.txt:{line}") for line in (2, 9)] == [RETRY, CACHE]
+
+
+def test_an_edit_that_another_hook_saw_first_is_its_authors(app):
+    writer, reader = InProcess(app), InProcess(app)
+    writer.prompt(RETRY)
+    reader.prompt(CACHE)
+    reader.shell("make")
+    call = writer.edit_call("a.txt", "line 2", "first try")
+    writer.use(*call, lambda: (app.write("a.txt", numbered(_2="first try")), reader.finish("make")))
+    assert asked(app, "a.txt:2") == RETRY
+
+
 def test_what_a_script_wrote_is_only_probable(app):
     agent = InProcess(app)
     agent.prompt(RETRY)
@@ -110,15 +130,18 @@ def test_what_a_script_wrote_is_only_probable(app):
     assert "probably claude-1" in app.run("why", "a.txt:301").stdout
 
 
-def test_a_command_that_writes_and_commits_has_only_its_own_lines(app):
+@pytest.mark.parametrize("first_line", ["line 1", "a person's, not committed"])
+def test_a_command_that_writes_and_commits_has_only_its_own_lines(app, first_line):
     agent = InProcess(app)
+    app.write("a.txt", numbered(_1=first_line))
     app.git("reflog", "expire", "--expire=now", "--all")
     agent.prompt(RETRY)
     agent.run("echo appended >> a.txt && git commit -qam Append")
-    assert [(each["range"], each["prompt"]) for each in why(app, "a.txt")] == [
-        ([1, 300], None),
+    assert [(each["range"], each["prompt"]) for each in why(app, "a.txt:2-301")] == [
+        ([2, 300], None),
         ([301, 301], RETRY),
     ]
+    assert asked(app, "a.txt:1") is None
 
 
 @pytest.mark.parametrize("is_committed", [False, True])

@@ -164,6 +164,13 @@ def after(history: Space, seq: int, most: int = -1, path: str | None = None) -> 
     return {row[0]: _change(row[1:]) for row in rows}
 
 
+def base_before(history: Space, change: Change) -> str | None:
+    """The file's content in HEAD at its last change before this one."""
+    sql = f"SELECT base FROM changes WHERE {_FILE} AND +at < ?3 ORDER BY seq DESC LIMIT 1"
+    row = history.one(sql, (change.worktree, change.path, change.at))
+    return row[0] if row else change.base
+
+
 def last_by_others(history: Space, worktree: str, path: str, peer_id: str) -> float:
     """When another peer last wrote to the file; 0 if none has."""
     sql = f"SELECT at FROM changes WHERE {_FILE} AND {_AUTHOR} != ?3 ORDER BY seq DESC LIMIT 1"

@@ -20,6 +20,7 @@ from elbowroom.store.space import Row, json_list
 from elbowroom.text import redaction
 
 TABLE = "stretches"
+REPLACED = ""  # as `final`: the row has only uncommitted lines that a later turn wrote over
 _MOST_LINES, _MOST_WRITERS = 20_000, 4  # of one stretch, and of one line
 _FEW, _MOST_SOUGHT = 20, 50  # lines, and stretches
 _LAST_TIME = 32e9  # past which Windows cannot show a date
@@ -65,6 +66,8 @@ class Stretch(NamedTuple):
 
 
 _COLUMNS = ", ".join(Stretch._fields)
+_OF_FILE = f"SELECT {_COLUMNS} FROM stretches WHERE (path, project) = (?, ?)"
+_STANDING = f"{_OF_FILE} AND final != '{REPLACED}'"
 
 
 def together(*groups: Writers) -> Writers:
@@ -150,7 +153,7 @@ def _stretch(path: str, row: Row) -> Stretch:
 
 def of_file(room: Room, path: str) -> list[Stretch]:
     """In all worktrees, the oldest first."""
-    sql = f"SELECT {_COLUMNS} FROM stretches WHERE (path, project) = (?, ?) ORDER BY ended_at"
+    sql = f"{_STANDING} ORDER BY ended_at"
     return [_stretch(path, row) for row in room.space.query(sql, (stored_path(path), room.project))]
 
 
@@ -158,7 +161,7 @@ def holding(room: Room, path: str, text: Text) -> list[Stretch]:
     """The latest that may have one of these lines. Of many lines, any may."""
     keys = [f",{key}," for key in set(keys_of(text))] if len(text) <= _FEW else [""]
     rows = room.space.query(
-        f"SELECT {_COLUMNS} FROM stretches WHERE (path, project) = (?, ?) AND EXISTS "
+        f"{_STANDING} AND EXISTS "
         "(SELECT 1 FROM json_each(?) WHERE instr(marks, value)) ORDER BY ended_at DESC LIMIT ?",
         (stored_path(path), room.project, json_list(keys), _MOST_SOUGHT),
     )
@@ -167,11 +170,18 @@ def holding(room: Room, path: str, text: Text) -> list[Stretch]:
 
 def latest(room: Room, worktree: str, path: str) -> Stretch | None:
     row = room.space.one(
-        f"SELECT {_COLUMNS} FROM stretches WHERE (path, project, worktree) = (?, ?, ?) "
-        "ORDER BY ended_at DESC LIMIT 1",
+        f"{_STANDING} AND worktree = ? ORDER BY ended_at DESC LIMIT 1",
         (stored_path(path), room.project, worktree),
     )
     return _stretch(path, row) if row else None
+
+
+def replaced(room: Room, worktree: str, path: str) -> list[Stretch]:
+    rows = room.space.query(
+        f"{_OF_FILE} AND (worktree, final) = (?, ?) ORDER BY ended_at DESC LIMIT ?",
+        (stored_path(path), room.project, worktree, REPLACED, _MOST_SOUGHT),
+    )
+    return [_stretch(path, row) for row in reversed(rows)]
 
 
 def known_among(room: Room, paths: Collection[str]) -> set[str]:

@@ -2,11 +2,11 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache, cached_property
-from itertools import groupby, islice
+from itertools import islice
 
 from elbowroom import limits
 from elbowroom.authorship import descent, ledgers, lines, record, stretches, turns
@@ -14,7 +14,7 @@ from elbowroom.authorship.credits import UNKNOWN, Author
 from elbowroom.authorship.descent import Text
 from elbowroom.authorship.recognising import Addition, Recogniser, probable
 from elbowroom.authorship.record import BROUGHT, NOTED, PROBABLE, SURE, Change
-from elbowroom.authorship.stretches import Stretch, Writer, Writers, together
+from elbowroom.authorship.stretches import REPLACED, Stretch, Writer, Writers, together
 from elbowroom.checkpoints import contents, landmarks
 from elbowroom.errors import ElbowroomError, GitError
 from elbowroom.git import deadline
@@ -33,7 +33,7 @@ def keep(room: Room, seconds: float = _USUAL_SECONDS) -> bool:
     """Stores what the new changes have left. False if some have to wait for next time."""
     history = room.space.history
     until = time.monotonic() + min(seconds, deadline.seconds_left() / 2)
-    while time.monotonic() < until and (new := _after(history, _last(room), _AT_ONCE)):
+    while time.monotonic() < until and (new := _changes(history, _last(room), _AT_ONCE)):
         replay, done = _Replay(room, list(new.values())), 0
         for done, change in new.items():  # noqa: B007
             replay.take(change)
@@ -50,16 +50,23 @@ def keep(room: Room, seconds: float = _USUAL_SECONDS) -> bool:
 def pending(room: Room, path: str) -> list[Stretch]:
     """The stretches that `keep` has yet to store: all if they are few, or else this file's."""
     history, last = room.space.history, _last(room)
-    changes = list(_after(history, last, _AT_ONCE).values())
+    changes = list(_changes(history, last, _AT_ONCE).values())
     if len(changes) == _AT_ONCE:
-        changes = list(_after(history, last, path=path).values())
-    replay = _Replay(room, changes)
-    for change in changes:
-        replay.take(change)
-    return [stretch for stretch, _ in replay.results()]
+        changes = list(_changes(history, last, path=path).values())
+
+    def replayed() -> list[Stretch]:
+        replay = _Replay(room, changes)
+        for change in changes:
+            replay.take(change)
+        return [stretch for stretch, _ in replay.results() if stretch.final != REPLACED]
+
+    key = ("pending", room.space.path, last, hash(tuple(changes)))
+    return room.git.answers.one(key, replayed, lambda found: 150 * sum(len(e.marks) for e in found))
 
 
-def _after(history: Space, seq: int, most: int = -1, path: str | None = None) -> dict[int, Change]:
+def _changes(
+    history: Space, seq: int, most: int = -1, path: str | None = None
+) -> dict[int, Change]:
     """With the credit that each change has as a deed."""
     found = record.after(history, seq, most, path)
     for number, change in found.items():
@@ -133,7 +140,7 @@ class _Replay:
             return self._close(place)
         if change.how == NOTED and not (change.credit.is_work and old != new):
             return None
-        ongoing = self._ongoing_before(change, old, base, stored)
+        ongoing = self._ongoing_before(change, old, stored)
         self._was[change] = ongoing.written
         is_written = change.how != BROUGHT and change.credit.is_work and old != new
         # Lines that go with their file, or with git's help, may come back, as from a stash.
@@ -141,7 +148,7 @@ class _Replay:
         is_committed = ongoing.base != base
         written = ongoing.written
         if old != new and change.after:
-            written = self._after(change, old, new, ongoing.written, is_written)
+            written = self._writers_after(change, old, new, ongoing.written, is_written)
         if is_committed and is_written and change.credit.author and new and base == new:
             ongoing.text, ongoing.written, ongoing.ended_at = new, written, change.at
         if is_committed or is_wiped or not is_written:
@@ -152,25 +159,23 @@ class _Replay:
         ongoing.text, ongoing.written, ongoing.ended_at = new, written, change.at
         return None
 
-    def _ongoing_before(
-        self, change: Change, old: Text, base: Text, stored: Stretch | None
-    ) -> _Ongoing:
+    def _ongoing_before(self, change: Change, old: Text, stored: Stretch | None) -> _Ongoing:
         place = change.worktree, change.path
         if (ongoing := self._open.get(place)) and ongoing.text == old and not change.was_clean:
             return ongoing
         self._close(place)
-        ongoing = self._begin(change, old if change.was_clean else base, old, "before")
-        if stored and not change.was_clean and stored.final == stretches.digest(old):
+        if change.was_clean:
+            return self._begin(change, old, old, "before")
+        base = self._text(record.base_before(self._history, change))
+        ongoing = self._begin(change, old if base is None else base, old, "before")
+        if stored and stored.final == stretches.digest(old):
             ongoing.written = stored.by_line()
-            if stored.base == stretches.digest(base):
+            if stored.base == stretches.digest(ongoing.base):
                 ongoing.id, ongoing.began_at = stored.id, stored.began_at
-            else:  # it has been committed since, and its row is complete
-                ongoing.base = old
         return ongoing
 
     def _begin(self, change: Change, base: Text, text: Text, side: str) -> _Ongoing:
-        name = stretches.digest([ascii((*change[:2], change.at, side)).encode()])
-        ongoing = _Ongoing(change, name, change.at, change.at, base, text)
+        ongoing = _Ongoing(change, _id_of(change, side), change.at, change.at, base, text)
         self._open[change.worktree, change.path] = ongoing
         return ongoing
 
@@ -178,7 +183,7 @@ class _Replay:
         if ongoing := self._open.pop(place, None):
             self._closed.append((ongoing.as_stretch(), ongoing.text))
 
-    def _after(
+    def _writers_after(
         self, change: Change, old: Text, new: Text, was: Mapping[int, Writers], is_written: bool
     ) -> dict[int, Writers]:
         """A committed line, or one that git brought, has no writer here."""
@@ -196,11 +201,25 @@ class _Replay:
         for at, writer in self._authors(change, new, fresh).items() if is_written else ():
             if at not in moved:
                 written[at] = together((writer,), earlier.get(edited.get(at, -1), ()))
-        if change.how == BROUGHT and change.credit.is_work and not change.turn:
-            written = self._restored(change, new, fresh) | written
+        if is_written:
+            self._keep_replaced(change, old, {n: was[n] for n in found.left(len(old)) if n in was})
+        elif fresh:
+            written = self._restored(change, Addition(old, new, fresh)) | written
         for at in found.doubtful & written.keys():
             written[at] = probable(written[at])
         return written
+
+    def _keep_replaced(self, change: Change, old: Text, gone: dict[int, Writers]) -> None:
+        """An undo or a rescue may bring back the lines that an earlier turn wrote."""
+        kept = {at: each for at, each in gone.items() if each[0].turn not in (None, change.turn)}
+        if kept:
+            heading = _id_of(change, "replaced"), *change[:2], "", REPLACED, change.at, change.at
+            self._closed.append((Stretch(*heading, *stretches.marked([], old, kept)), old))
+
+    def _restored(self, change: Change, added: Addition) -> dict[int, Writers]:
+        recent = (each for each, _ in self._closed if (each.worktree, each.path) == change[:2])
+        known = [*stretches.replaced(self._room, *change[:2]), *recent]
+        return Recogniser([e for e in known if e.final == REPLACED]).writers(added, added.lines)
 
     def _authors(self, change: Change, new: Text, fresh: Sequence[int]) -> dict[int, Writer]:
         """An edit that was reported after its checkpoint has its author only in the ledger."""
@@ -212,17 +231,6 @@ class _Replay:
                 for told in ledger.all_of(new[at]):
                     if told.is_certain and told.at == change.at:
                         found[at] = self._writer(told.author, change, True)
-        return found
-
-    def _restored(self, change: Change, new: Text, fresh: Sequence[int]) -> dict[int, Writers]:
-        """Lines that `undo` or `rescue` has put back, where the ledger knows only one author."""
-        ledger = ledgers.of(self._history, change.worktree, change.path)
-        found: dict[int, Writers] = {}
-        for at in fresh:
-            told, *others = {*ledger.all_of(new[at])} or {UNKNOWN}
-            if told.author and told.at < change.at and not others:
-                then = change._replace(at=told.at)
-                found[at] = (self._writer(told.author, then, told.is_certain),)
         return found
 
     def _writer(self, author: Author | None, change: Change, is_certain: bool) -> Writer:
@@ -288,7 +296,7 @@ class _Replay:
         if change not in self._was:
             recent += [e.as_stretch() for e in self._open.values() if e.first.path == path]
         stored = stretches.holding(self._room, path, [old[n] for n in wanted - known.keys()])
-        every = {each.id: each for each in (*stored, *recent)}
+        every = {each.id: each for each in (*stored, *recent) if each.final != REPLACED}
         whole = Addition([], old, range(len(old)), change.at, lambda: [change.worktree])
         return Recogniser(list(every.values())).writers(whole, wanted) | dict(known)
 
@@ -308,15 +316,16 @@ class _Replay:
         return lines.split(text)
 
 
+def _id_of(change: Change, part: str) -> str:
+    """The same for every process that replays it."""
+    return stretches.digest([ascii((*change[:2], change.at, part)).encode()])
+
+
 def _private_among(room: Room, changes: Sequence[Change]) -> set[tuple[str, str]]:
-    return set(_private(room, sorted({(each.worktree, each.path) for each in changes})))
-
-
-def _private(room: Room, places: Sequence[tuple[str, str]]) -> Iterator[tuple[str, str]]:
-    for root, group in groupby(places, key=lambda place: place[0]):
-        paths = [path for _, path in group]
-        yield from ((root, path) for path in paths if redaction.is_secret_named(path))
-        if room.repository:
-            with suppress(ElbowroomError):  # an export asks again
-                ignored = room.git.ignored(room.worktree_at(root) or room.here, paths)
-                yield from ((root, path) for path in ignored)
+    found = {(each.worktree, each.path) for each in changes if redaction.is_secret_named(each.path)}
+    for root in {each.worktree for each in changes} if room.repository else ():
+        paths = list({each.path for each in changes if each.worktree == root})
+        with suppress(ElbowroomError):  # an export asks again
+            ignored = room.git.ignored(room.worktree_at(root) or room.here, paths)
+            found.update((root, path) for path in ignored)
+    return found
