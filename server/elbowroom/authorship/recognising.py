@@ -5,7 +5,7 @@ rebased, picked or squashed, here or on another machine.
 """
 
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cached_property
 from itertools import accumulate, takewhile
 from math import inf
@@ -35,6 +35,7 @@ class _Candidate(NamedTuple):
     fit: int  # how many of its two neighbours are the same
     is_whole: bool  # most of its stretch is here
     is_known: bool  # not a change between calls, which git may have brought
+    follows: bool  # the neighbour above is the same, and a closing bracket goes with that
     is_home: bool
     ended_at: float
     stretch: int
@@ -150,46 +151,66 @@ class Recogniser:
     def _writers_of(self, candidate: _Candidate) -> Writers:
         return self._known[candidate.stretch].writers[candidate.mark.writers]
 
-    def _candidates(self, added: Addition) -> list[_Candidate]:
+    def _candidates(self, added: Addition) -> Iterator[_Candidate]:
+        new = _Keyed.of(added)
+        numbers = {number for at in added.lines for number in self._by_key.get(new.keys[at], ())}
+        homes = added.homes() if len({self._known[n].worktree for n in numbers}) > 1 else ()
+        for number in numbers:
+            stretch = self._known[number]
+            if stretch.began_at <= added.at + _LATE_SECONDS:
+                yield from _candidates_in(stretch, number, new, stretch.worktree in homes)
+
+
+class _Keyed(NamedTuple):
+    """An addition in the terms of marks."""
+
+    keys: list[int]
+    above: list[int]
+    below: list[int]
+    copies: Counter[int]
+    old_copies: Counter[int]
+    telling: set[int]
+    places: dict[tuple[int, ...], list[int]]  # of added lines, by key and by key with neighbours
+
+    @classmethod
+    def of(cls, added: Addition) -> "_Keyed":
         keys = stretches.keys_of(added.new)
-        (above, below), copies = stretches.neighbours(keys), Counter(keys)
+        above, below = stretches.neighbours(keys)
         places: dict[tuple[int, ...], list[int]] = {}
         for at in added.lines:
             places.setdefault((keys[at],), []).append(at)
             places.setdefault((keys[at], above[at], below[at]), []).append(at)
-        wanted = {keys[at] for at in added.lines}
         telling = {keys[at] for at in added.lines if len(form(added.new[at])) >= TELLING}
-        committed, found = Counter(stretches.keys_of(added.old)), []
-        numbers = {number for key in wanted for number in self._by_key.get(key, ())}
-        homes = added.homes() if len({self._known[n].worktree for n in numbers}) > 1 else ()
-        for number in numbers:
-            stretch = self._known[number]
-            if stretch.began_at > added.at + _LATE_SECONDS:
-                continue
-            # Those lines of it that the old text has already are no part of this addition.
-            own = Counter(mark.key for mark in stretch.marks)
-            due = [m for m in stretch.marks if committed[m.key] < m.twins + own[m.key] or m.twins]
-            fresh = {m.key for m in due if m.key and not m.twins} or {m.key for m in due if m.key}
-            held = fresh & wanted
-            is_whole = 2 * len(held) >= len(fresh) and any(
-                committed[m.key] <= m.twins for m in due if m.key in held
-            )
-            for mark in due if held else ():
-                same = places.get((mark.key,), [])
-                if len(same) * own[mark.key] > _MOST_PAIRS:
-                    same = places.get((mark.key, mark.above, mark.below), [])[:_MOST_PAIRS]
-                for at in same:
-                    fit = (above[at] == mark.above) + (below[at] == mark.below)
-                    is_rare = copies[mark.key] == 1 and not mark.twins
-                    # No one sign is enough: its place, its length, or the rest of its stretch.
-                    signs = fit + is_whole + (is_rare and mark.key in telling)
-                    if signs + (is_rare and len(held) > 1) >= 2 + (not mark.key):
-                        is_known = _is_known(stretch.writers[mark.writers])
-                        rank = (fit, is_whole, is_known, stretch.worktree in homes)
-                        if not is_known:
-                            rank = (fit * (mark.key not in telling), *rank[1:])
-                        found.append(_Candidate(*rank, stretch.ended_at, number, mark, at))
-        return found
+        old_copies = Counter(stretches.keys_of(added.old))
+        return cls(keys, above, below, Counter(keys), old_copies, telling, places)
+
+
+def _candidates_in(
+    stretch: Stretch, number: int, new: _Keyed, is_home: bool
+) -> Iterator[_Candidate]:
+    # Those lines of it that the old text has already are no part of this addition.
+    own = Counter(mark.key for mark in stretch.marks)
+    due = [m for m in stretch.marks if m.twins or new.old_copies[m.key] < own[m.key]]
+    sought = {m.key for m in due if m.key and not m.twins} or {m.key for m in due if m.key}
+    held = {key for key in sought if (key,) in new.places}
+    is_whole = 2 * len(held) >= len(sought) and any(
+        new.old_copies[m.key] <= m.twins < new.copies[m.key] for m in due if m.key in held
+    )
+    for mark in due if held else ():
+        same = new.places.get((mark.key,), [])
+        if len(same) * own[mark.key] > _MOST_PAIRS:
+            same = new.places.get((mark.key, mark.above, mark.below), [])[:_MOST_PAIRS]
+        is_rare, is_telling = new.copies[mark.key] == 1 and not mark.twins, mark.key in new.telling
+        is_known = _is_known(stretch.writers[mark.writers])
+        for at in same:
+            follows = new.above[at] == mark.above
+            fit = follows + (new.below[at] == mark.below)
+            # No one sign is enough: its place, its length, or the rest of its stretch.
+            signs = fit + is_whole + is_rare * (is_telling + (len(held) > 1))
+            if signs >= (2 if mark.key else 3):
+                fit = 0 if is_telling and not is_known else fit
+                rank = fit, is_whole, is_known, follows, is_home, stretch.ended_at
+                yield _Candidate(*rank, number, mark, at)
 
 
 def _joined(parts: list[Writers]) -> Writers:
