@@ -89,7 +89,7 @@ class Chat:
     def answer(self, text):
         """Answers the question that a call has put to the person."""
         self.window.command("notifications.clearAll")
-        self.view.locator(".chat-question-freeform-textarea").fill(text)
+        self.view.get_by_placeholder("Enter your answer").fill(text)
         self.view.locator(".chat-question-submit-button").click()
         return self._next_request()
 

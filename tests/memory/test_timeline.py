@@ -6,6 +6,7 @@ import time
 
 import pytest
 
+from elbowroom.mcp.server import INSTRUCTIONS
 from elbowroom.memory import upkeep
 from elbowroom.repo.room import Room
 from support.hooked import Hooked
@@ -220,7 +221,8 @@ def test_the_default_tools_are_few_and_small(app, agent, connect):
     claude = agent(app)
     tools = claude.tools().values()
     listing = {"tools": [t.model_dump(by_alias=True, exclude_none=True) for t in tools]}
-    assert len(tools) == 15
-    assert len(json.dumps(listing, separators=(",", ":"), ensure_ascii=False).encode()) <= 7000
+    listed = json.dumps(listing, separators=(",", ":"), ensure_ascii=False)
+    assert len(tools) == 16
+    assert len(listed + INSTRUCTIONS) < 6000
     assert "add `timeline` to ELBOWROOM_TOOLS" in claude.error("get_tags")
-    assert len(connect(app).tools()) == 51
+    assert len(connect(app).tools()) == 52

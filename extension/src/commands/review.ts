@@ -64,7 +64,8 @@ export function review(context: Context): Subject {
   const advised = new WeakSet<Changes>();
   const comments = vscode.comments.createCommentController("elbowroom", "Elbowroom");
   comments.options = { prompt: "Tell the agent more", placeHolder: "A note for the agent. It is sent with this file and line." };
-  comments.commentingRangeProvider = {
+  // Set only during a review: to ask it about a file, VS Code may hold that file open for minutes.
+  const ranges: vscode.CommentingRangeProvider = {
     provideCommentingRanges: ({ uri, lineCount }) => (sides.has(uri.toString()) ? [new vscode.Range(0, 0, lineCount - 1, 0)] : []),
   };
 
@@ -85,6 +86,7 @@ export function review(context: Context): Subject {
         }
       }
     }
+    comments.commentingRangeProvider = sides.size ? ranges : undefined;
     const title = inert(turn ? nameOf(agent, turn) : `Changes by ${agent.name}`);
     const [first] = pairs;
     if (first && file && pairs.length === 1) {
@@ -127,6 +129,9 @@ export function review(context: Context): Subject {
       for (const thread of [...threads].filter((each) => each.uri.toString() === uri.toString())) {
         threads.delete(thread);
         thread.dispose();
+      }
+      if (!sides.size) {
+        comments.commentingRangeProvider = undefined;
       }
     }
   }

@@ -22,8 +22,8 @@ Paths = Annotated[list[str], Field(max_length=limits.PATHS_PER_CALL)]
 
 WHERE = "project_path"
 _WHO = ("agent_id", "agentId")
-# Limits are in the docs and in the error for breaking one. In a schema they only cost tokens.
-_NOT_ADVERTISED = ("title", "maxLength", "maxItems", "minLength", "additionalProperties")
+# Limits are in the error for breaking one. In a listing they only cost tokens.
+_ADVERTISED = ("type", "enum", "items", "anyOf", "description", "default")
 _FROM_TEXT = {"array": json_text.as_list, "object": json_text.as_object}
 
 
@@ -32,7 +32,7 @@ class Tool:
     function: Callable[..., Any]
     tool_set: str
     effect: Effect
-    caller_arguments: tuple[str, ...]  # those listed in the schema; the usual ones always work
+    caller_arguments: tuple[str, ...]  # its documented names for who calls, and from where
 
     @property
     def name(self) -> str:
@@ -69,6 +69,16 @@ class Tool:
         required = {"required": full["required"]} if "required" in full else {}
         return {"type": "object", "properties": properties, **required}
 
+    @cached_property
+    def listed_schema(self) -> dict[str, Any]:
+        """What a model reads in every context. Keyword-only arguments are too rare to list."""
+        usual = [p.name for p in self._parameters if p.kind != p.KEYWORD_ONLY]
+        own = {
+            name: {k: v for k, v in self.schema["properties"][name].items() if v not in (False, "")}
+            for name in usual
+        }
+        return self.schema | {"properties": own}
+
     def parse(self, arguments: Mapping[str, Any]) -> tuple[dict[str, Any], str | None, str | None]:
         """The function's own arguments, and where and who the caller says it is."""
         nullable = {p.name for p in self._parameters if p.annotation is Any}
@@ -102,7 +112,9 @@ def _compact(schema: dict[str, Any]) -> dict[str, Any]:
     choices = [choice for choice in schema.get("anyOf", []) if choice != {"type": "null"}]
     if len(choices) == 1:
         schema = {key: value for key, value in schema.items() if key != "anyOf"} | choices[0]
-    return {key: v for key, v in schema.items() if key not in _NOT_ADVERTISED and v is not None}
+    if "items" in schema:
+        schema = schema | {"items": _compact(schema["items"])}
+    return {key: v for key, v in schema.items() if key in _ADVERTISED and v is not None}
 
 
 TOOLS: dict[str, Tool] = {}

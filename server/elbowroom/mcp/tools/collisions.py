@@ -52,10 +52,10 @@ def check_collision(
     caller: Caller,
     paths: Paths | None = None,
     branch: str | None = None,
-    diff: Annotated[str | None, Field(description="Unified diff of an edit not yet made")] = None,
+    diff: str | None = None,
 ) -> str:
-    """Before editing: would these files, or this diff, clash with anyone's work? Git is the judge,
-    unsaved edits included. With neither, checks all your changes."""
+    """Would these files, or this unified diff of a planned edit, clash with anyone's work? With
+    neither, checks all your changes."""
     room, branch = caller.room, branch and branch.removeprefix("refs/heads/")
     if paths or diff is not None:
         report = queries.about_paths(

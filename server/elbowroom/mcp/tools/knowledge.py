@@ -24,15 +24,16 @@ def save_knowledge(
     knowledge_type: Literal["decision", "pitfall", "constraint", "convention"] | None = None,
     title: Annotated[str, Field(max_length=limits.TITLE_CHARS)] | None = None,
     content: str | None = None,
-    confidence: Annotated[float, Field(ge=0, le=1)] | None = None,
     files: Paths | None = None,
-    source_event_id: Annotated[int, Field(ge=0, lt=2**63)] | None = None,
-    metadata: dict[str, Any] | None = None,
     id: Name | None = None,
     withdraw: bool = False,
+    *,
+    confidence: Annotated[float, Field(ge=0, le=1)] | None = None,
+    source_event_id: Annotated[int, Field(ge=0, lt=2**63)] | None = None,
+    metadata: dict[str, Any] | None = None,
 ) -> dict[str, Any]:
-    """Keep a lesson for later agents: give its type, title and content. Whoever opens its `files`
-    is shown it. With `id`, corrects that item, or with `withdraw` removes it."""
+    """Keep a lesson for later agents: give its type, title and content. It is shown where its words
+    or `files` apply. With `id`, corrects that item, or with `withdraw` removes it."""
     room = caller.room
     source = query.id_of(room, source_event_id) if source_event_id else None
     fields: dict[str, Any] = {"type": knowledge_type, "title": title, "content": content}
@@ -72,11 +73,11 @@ def _require(given: dict[str, Any], withdraw: bool) -> None:
 @tool("core", "reads", WHERE)
 def search_project_knowledge(
     caller: Caller,
-    intent: Literal["debugging", "feature", "refactor", "test", "unknown"] = "unknown",
     query: str | None = None,
+    *,
+    intent: Literal["debugging", "feature", "refactor", "test", "unknown"] = "unknown",
 ) -> dict[str, Any]:
-    """Search what others learned, in plain words; an item's id as the query gives all of it.
-    `related` has the best of memory, notes and events."""
+    """Search what others learned, in plain words. An item's id gives all of it."""
     room = caller.room
     if item := knowledge.find(room, (query or "").strip()):
         return {"results": [_result(item) | {"content": item.content, "metadata": item.metadata}]}

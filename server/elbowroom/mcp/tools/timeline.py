@@ -29,12 +29,12 @@ def log(
     action: Annotated[Name, Field(min_length=1)],
     content: dict[str, Any],
     tags: Names | None = None,
+    *,
     isolate: bool = False,
 ) -> str:
-    """Add an event to the shared timeline. Actions, with their content: cmd_run {command,
-    exit_code, output}; file_edit {file_path, description, diff}; decision {decision, rationale};
-    test_result {test_suite, status}; todos {items: [{task, status}]}; plan_output; feedback; or
-    your own."""
+    """Add an event to the shared timeline. Actions, with content: cmd_run {command, exit_code,
+    output}; file_edit {file_path, description, diff}; decision {decision, rationale};
+    test_result {test_suite, status}; todos {items: [{task, status}]}; or any other."""
     room = caller.room
     event, replaced = logging_edits.log(room, caller.peer, caller.name, action, content, tags or ())
     if isolate:
