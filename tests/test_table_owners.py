@@ -37,6 +37,7 @@ OWNERS = {
     "search_backlog": ["memory/search/index.py"],
     "search_index": ["memory/search/index.py"],
     "sessions": ["memory/timeline/sessions.py"],
+    "named_files": ["memory/knowledge/sightings.py"],
     "stretches": ["authorship/stretches.py"],
     "sync_state": ["repo/other_machines.py"],
     "tasks": ["memory/team/tasks.py"],

@@ -13,9 +13,9 @@ from elbowroom.collisions.report import Outcome, Why
 from elbowroom.errors import ElbowroomError
 from elbowroom.hosts import recognition
 from elbowroom.limits import NAME_CHARS, RESULTS
+from elbowroom.memory import search_kinds
 from elbowroom.memory.keyvalue import entries
 from elbowroom.memory.knowledge import knowledge
-from elbowroom.memory.search import index
 from elbowroom.peers import notes, presence, recipients
 from elbowroom.repo.room import Room
 from elbowroom.supervision import needs, why
@@ -140,7 +140,7 @@ class Client:
             raise ElbowroomError(f"`limit` is from 1 to {RESULTS:,}")
         return [
             Hit(found.kind, found.id, found.title, found.body, score)
-            for found, score, _ in index.find(self._room, query, limit=limit)
+            for found, score, _ in search_kinds.find(self._room, query, (), limit)
         ]
 
     def save_knowledge(

@@ -21,6 +21,7 @@ WAIT_SECONDS = 50
 HOOK_SECONDS = 3
 LONGEST_HOOK_SECONDS = 60
 RENAME_CANDIDATES = 2000
+RENAME_COMMITS = 1000  # in which the renames of a file that knowledge names are sought
 SOURCE_BYTES = MEGABYTE
 CONFLICTS_RESOLVED = 200  # in one file
 SOURCE_DEPTH = 300

@@ -15,7 +15,7 @@ from elbowroom.peers.peers import Peer
 from elbowroom.store.space import Space
 from elbowroom.system import origin, processes
 
-_ASKING_WHO = ("note", "commit", "undo")
+_ASKING_WHO = ("note", "remember", "commit", "undo")
 
 
 def expect_notes(call: ToolCall, script: Script) -> None:

@@ -217,6 +217,23 @@ def build() -> argparse.ArgumentParser:
         "--as", dest="name", metavar="NAME", help="by default `user`, or the agent that runs this"
     )
 
+    about = "teach agents a lesson, or with no text list what they are taught"
+    remember = command("remember", "remember:run", about, reports=True)
+    remember.add_argument("text", nargs="*", metavar="TEXT", help="the lesson")
+    remember.add_argument(
+        "--file",
+        action="append",
+        default=[],
+        metavar="PATH",
+        help="a file, folder or glob that it is about; repeatable",
+    )
+    remember.add_argument(
+        "--type", help="decision, pitfall, constraint or convention (the default)"
+    )
+    remember.add_argument("--list", action="store_true", help="show all, or those about --file")
+    remember.add_argument("--withdraw", metavar="ID", help="take one back, by its id or its words")
+    remember.add_argument("--restore", metavar="ID", help="bring back one that was withdrawn")
+
     bring = command("import", "transfer:bring_in", "take in another store's data", reports=True)
     programs = ("wormhole", "agora", "semantic-memory", "elbowroom")
     bring.implied = "elbowroom"

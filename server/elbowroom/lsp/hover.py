@@ -53,7 +53,8 @@ def at(view: View, position: types.Position) -> str | None:
     if items := knowledge.about_file(view.window.room, view.path)[:_ITEMS]:
         parts.append(
             "\n\n".join(
-                f"**{item.type.title()}:** {words(item.title)}  \n{words(item.content, 300)}"
+                f"**{item.type.title()}:** {words(item.title + item.mark)}  \n"
+                f"{words(item.content, 300)}"
                 for item in items
             )
         )

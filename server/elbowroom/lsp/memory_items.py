@@ -29,9 +29,8 @@ def split_places(content: str) -> tuple[str, dict[str, str]]:
 def headline(item: Knowledge, path: str) -> str:
     """One line about an item. It is for a person, so backslashes and quotes stay as typed."""
     reason = split_places(item.content)[0]
-    words = item.title if reason in ("", item.title) else f"{item.title}: {reason}"
-    said = masked_line(words, _HEADLINE_CHARS)
-    return f"On {one_line(path)}, a {item.type} by {one_line(item.author)}: “{said}”"
+    said = masked_line(item._replace(content=reason).words, _HEADLINE_CHARS)
+    return f"On {one_line(path)}, a {item.type} by {one_line(item.author)}{item.mark}: “{said}”"
 
 
 def announcement(item: Knowledge, path: str) -> dict[str, str]:
@@ -41,8 +40,13 @@ def announcement(item: Knowledge, path: str) -> dict[str, str]:
 def knowledge_page(item: Knowledge) -> dict[str, str]:
     """An item's page. Its files come first, where a long text cannot push them out of sight."""
     reason, places = split_places(item.content)
-    named = [places.get(path, f"About {path or 'every file'}.") for path in item.files]
-    others = [line for path, line in places.items() if path not in item.files]
+    named = [
+        f"About {path}, which is gone."
+        if path in item.gone
+        else places.get(path, f"About {path or 'every file'}.")
+        for path in item.paths
+    ]
+    others = [line for path, line in places.items() if path not in item.paths]
     facts = [_byline(item.type, item.author, item.updated_at, item.id), *named, *others]
     return _page(item.title, facts, "" if reason == item.title else reason)
 

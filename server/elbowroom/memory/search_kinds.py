@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 from elbowroom.errors import ElbowroomError
+from elbowroom.memory.knowledge import ranking
 from elbowroom.memory.knowledge.knowledge import TYPES
 from elbowroom.memory.search import index
 from elbowroom.memory.search.index import Hit
@@ -23,4 +24,5 @@ def find(room: Room, query: str, kinds: Collection[str], limit: int) -> list[Hit
     actions = [] if "event" in wanted else [a for kind in wanted for a in _ACTIONS.get(kind, ())]
     wanted.update(["knowledge"] * bool(types), ["event"] * bool(actions))
     sources = [source for source in SOURCES if source in wanted]
-    return index.find(room, query, sources, limit, knowledge_types=types, actions=actions)
+    hits = index.find(room, query, sources, limit, knowledge_types=types, actions=actions)
+    return ranking.with_gone_last(room, hits)

@@ -321,6 +321,19 @@ STRETCHES = (
         WHERE action IN ('turn_prompt', 'turn_stop')""",
 )
 
+NAMED_FILES = (
+    """CREATE TABLE named_files (
+        project TEXT NOT NULL,
+        name TEXT NOT NULL,
+        path TEXT NOT NULL,
+        at REAL NOT NULL,
+        tip TEXT,
+        sketch TEXT NOT NULL,
+        PRIMARY KEY (project, name, path)
+    )""",
+    "CREATE INDEX named_files_elsewhere ON named_files (project, name) WHERE path != name",
+)
+
 MIGRATIONS: tuple[tuple[str, ...], ...] = (
     PEERS_AND_CLAIMS,
     HOOKS,
@@ -332,4 +345,5 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
     NOTE_ENDS,
     SCREENING,
     STRETCHES,
+    NAMED_FILES,
 )

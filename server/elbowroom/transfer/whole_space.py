@@ -35,6 +35,7 @@ _PASSING = (
     "outbox",
     "unscreened",
     "quoted_files",
+    "named_files",
 )
 _DERIVED = ("sqlite_", "search_", "sync_", "remote_")
 _PAGE = 2000

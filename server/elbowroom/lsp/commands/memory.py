@@ -6,7 +6,7 @@ from elbowroom import limits
 from elbowroom.errors import ElbowroomError
 from elbowroom.lsp import memory_items
 from elbowroom.lsp.commands.request import CommandCall
-from elbowroom.memory.knowledge import knowledge
+from elbowroom.memory.knowledge import knowledge, ranking
 from elbowroom.memory.knowledge.knowledge import Knowledge
 from elbowroom.memory.search import index, sources
 from elbowroom.text import Range, one_line
@@ -65,7 +65,7 @@ def _reason(item: Knowledge) -> str:
 
 def search_memory(request: CommandCall) -> list[dict[str, Any]]:
     room, query = request.room, request.optional("query") or ""
-    hits = index.find(room, query, limit=_RESULTS, while_typing=True)
+    hits = ranking.with_gone_last(room, index.find(room, query, limit=_RESULTS, while_typing=True))
     items = knowledge.with_ids(room, [hit.document.id for hit in hits])
     types = {("knowledge", item.id): item.type for item in items}
     return [
@@ -84,5 +84,5 @@ def read_hit(request: CommandCall) -> dict[str, str]:
     if found is None or found.id != request.text("id"):  # a removed row's number is used again
         raise ElbowroomError("that is no longer in the memory")
     if found.kind == "knowledge":
-        return memory_items.knowledge_page(knowledge.get(room, found.id))
+        return memory_items.knowledge_page(*knowledge.placed(room, [knowledge.get(room, found.id)]))
     return memory_items.document_page(found)

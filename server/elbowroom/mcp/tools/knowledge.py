@@ -80,6 +80,7 @@ def search_project_knowledge(
     """Search what others learned, in plain words. An item's id gives all of it."""
     room = caller.room
     if item := knowledge.find(room, (query or "").strip()):
+        [item] = knowledge.placed(room, [item])
         return {"results": [_result(item) | {"content": item.content, "metadata": item.metadata}]}
     answer = {"results": [_result(item) for item in ranking.best(room, intent, query, _RESULTS)]}
     others = [kind for kind in SOURCES if kind != "knowledge"]
@@ -98,4 +99,4 @@ def _result(item: Knowledge) -> dict[str, Any]:
         "content": shorten(item.content, _CONTENT_CHARS),
         "confidence": item.confidence,
         "by": item.author,
-    } | ({"files": item.files} if item.files else {})
+    } | {name: paths for name, paths in (("files", item.paths), ("gone", item.gone)) if paths}

@@ -1,4 +1,7 @@
-"""Decisions, pitfalls, constraints and conventions. Queries leave out what was withdrawn."""
+"""Decisions, pitfalls, constraints and conventions. Queries leave out what was withdrawn.
+
+Lists of items say where their files are now. `find` and `get` ask no git: see `placed`.
+"""
 
 import json
 import time
@@ -7,13 +10,15 @@ from typing import Any, NamedTuple
 
 from elbowroom import limits
 from elbowroom.errors import ElbowroomError
+from elbowroom.memory.knowledge import whereabouts
+from elbowroom.memory.knowledge.whereabouts import Place
 from elbowroom.news.items import Item
 from elbowroom.news.told import Told
 from elbowroom.repo.room import Room
 from elbowroom.store import archive, payloads
 from elbowroom.store.space import Row, Space, new_id
 from elbowroom.system import globs
-from elbowroom.text import one_line, quoted, redaction, shorten
+from elbowroom.text import listing, one_line, quoted, redaction, shorten
 
 TYPES = ("decision", "pitfall", "constraint", "convention")
 _SHOWN_AT_ONCE = 3
@@ -25,17 +30,36 @@ class Knowledge(NamedTuple):
     title: str
     content: str
     confidence: float
-    files: list[str]
+    files: list[str]  # as they were named
     source_event: str | None
     metadata: dict[str, Any]
     author: str
     task_id: str | None
     created_at: float
     updated_at: float
+    paths: Sequence[str] = ()  # of those files in this worktree, after renames
+    gone: Sequence[str] = ()  # those that were deleted
+
+    @property
+    def is_gone(self) -> bool:
+        """Whether all of its files are."""
+        return bool(self.gone) and len(self.gone) == len(self.paths)
+
+    @property
+    def mark(self) -> str:
+        """Such as " (old.py is gone)", or nothing."""
+        names = listing([one_line(path, 80) for path in self.gone], 2)
+        return f" ({names} {'are' if self.gone[1:] else 'is'} gone)" if self.gone else ""
+
+    @property
+    def words(self) -> str:
+        """The title and the content, unless the title was only made from the content."""
+        if self.title == one_line(self.content, limits.TITLE_CHARS):
+            return self.content
+        return f"{self.title}: {self.content}" if self.content else self.title
 
     def line(self, limit: int = 240) -> str:
-        words = self.title if self.content in ("", self.title) else f"{self.title}: {self.content}"
-        return f"{self.type} by {one_line(self.author)}: {quoted(words, limit)}"
+        return f"{self.type} by {one_line(self.author)}{self.mark}: {quoted(self.words, limit)}"
 
 
 class Duplicate(ElbowroomError):
@@ -44,7 +68,8 @@ class Duplicate(ElbowroomError):
         self.existing = existing
 
 
-_COLUMNS = ", ".join(Knowledge._fields)
+_STORED = Knowledge._fields[:-2]
+_COLUMNS = ", ".join(_STORED)
 _IN_FORCE = "project = ? AND withdrawn_at IS NULL"
 _WITHDRAWN = "project = ? AND withdrawn_at IS NOT NULL"
 _DECISIONS = "type = 'decision' AND (?2 IS NULL OR task_id = ?2)"
@@ -61,43 +86,82 @@ def get(room: Room, item_id: str) -> Knowledge:
 
 
 def with_ids(room: Room, ids: Sequence[str]) -> list[Knowledge]:
-    return _select(room, "id IN (SELECT value FROM json_each(?))", json.dumps(ids))
+    return placed(room, _select(room, "id IN (SELECT value FROM json_each(?))", json.dumps(ids)))
+
+
+def placed(room: Room, items: Sequence[Knowledge]) -> list[Knowledge]:
+    """The items with their `paths` and `gone`."""
+    places = whereabouts.of(room, (name for item in items for name in item.files))
+    return [_placed(item, places) for item in items]
+
+
+def _placed(item: Knowledge, places: Mapping[str, Place]) -> Knowledge:
+    paths = [
+        path
+        for name in item.files
+        for path in (places[name].paths(name, item.created_at) if name in places else [name])
+    ]
+    gone = [name for name in item.files if name in places and places[name].is_gone]
+    return item._replace(paths=list(dict.fromkeys(paths)), gone=gone)
+
+
+def _names(room: Room) -> list[str]:
+    sql = f"SELECT DISTINCT value FROM knowledge, json_each(files) WHERE {_IN_FORCE}"
+    return [name for (name,) in room.space.query(sql, (room.project,))]
+
+
+def _ranked(room: Room, order: str, *parameters: object, thorough: bool = False) -> list[Knowledge]:
+    """The last parameter is the limit. Items whose files are all gone come last."""
+    places = whereabouts.of(room, _names(room), thorough=thorough)
+    gone = json.dumps([name for name, place in places.items() if place.is_gone])
+    kept = "SELECT 1 FROM json_each(files) WHERE value NOT IN (SELECT value FROM json_each(?))"
+    is_gone = f"files != '[]' AND NOT EXISTS ({kept})"
+    items = _select(room, f"true ORDER BY {is_gone}, {order} LIMIT ?", gone, *parameters)
+    return [_placed(item, places) for item in items]
 
 
 def newest(room: Room, limit: int) -> list[Knowledge]:
     """Returns the items that were saved or corrected last."""
-    return _select(room, "true ORDER BY updated_at DESC LIMIT ?", limit)
+    return _ranked(room, "updated_at DESC", limit, thorough=True)
 
 
 def surest(room: Room, bonuses: Mapping[str, float], limit: int) -> list[Knowledge]:
     """By confidence plus the bonus for the item's type, then by the time of its last correction."""
     bonus = "coalesce((SELECT value FROM json_each(?) WHERE key = knowledge.type), 0)"
     order = f"confidence + {bonus} DESC, updated_at DESC"
-    return _select(room, f"true ORDER BY {order} LIMIT ?", json.dumps(bonuses), limit)
+    return _ranked(room, order, json.dumps(bonuses), limit)
 
 
 def warnings_first(room: Room, limit: int) -> list[Knowledge]:
     """By confidence, with a bonus for constraints and pitfalls, then the last saved first."""
     order = "confidence + 0.5 * (type IN ('constraint', 'pitfall')) DESC, seq DESC"
-    return _select(room, f"true ORDER BY {order} LIMIT ?", limit)
+    return _ranked(room, order, limit, thorough=True)
 
 
 def naming_files(room: Room, limit: int) -> list[Knowledge]:
-    return _select(room, "files != '[]' LIMIT ?", limit)
+    return placed(room, _select(room, "files != '[]' LIMIT ?", limit))
 
 
 def about_file(room: Room, path: str) -> list[Knowledge]:
     """What names this file, a folder above it, or a glob that covers it. The surest first."""
-    named = room.space.query("SELECT seq, files FROM knowledge WHERE files != '[]'")
-    top = json.dumps(path.partition("/")[0], ensure_ascii=False)[:-1]
-    seqs = [
-        seq
-        for seq, files in named
-        if top in files or "*" in files or "?" in files or '""' in files  # spares parsing the rest
-        if any(globs.matches(pattern, path) for pattern in json.loads(files))
+    names = _names(room)
+    places = whereabouts.of(room, names, opened=path)
+    covering = [
+        name
+        for name in names
+        if globs.matches(name, path)
+        or (name in places and any(globs.matches(each, path) for each in places[name].moves))
     ]
-    condition = "seq IN (SELECT value FROM json_each(?)) ORDER BY confidence DESC, seq DESC"
-    return _select(room, condition, json.dumps(seqs)) if seqs else []
+    if not covering:
+        return []
+    naming = "SELECT 1 FROM json_each(files) WHERE value IN (SELECT value FROM json_each(?))"
+    order = "ORDER BY confidence DESC, seq DESC"
+    found = _select(room, f"files != '[]' AND EXISTS ({naming}) {order}", json.dumps(covering))
+    return [
+        item
+        for item in (_placed(each, places) for each in found)
+        if any(globs.matches(each, path) for each in (*item.files, *item.paths))
+    ]
 
 
 def news_about(room: Room, peer_id: str, path: str, told: Told) -> list[str]:
@@ -167,7 +231,9 @@ def save(
         now,
         now,
     )
-    return _store(room, item)
+    item = _store(room, item)
+    whereabouts.note_named(room, item.files)
+    return item
 
 
 def adopt(room: Room, item: Knowledge) -> bool:
@@ -195,7 +261,8 @@ def correct(room: Room, item_id: str, author: str, **changes: Any) -> Knowledge:
     with room.space.transaction():
         old = get(room, item_id)
         new = _store(room, old._replace(author=author, updated_at=time.time(), **changes))
-        archive.write(room.space, "corrected-knowledge", [old._asdict()])
+        archive.write(room.space, "corrected-knowledge", [_as_stored(old)])
+    whereabouts.note_named(room, set(new.files) - set(old.files))
     return new
 
 
@@ -210,7 +277,7 @@ def withdraw(room: Room, item_id: str) -> Knowledge:
 def withdrawn(room: Room, limit: int) -> list[Knowledge]:
     """The last withdrawn first."""
     sql = f"SELECT {_COLUMNS} FROM knowledge WHERE {_WITHDRAWN} ORDER BY withdrawn_at DESC LIMIT ?"
-    return [_item(row) for row in room.space.query(sql, (room.project, limit))]
+    return placed(room, [_item(row) for row in room.space.query(sql, (room.project, limit))])
 
 
 def restore(room: Room, item_id: str) -> Knowledge:
@@ -240,9 +307,10 @@ def _store(room: Room, item: Knowledge) -> Knowledge:
         title=shorten(redaction.mask(item.title), limits.TITLE_CHARS),
         content=redaction.mask(item.content),
         metadata=redaction.mask_data(item.metadata),
+        paths=item.files,
     )
     payloads.encode(item.content, "content")
-    values = item._asdict() | {
+    values = _as_stored(item) | {
         "files": payloads.encode(item.files, "files"),
         "metadata": payloads.encode(item.metadata, "metadata"),
         "project": room.project,
@@ -268,4 +336,9 @@ def _select(room: Room, condition: str, *parameters: object) -> list[Knowledge]:
 
 def _item(row: Row) -> Knowledge:
     item = Knowledge(*row)
-    return item._replace(files=json.loads(row[5]), metadata=json.loads(row[7]))
+    files = json.loads(row[5])
+    return item._replace(files=files, paths=files, metadata=json.loads(row[7]))
+
+
+def _as_stored(item: Knowledge) -> dict[str, Any]:
+    return dict(zip(_STORED, item, strict=False))

@@ -1,11 +1,12 @@
 """Which knowledge matters, for what somebody is about to do."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from elbowroom.memory.knowledge import knowledge
 from elbowroom.memory.knowledge.knowledge import Knowledge
 from elbowroom.memory.search import index
+from elbowroom.memory.search.index import Hit
 from elbowroom.repo.room import Room
 from elbowroom.system import globs
 
@@ -39,16 +40,29 @@ def best(room: Room, intent: str, query: str | None, limit: int) -> list[Knowled
             + in_title
         )
 
-    return sorted(found, key=score, reverse=True)[:limit]
+    return sorted(found, key=lambda item: (item.is_gone, -score(item)))[:limit]
+
+
+def with_gone_last(room: Room, hits: Sequence[Hit]) -> list[Hit]:
+    """A search's hits. Knowledge of a file that is gone says so in its title."""
+    ids = [hit.document.id for hit in hits if hit.document.kind == "knowledge"]
+    items = {("knowledge", item.id): item for item in knowledge.with_ids(room, ids)}
+    ranked = []
+    for hit in hits:
+        item = items.get((hit.document.kind, hit.document.id))
+        marked = hit.document._replace(title=hit.document.title + (item.mark if item else ""))
+        ranked.append((bool(item and item.is_gone), hit._replace(document=marked)))
+    return [hit for _, hit in sorted(ranked, key=lambda each: each[0])]
 
 
 def for_briefing(room: Room, changed: Collection[str], limit: int) -> list[Knowledge]:
     """First what names files that are being changed, then the surest of the rest."""
+    general = knowledge.warnings_first(room, limit)
     paths = list(changed)[:_PATHS_COMPARED]
     at_hand = [
         item
         for item in (knowledge.naming_files(room, _ITEMS_COMPARED) if paths else ())
-        if any(globs.matches(pattern, path) for pattern in item.files for path in paths)
+        if not item.is_gone
+        and any(globs.matches(pattern, path) for pattern in item.paths for path in paths)
     ]
-    general = knowledge.warnings_first(room, limit)
     return list({item.id: item for item in (*at_hand, *general)}.values())[:limit]

@@ -11,6 +11,7 @@ from pydantic import Field
 
 from elbowroom import limits
 from elbowroom.errors import ElbowroomError
+from elbowroom.memory import search_kinds
 from elbowroom.memory.keyvalue import concurrent_writes, settling
 from elbowroom.memory.keyvalue.concurrent_writes import Conflict
 from elbowroom.memory.keyvalue.strategies import Value
@@ -41,10 +42,8 @@ class MemorySearch(Question):
     limit: Limit = 50
 
     def answer(self, project: ShownProject) -> object:
-        results = [
-            index.search_result(hit)
-            for hit in index.find(project.room, self.query, limit=self.limit)
-        ]
+        hits = search_kinds.find(project.room, self.query, (), self.limit)
+        results = [index.search_result(hit) for hit in hits]
         ids = [each["id"] for each in results if each["kind"] == "knowledge"]
         whole = knowledge.with_ids(project.room, ids)
         items = {("knowledge", item.id): item._asdict() for item in whole}

@@ -13,17 +13,20 @@ const Words = ({ item }) => html`
     <strong>${item.title}</strong><span class="quiet">by ${item.author}</span>
     <${When} time=${item.updated_at * 1000} />
   </p>
-  <p class="prose">${item.content}</p>
+  ${item.content !== item.title && html`<p class="prose">${item.content}</p>`}
 `;
 
-const Files = ({ item }) =>
-  html`<span class="named">${item.files.map((name) => html`<code>${name || "."}</code>`)}</span>`;
+const File = ({ path, isGone }) =>
+  html`<code>${path || "."}</code>${isGone && html`<span class="pill warn">gone</span>`}`;
 
-const fieldsOf = ({ type, title, content, files }) => ({
+const Files = ({ item: { paths, gone } }) =>
+  html`<span class="named">${paths.map((path) => html`<${File} path=${path} isGone=${gone.includes(path)} />`)}</span>`;
+
+const fieldsOf = ({ type, title, content, paths }) => ({
   type,
   title,
   content,
-  files: files.map((name) => name || ".").join("\n"),
+  files: paths.map((name) => name || ".").join("\n"),
 });
 
 function Correction({ item, project, draft, onClose }) {
