@@ -1,15 +1,17 @@
-"""What it costs to know who needs the user: six agents in four worktrees. All in this process."""
+"""What it costs to know who needs the user: six agents in four worktrees."""
 
 import json
 import subprocess
 import time
+from functools import partial
 from pathlib import Path
 
 from elbowroom.hooks import dispatch
 from elbowroom.peers import presence
 from elbowroom.repo.room import Room
 from elbowroom.supervision import needs
-from measure import ratio, report, scratch, timed
+from measure import ratio, report, scratch, spread, timed
+from support.editor import Editor
 from support.hooked import Hooked
 from support.repos import Repo, numbered
 from world import source
@@ -73,6 +75,22 @@ def measure(folder: Path, files: int) -> None:
             change()
             samples.append(timed(look))
         report(f"{files:,} files, {name}, to one `git status`", ratio(samples, statuses))
+    report(f"{files:,} files, from a hook to the editor", spread(until_shown(app, agents[0])))
+
+
+def until_shown(app: Repo, agent: Hooked) -> list[float]:
+    """The time from the start of a hook until a real `lsp` has sent the new count."""
+    window, samples = Editor(app.root), []
+
+    def change(kind: str, shown: str) -> None:
+        fire(agent, kind, prompt="Go on", last_assistant_message="Which one?")
+        window.wait(lambda: window.state.get("needs_you") == shown)
+
+    window.wait(lambda: window.state.get("needs_you") == "6 need you")
+    for kind, shown in [("prompt", "5 need you"), ("stop", "6 need you")] * (ROUNDS // 2):
+        samples.append(timed(partial(change, kind, shown)))
+    window.quit()
+    return samples
 
 
 if __name__ == "__main__":

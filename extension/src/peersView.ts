@@ -27,6 +27,7 @@ export function showPeersView(server: Server, gutter: Gutter): vscode.Disposable
       getTreeItem: itemFor,
     },
   });
+  let drawn = "";
   const draw = () => {
     const { state } = server;
     const report = state.phase === "running" ? state.report : undefined;
@@ -34,10 +35,18 @@ export function showPeersView(server: Server, gutter: Gutter): vscode.Disposable
     const tooltip = joined(report?.needs_you ?? "", urgent ? count(urgent, "collision") : "");
     view.badge = { value: urgent + (report ? inNeed(report).length : 0), tooltip };
     void vscode.commands.executeCommand("setContext", "elbowroom.phase", state.phase);
-    changed.fire(undefined);
+    // A button that is pressed during a redraw loses its row, so there is none without cause.
+    const rows = JSON.stringify(tree(state));
+    if (rows !== drawn) {
+      drawn = rows;
+      changed.fire(undefined);
+    }
   };
   draw();
-  const timer = setInterval(draw, REDRAW_MS);
+  const timer = setInterval(() => {
+    drawn = "";
+    draw();
+  }, REDRAW_MS);
   return vscode.Disposable.from(
     new vscode.Disposable(() => {
       clearInterval(timer);
@@ -49,7 +58,7 @@ export function showPeersView(server: Server, gutter: Gutter): vscode.Disposable
   );
 }
 
-/** The view is drawn again at every keystroke, and turns are asked for only when they may have changed. */
+/** The view is drawn often, and turns are asked for only when they may have changed. */
 function turnLoader(server: Server): (agent: Agent) => Promise<Turns> {
   const known = new Map<string, { revision: string; turns: Turns }>();
   return async ({ id, name, home, revision }) => {

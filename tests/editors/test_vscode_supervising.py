@@ -1,5 +1,6 @@
 import json
 import re
+from contextlib import suppress
 
 from playwright.sync_api import expect
 
@@ -50,10 +51,20 @@ def unfold(window, text):
     expect(row).to_have_attribute("aria-expanded", "true")
 
 
-def press_on_row(window, text, button):
-    row = window.row(text).first
-    window.page.mouse.move(*middle_of(row))
-    window.page.mouse.click(*middle_of(row.get_by_role("button", name=button)))
+def press_on_row(window, text, button, opens):
+    """During a redraw, VS Code runs a row's command without the row."""
+
+    def has_opened():
+        row = window.row(text).first
+        window.page.mouse.move(*middle_of(row))
+        window.page.mouse.click(*middle_of(row.get_by_role("button", name=button)))
+        with suppress(AssertionError):
+            expect(opens).to_be_visible(timeout=15000)
+            return True
+        window.page.keyboard.press("Escape")
+        return False
+
+    wait_for(has_opened, button)
 
 
 def review_of(window, title):
@@ -120,7 +131,7 @@ def test_six_agents_are_supervised_from_the_editor_alone(window, app, tmp_path):
     stop(agents.migrator, "The database is up to date.")
     window.command("workbench.action.closePanel")
 
-    press_on_row(window, "gemini-1", "Reply")
+    press_on_row(window, "gemini-1", "Reply", window.pick_list.get_by_text("Note for gemini-1"))
     expect(window.pick_list).to_contain_text("only at your next prompt")
     window.picture("reply")
     window.answer("Note for gemini-1", "Guests too.")
@@ -129,7 +140,7 @@ def test_six_agents_are_supervised_from_the_editor_alone(window, app, tmp_path):
     window.expect_status("5 peers 2 need you")
     window.command("notifications.clearAll")
 
-    press_on_row(window, "claude-2", "Review Changes")
+    press_on_row(window, "claude-2", "Review Changes", window.page.locator(".multiDiffEditor"))
     diff = review_of(window, "Changes by claude-2")
     expect(line_with(diff, "passwords.verify(user")).to_be_visible()
     expect(line_with(diff, "user.password == password")).to_be_visible()  # of the deleted file
@@ -151,7 +162,7 @@ def test_six_agents_are_supervised_from_the_editor_alone(window, app, tmp_path):
         line_with(window.page.locator(".monaco-diff-editor:visible"), "item.cost")
     ).to_be_visible()
     window.picture("turns")
-    press_on_row(window, "2 files · +2 -2", "Undo Turn")
+    press_on_row(window, "2 files · +2 -2", "Undo Turn", dialog)
     expect(dialog).to_contain_text("Changes README.md +1 -1")
     window.picture("undo")
     press(dialog, "Show Diff")
@@ -163,7 +174,7 @@ def test_six_agents_are_supervised_from_the_editor_alone(window, app, tmp_path):
     assert discounts.read("shop/cart.py") == DISCOUNTED
     window.picture("undone")
     window.command("notifications.clearAll")
-    press_on_row(window, "Undone: Rename", "Redo Turn")
+    press_on_row(window, "Undone: Rename", "Redo Turn", dialog)
     press(dialog, "Redo Turn")
     expect(window.row("Undone: Rename")).to_have_count(0)
     assert discounts.read("shop/cart.py") == renamed
@@ -212,7 +223,7 @@ def test_an_agents_words_stay_text_and_its_question_is_announced_once(window, ot
     expect(everything.locator(RENDERED)).to_have_count(0)
     window.command("notifications.clearAll")
 
-    press_on_row(window, "1 file", "Review Changes")
+    press_on_row(window, "1 file", "Review Changes", window.page.locator(".multiDiffEditor"))
     thread = comment_on(window, line_with(review_of(window, "claude-1's turn"), "one"), MARKUP)
     expect(thread).to_contain_text(MARKUP)
     expect(thread).to_contain_text("only at your next prompt")

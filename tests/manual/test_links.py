@@ -7,7 +7,7 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 DOCS = sorted(ROOT.glob("docs/*.md"))
-PAGES = [ROOT / "README.md", ROOT / "SECURITY.md", ROOT / "extension/README.md", *DOCS]
+PAGES = [*sorted(ROOT.glob("*.md")), ROOT / "extension/README.md", *DOCS]
 
 
 def prose(page):
@@ -37,6 +37,10 @@ def test_links_and_anchors_resolve(page):
         if not file.exists() or (anchor and anchor not in anchors(file))
     ]
     assert broken == []
+
+
+def test_no_page_holds_an_unfinished_merge():
+    assert [page.name for page in PAGES if re.search(r"(?m)^<{7} ", prose(page))] == []
 
 
 def test_the_readme_leads_to_every_page():
