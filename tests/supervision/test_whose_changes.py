@@ -131,7 +131,7 @@ def test_it_says_what_is_only_probable_and_what_is_in_doubt(app, ann, bob):
     ann.run_unseen("echo x >> b.txt")
     diff = run(app, "diff", "claude-1")
     assert diff.lines == MINE
-    assert "# Only probably its work, as no command named the file: a.txt" in diff.said
+    assert "# Only probably its work, as it changed while a command ran: a.txt" in diff.said
     assert "# b.txt was modified. It is not shown, as it changed while somebody else" in diff.said
 
 

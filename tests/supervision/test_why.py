@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -105,6 +106,7 @@ def test_an_undo_gives_lines_back_to_their_turns(app):
     turn(app, RETRY, "line 2", "first try")
     agent = turn(app, "Write the second line anew", "first try", "other")
     assert app.run("undo", "claude-2").returncode == 0
+    assert re.findall(r"(\S+) on main \(undone\)", app.run("log").stdout) == ["claude-2"]
     assert asked(app, "a.txt:2") == RETRY
     turn(app, CACHE, "line 9", "cached", agent=agent)
     app.commit()
@@ -160,6 +162,12 @@ def test_a_formatter_takes_no_line(app, is_committed, formatted):
     found = why(app, f"a.txt:2-{1 + len(formatted.splitlines())}")
     assert {(each["prompt"], each["commit"]) for each in found} == {(RETRY, commit or last)}
     assert why(app, "a.txt:1")[0]["subject"] == "Start"
+
+
+def test_a_rename_that_is_not_committed_keeps_gits_author(app):
+    app.git("mv", "a.txt", "c.txt")
+    [found] = why(app, "c.txt:2")
+    assert found["commit"] == app.git("rev-parse", "HEAD").strip() and not found["by_agent"]
 
 
 def test_lines_move_to_a_file_with_an_odd_name(app):

@@ -1,10 +1,12 @@
 """The turns that `elbowroom log` shows, each with what is still uncommitted of it."""
 
+import os
 import time
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from elbowroom.agents import commit_records, handover
+from elbowroom.authorship import record
 from elbowroom.errors import ElbowroomError
 from elbowroom.memory.timeline import query, turns
 from elbowroom.memory.timeline.turns import Turn
@@ -21,6 +23,7 @@ class LoggedTurn(NamedTuple):
     turn: Turn
     state: str  # stopped, working, interrupted or unknown
     uncommitted: list[str] | None  # now; None where that could not be checked
+    is_undone: bool
 
     def as_json(self) -> dict[str, Any]:
         turn = self.turn
@@ -34,6 +37,7 @@ class LoggedTurn(NamedTuple):
             "started_at": iso_time(turn.started_at),
             "last_at": iso_time(turn.last_at),
             "state": self.state,
+            "undone": self.is_undone,
             "prompt": turn.prompt,
             "message": turn.message,
             "commits": [commit._asdict() for commit in turn.commits],
@@ -64,11 +68,15 @@ def entries(
     commit_records.update_ids(room, found)
     working, latest = at_work.ids(room.space), {turn.author: turn for turn in every}
     left = _uncommitted(room, every, found)
+    history = room.space.history
+    has_record = os.path.exists(history.path)
+    undone = record.undone_among(history, [turn.id for turn in found]) if has_record else ()
+    states = [
+        _state(turn, turn.author in working and latest[turn.author] is turn) for turn in found
+    ]
     return [
-        LoggedTurn(
-            turn, _state(turn, turn.author in working and latest[turn.author] is turn), left[at]
-        )
-        for at, turn in enumerate(found)
+        LoggedTurn(turn, state, paths, turn.id in undone)
+        for turn, state, paths in zip(found, states, left, strict=True)
     ]
 
 

@@ -133,6 +133,7 @@ def _heading(room: Room, entry: LoggedTurn | Landing) -> Text:
         (f" on {one_line(turn.branch)}" if turn.branch else "", "cyan"),
         "" if is_here else f" in {one_line(os.path.basename(turn.worktree))}",
         (f" ({_STATES[entry.state]})" if entry.state in _STATES else "", "yellow"),
+        (" (undone)" if entry.is_undone else "", "yellow"),
         (f"  turn {one_line(turn.id[:SHORT_ID])}" if turn.id else "", "dim"),
     )
 

@@ -75,7 +75,7 @@ def _lines(room: Room, plan: Plan, is_dry_run: bool) -> Iterator[str]:
         how = {"added": "brought back", "deleted": "deleted"}.get(file.status, "changed")
         if file.status == "modified" and (file.added or file.removed):
             how = f"+{file.added} -{file.removed}"
-        doubt = " (only probably its work: no command named it)" * file.is_probable
+        doubt = " (only probably its work: changed during a command)" * file.is_probable
         yield f"  {undo.named(room, file[:2])}: {how}{doubt}"
     if len(plan.files) > _FILES_LISTED:
         yield f"  … and {count(len(plan.files) - _FILES_LISTED, 'more file')} (see --json)"

@@ -205,7 +205,9 @@ class Search:
             paths = frozenset({step.path, step.old_path, self._path})
             writers = self._recogniser(paths).writers(added, wanted)
             files = {p: each for p, each in others().items() if p not in (step.path, step.old_path)}
-            earlier = dict(self._moved(step.new, fresh, files, bool(writers))) | earlier
+            may_be_renamed = not (commit or step.old)  # blame follows only what is committed
+            moved = self._moved(step.new, fresh, files, bool(writers) or may_be_renamed)
+            earlier = dict(moved) | earlier
             if commit and commit.commit in self._ignored:
                 for at, line in descent.edited(step.old, step.new, came).items():
                     earlier.setdefault(at, _Earlier(step.old_path, [line], False))
@@ -222,11 +224,11 @@ class Search:
         return found
 
     def _moved(
-        self, new: Text, fresh: list[int], files: Mapping[str, _Other], is_claimed: bool
+        self, new: Text, fresh: list[int], files: Mapping[str, _Other], in_any: bool
     ) -> Iterator[tuple[int, _Earlier]]:
-        """The lines that left another file. That matters if an agent wrote either of them."""
+        """The lines that left another file. Unless `in_any`, only one in which agents wrote."""
         known = stretches.known_among(self._room, files) | {each.path for each in self._pending}
-        paths = sorted(files.keys() & known) + sorted(files.keys() - known if is_claimed else ())
+        paths = sorted(files.keys() & known) + sorted(files.keys() - known if in_any else ())
         forms = {descent.form(new[at]) for at in fresh} - {b""}
         for path in paths[:_MOST_FILES]:
             old, after = files[path].old(), files[path].new()

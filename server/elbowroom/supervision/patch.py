@@ -63,7 +63,7 @@ def _patch(files: Sequence[FileChange], here: str, like: str | None) -> Iterator
             yield _remark(f"{file.path} was {file.status}. It is not shown, as it {file.hidden}.")
             continue
         if file.is_probable:
-            yield _remark(f"Only probably its work, as no command named the file: {file.path}")
+            yield _remark(f"Only probably its work, as it changed while a command ran: {file.path}")
         yield from _file(file, like)
 
 
