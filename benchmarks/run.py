@@ -31,6 +31,7 @@ ON_THEIR_OWN = {
     "land": [],
     "resolve": [],
     "memory": [],
+    "recall": [],
     "dashboard": [],
     "sync": [],
     "staleness": [str(HERE.parent)],

@@ -35,6 +35,8 @@ OWNERS = {
     "remote_work": ["repo/other_machines.py"],
     "rescues": ["checkpoints/permanent.py"],
     "search_backlog": ["memory/search/index.py"],
+    "search_cue_lists": ["memory/search/cue_index.py"],
+    "search_cues": ["memory/search/cue_index.py"],
     "search_index": ["memory/search/index.py"],
     "sessions": ["memory/timeline/sessions.py"],
     "named_files": ["memory/knowledge/sightings.py"],

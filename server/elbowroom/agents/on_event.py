@@ -15,6 +15,7 @@ from elbowroom.agents import (
     on_shell,
     on_turn,
     outcome,
+    reminders,
     scripts,
     subagents,
     telling,
@@ -34,6 +35,7 @@ from elbowroom.guard.shell import file_commands
 from elbowroom.guard.shell.script import Script
 from elbowroom.guard.tool_call import ToolCall
 from elbowroom.guard.warnings import review, unblocked
+from elbowroom.memory import recall
 from elbowroom.memory.knowledge import knowledge
 from elbowroom.news.told import Told
 from elbowroom.peers import agents, state
@@ -45,6 +47,7 @@ from elbowroom.repo.room import Room
 _EDIT_SECONDS, _CHECKPOINT_SECONDS = 1.1, 1.5
 _ONLY_NOTED = (events.MESSAGE, events.ANSWERED)
 _WITHOUT_REPLY = (*_ONLY_NOTED, events.DIALOG, events.TASK_END, events.STOP, events.END)
+_FORGETTING = ("compact", "clear")  # causes of a start
 _QUESTION = "Elbowroom: this cannot be undone."
 
 
@@ -81,7 +84,7 @@ def handle(hook: Hook, room: Room) -> Outcome:
             return Outcome(call, _objection(call, acted), acted)
         _follow_up(hook, call, acted)
         unreviewed = _add_news(hook, visits, acted.script)
-        return Outcome(call, _reply(hook, visits), acted, unreviewed)
+        return Outcome(call, _reply(hook, visits, acted.script), acted, unreviewed)
 
 
 def _first_call(hook: Hook, room: Room) -> ToolCall:
@@ -150,6 +153,8 @@ def _without_reply(hook: Hook, home: ToolCall) -> Outcome:
                 agents.wind_down(call.room.space, hook.identity, gone=event.kind == events.END)
                 with call.tolerating():
                     tracing.keep(call.room)
+                with call.tolerating():
+                    recall.catch_up(call.room, with_events=True)
     with home.tolerating():
         telling.keep_for_later(home)
     return Outcome(home, acted=Acted(unclosed=unclosed))
@@ -190,6 +195,9 @@ def _act(hook: Hook, visits: Visits) -> Acted:
         callers.expect_call(call.room.space, call.peer, *action, event.call_id)
     elif event.kind == events.COMPACT:
         state.SUMMARY_DUE.put(call.room.space, call.peer.id, True)
+    if event.kind == events.COMPACT or event.start_cause in _FORGETTING:
+        with call.tolerating():
+            reminders.forget(call)
     return Acted()
 
 
@@ -311,10 +319,12 @@ def _add_news(hook: Hook, visits: Visits, line: Script | None) -> list[ToolCall]
     return unreviewed
 
 
-def _reply(hook: Hook, visits: Visits) -> Reply:
+def _reply(hook: Hook, visits: Visits, script: Script | None) -> Reply:
     if hook.is_heard:
         with deadline.within(hook.share(_EDIT_SECONDS)):
-            return Reply(telling.text_for(visits.home, hook.event, visits.calls[1:]))
+            return Reply(telling.text_for(visits.home, hook.event, script, visits.calls[1:]))
+    with visits.home.tolerating():
+        telling.remind_later(visits.home, hook.event, script)
     with visits.home.tolerating():
         telling.keep_for_later(visits.home)
     return Reply()

@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 
-from elbowroom.agents import briefing, events
+from elbowroom.agents import briefing, events, reminders
 from elbowroom.agents.events import HookEvent, OwnTool
 from elbowroom.checkpoints import loss_news
 from elbowroom.collisions import kinds
+from elbowroom.guard.shell.script import Script
 from elbowroom.guard.tool_call import ToolCall
 from elbowroom.guard.warnings import conflicts, review
 from elbowroom.news import items, notices
@@ -22,6 +23,7 @@ from elbowroom.text import printable
 _PREFIX = "Elbowroom: "
 _SUMMARY_CHARS = 1200
 _UNHEARD = "unheard"  # the topic of lines that a host did not pass on
+_REMINDER = f"{_UNHEARD} reminder"
 _UNHEARD_LINES = 60  # at one hook; the rest wait for the next
 
 
@@ -35,6 +37,22 @@ def keep_for_later(call: ToolCall) -> None:
     """Leaves this hook's lines for the next one whose text the host passes on."""
     _post(call)
     call.told.confirm()
+
+
+def remind_later(call: ToolCall, event: HookEvent, script: Script | None) -> None:
+    """Leaves this hook's reminders for the next one that is heard, if that is in the same turn."""
+    history, peer_id = call.room.space.history, call.peer.id
+    if event.kind == events.PROMPT:
+        _drop_reminders(call)
+    for item in reminders.due(call, event, script):
+        finding = json.dumps([item._replace(text="")])
+        items.post(history, peer_id, Item(f"{_REMINDER} {item.key}", finding, item.text))
+
+
+def _drop_reminders(call: ToolCall) -> None:
+    history, peer_id = call.room.space.history, call.peer.id
+    if waiting := items.waiting(history, peer_id, _REMINDER):
+        items.remove(history, peer_id, [item.key for item in waiting])
 
 
 def keep_once_printed(call: ToolCall) -> None:
@@ -61,15 +79,23 @@ def _post(call: ToolCall, findings: Sequence[Item] = ()) -> None:
         call.lines.clear()
 
 
-def text_for(call: ToolCall, event: HookEvent, others: Sequence[ToolCall]) -> str:
+def text_for(
+    call: ToolCall, event: HookEvent, script: Script | None, others: Sequence[ToolCall]
+) -> str:
     """Returns all that this hook tells. `others` are the agent's calls in nested repositories."""
     if event.briefs:
         with call.tolerating():
             keep_for_later(call)
         is_new = call.told.add_if_news(call.room.space.history, call.peer.id, Item("briefing"))
-        return _PREFIX + briefing.for_subagent(call.room, call.peer) if is_new else ""
+        if not is_new:
+            return ""
+        brief = briefing.for_subagent(call.room, call.peer)
+        reminders.count_as_told(call, brief.text, brief.knowledge)
+        return _PREFIX + "\n".join([brief.text, *_reminders(call, event, script)])
     due = None
     with call.tolerating():
+        if event.kind == events.PROMPT:
+            _drop_reminders(call)
         due = state.SUMMARY_DUE.get(call.room.space, call.peer.id)
     if event.kind == events.START:
         with call.tolerating():
@@ -79,8 +105,16 @@ def text_for(call: ToolCall, event: HookEvent, others: Sequence[ToolCall]) -> st
         parts = [_summary(call, forgotten=due), *_news(call, others)]
     else:
         parts = [*_news(call, others), _notes(call, event)]
-    text = "\n".join(filter(None, parts))
+    text = "\n".join(filter(None, [*parts, *_reminders(call, event, script)]))
     return text and _PREFIX + text
+
+
+def _reminders(call: ToolCall, event: HookEvent, script: Script | None) -> list[str]:
+    with call.tolerating():
+        found = reminders.due(call, event, script)
+        call.add_told(found)
+        return [item.text for item in found]
+    return []
 
 
 def _reader(call: ToolCall) -> Reader:
@@ -135,6 +169,7 @@ def _summary(call: ToolCall, forgotten: bool) -> str:
     call.problems.extend(brief.problems)
     call.told.once_printed(partial(state.SUMMARY_DUE.drop, space, peer_id))
     _read_once_printed(call, brief.notes)
+    reminders.count_as_told(call, brief.text, brief.knowledge)
     of_merges = [each for each in brief.collisions if each.kind in kinds.OF_MERGES]
     conflicts.count_as_told(call, call.room.here, of_merges)
     with call.tolerating():

@@ -334,6 +334,18 @@ NAMED_FILES = (
     "CREATE INDEX named_files_elsewhere ON named_files (project, name) WHERE path != name",
 )
 
+CUES = (
+    """CREATE TABLE search_cues (
+        shelf INTEGER, cue TEXT, document INTEGER, PRIMARY KEY (shelf, cue, document)
+    ) WITHOUT ROWID""",
+    """CREATE TABLE search_cue_lists (
+        document INTEGER PRIMARY KEY, shelf INTEGER NOT NULL, cues TEXT NOT NULL
+    )""",
+    f"INSERT OR IGNORE INTO search_backlog SELECT {3 << 40} + seq FROM knowledge",
+    f"""INSERT OR IGNORE INTO search_backlog SELECT {1 << 40} + seq FROM events
+        WHERE action IN ('decision', 'turn_prompt')""",
+)
+
 MIGRATIONS: tuple[tuple[str, ...], ...] = (
     PEERS_AND_CLAIMS,
     HOOKS,
@@ -346,4 +358,5 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
     SCREENING,
     STRETCHES,
     NAMED_FILES,
+    CUES,
 )

@@ -1,5 +1,7 @@
 """One search over all that a space remembers."""
 
+import json
+import time
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -8,13 +10,13 @@ from typing import Any, NamedTuple
 from elbowroom import limits
 from elbowroom.errors import ElbowroomError, SpaceError
 from elbowroom.memory.screening import screened
-from elbowroom.memory.search import commits, semantic, sources, terms
+from elbowroom.memory.search import commits, cue_index, semantic, sources, terms
 from elbowroom.memory.search.sources import SOURCES, Document, Selection
 from elbowroom.repo.room import Room
 from elbowroom.store.space import Space
 from elbowroom.text import shorten
 
-_BATCH = 500
+_BATCH, _BATCH_IN_A_HOOK = 500, 50
 _EVENT_WEIGHT = 0.7  # what somebody chose to write down comes before what merely happened
 _KEYWORD_WEIGHT = 0.5  # beside a cosine
 _RERANKED = 30
@@ -152,16 +154,35 @@ def _by_keywords(
 
 
 def catch_up(space: Space) -> None:
-    """Indexes what has changed. Hooks leave that to the next server or search, to stay quick."""
+    """Indexes what has changed. Hooks leave most of that to the next server or search."""
     while not space.read_only and space.one(_NEXT_BATCH):
         with space.transaction():
-            numbers = [number for (number,) in space.query(_NEXT_BATCH)]
-            current = sources.documents(space, numbers)
-            for number in numbers:
-                space.query("DELETE FROM search_index WHERE rowid = ?", (number,))
-                space.query("DELETE FROM search_backlog WHERE document = ?", (number,))
-                if document := current.get(number):
-                    _index(space, number, document)
+            _renew(space, [number for (number,) in space.query(_NEXT_BATCH)])
+
+
+def catch_up_on(space: Space, events: Sequence[int], seconds: float) -> None:
+    """Indexes these events, and as much new knowledge as the time allows, the newest first."""
+    first, until = sources.number_of("knowledge", 0), time.monotonic() + seconds
+    sql = (
+        "SELECT document FROM search_backlog WHERE document IN (SELECT value FROM json_each(?)) "
+        "UNION ALL SELECT * FROM (SELECT document FROM search_backlog "
+        f"WHERE document BETWEEN ? AND ? ORDER BY document DESC LIMIT {_BATCH_IN_A_HOOK})"
+    )
+    listed = json.dumps([sources.number_of("event", seq) for seq in events])
+    values = (listed, first, first + (1 << sources.SEQ_BITS) - 1)
+    while not space.read_only and time.monotonic() < until and space.one(sql, values):
+        with space.transaction():
+            _renew(space, [number for (number,) in space.query(sql, values)])
+
+
+def _renew(space: Space, numbers: Sequence[int]) -> None:
+    current = sources.documents(space, numbers)
+    for number in numbers:
+        space.query("DELETE FROM search_index WHERE rowid = ?", (number,))
+        space.query("DELETE FROM search_backlog WHERE document = ?", (number,))
+        cue_index.replace(space, number, current.get(number))
+        if document := current.get(number):
+            _index(space, number, document)
 
 
 def _index(space: Space, number: int, document: Document) -> None:
@@ -177,6 +198,7 @@ def rebuild(space: Space) -> int:
     """Returns the number of documents indexed."""
     with space.transaction():
         space.query("DELETE FROM search_index")
+        cue_index.clear(space)
         sources.queue_all(space)
     catch_up(space)
     return size(space)

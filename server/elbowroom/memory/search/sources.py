@@ -31,7 +31,7 @@ class Document(NamedTuple):
 
     @property
     def number(self) -> int:
-        return (SOURCES[self.kind].code << SEQ_BITS) + self.seq
+        return number_of(self.kind, self.seq)
 
 
 class Selection(NamedTuple):
@@ -129,6 +129,10 @@ SOURCES = {
         selected=_in_project_and_among("action", ":actions"),
     ),
 }
+
+
+def number_of(kind: str, seq: int) -> int:
+    return (SOURCES[kind].code << SEQ_BITS) + seq
 
 
 def documents(space: Space, numbers: Iterable[int]) -> dict[int, Document]:

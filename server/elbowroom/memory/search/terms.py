@@ -29,12 +29,13 @@ _MARKS_AS_LETTERS = {
     if unicodedata.category(chr(code)).startswith("M")
 }
 _MARKS = "".join(map(chr, _MARKS_AS_LETTERS))
-_UNSPACED_LETTER = re.compile(f"[{_UNSPACED}]")
-_UNSPACED_RUN = re.compile(f"([{_UNSPACED}]+)")
-_TERM = re.compile(rf"[^\W_{_UNSPACED}]+|[^\W_][{_MARKS}]*")
+# Patterns for text beyond ASCII are compiled at their first use, which spares hooks milliseconds.
+_UNSPACED_LETTER = f"[{_UNSPACED}]"
+_UNSPACED_RUN = f"([{_UNSPACED}]+)"
+_TERM = rf"[^\W_{_UNSPACED}]+|[^\W_][{_MARKS}]*"
 _CASE_CHANGE = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 # What the same word is written with or without.
-_OPTIONAL = re.compile(
+_OPTIONAL = (
     "[\u0300-\u036f\u0483-\u0489\u1ab0-\u1aff\u1dc0-\u1dff\ufe20-\ufe2f"  # accents
     "\u0591-\u05bd\u05bf\u05c1\u05c2\u05c4\u05c5\u05c7\ufb1e"  # Hebrew points and cantillation
     "\u0610-\u061a\u064b-\u065f\u0670\u0640"  # Arabic vowels and hamza; the stroke that stretches
@@ -43,7 +44,7 @@ _OPTIONAL = re.compile(
     "\u00ad\u200d\u2060\ufeff\ufe00-\ufe0f\U000e0100-\U000e01ef]"  # invisible, inside a word
 )
 # Normalising sorts each run of combining marks, in quadratic time, so long runs are broken up.
-_PILE_OF_MARKS = re.compile(r"(?:[^\w\x00-\x7f]|[\uff9e\uff9f]){32}")
+_PILE_OF_MARKS = r"(?:[^\w\x00-\x7f]|[\uff9e\uff9f]){32}"
 _PLAIN_LETTERS = str.maketrans(
     {"ø": "o", "ł": "l", "đ": "d", "\u0131": "i", "æ": "ae", "œ": "oe"}
     # Arabic script: alef wasla, dotless and Persian yeh, Persian kaf, and teh marbuta.
@@ -76,18 +77,18 @@ def indexed(text: str) -> str:
         return _CASE_CHANGE.sub(" ", text).lower()
     text = _CASE_CHANGE.sub(" ", _unaccented(text)).casefold().translate(_PLAIN_LETTERS)
     # Split here, as SQLite takes every character that is newer than its tables for a letter.
-    return " ".join(_TERM.findall(text)).translate(_MARKS_AS_LETTERS)
+    return " ".join(re.findall(_TERM, text)).translate(_MARKS_AS_LETTERS)
 
 
 def _unaccented(text: str) -> str:
     """SQLite's own folding knows Latin letters alone."""
-    text = _PILE_OF_MARKS.sub(r"\g<0> ", text)
-    return unicodedata.normalize("NFC", _OPTIONAL.sub("", unicodedata.normalize("NFKD", text)))
+    text = re.sub(_PILE_OF_MARKS, r"\g<0> ", text)
+    return unicodedata.normalize("NFC", re.sub(_OPTIONAL, "", unicodedata.normalize("NFKD", text)))
 
 
 def joined(text: str) -> str:
     """Each identifier as one word, so that `GitHub` is found by `github`."""
-    spaced = text if text.isascii() else _UNSPACED_RUN.sub(" ", _unaccented(text))
+    spaced = text if text.isascii() else re.sub(_UNSPACED_RUN, " ", _unaccented(text))
     names = dict.fromkeys(_IDENTIFIER.findall(spaced))
     parts = (_words(n) for n in names if len(n) <= 80 and not (n.isalpha() and n.islower()))
     return " ".join("".join(words) for words in parts if len(words) > 1)
@@ -185,7 +186,7 @@ def _plain(units: list[tuple[str, ...]], complete: Complete) -> str:
         elif STOP_WORDS.issuperset(words):
             common.append(_phrase(words))
         else:
-            runs = _UNSPACED_RUN.split(_unaccented(bare))
+            runs = re.split(_UNSPACED_RUN, _unaccented(bare))
             telling += (form for run in runs for form in _forms(run))
     return " OR ".join(dict.fromkeys(telling or common))
 
@@ -195,7 +196,7 @@ def _forms(unit: str) -> list[str]:
     words = _words(re.sub(r"['\u2019]s\b", "", unit))
     if len(words) < 2:
         return [_phrase(words)] if words else []
-    if _UNSPACED_LETTER.match(unit):
+    if re.match(_UNSPACED_LETTER, unit):
         return [_phrase(words), *(_phrase(list(pair)) for pair in pairwise(words))]
     forms = [_phrase(words), _phrase(["".join(words)])]
     folder, _, name = unit.replace("\\", "/").rstrip("?!.").rpartition("/")

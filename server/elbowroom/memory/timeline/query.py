@@ -183,11 +183,33 @@ def decisions(room: Room, limit: int) -> list[str]:
     """Those that were logged, the newest first."""
     lines = []
     for event in _read(room, Filter(), "action = ? ORDER BY seq DESC LIMIT ?", (DECISION, limit)):
-        given = [event.content.get(key) for key in ("decision", "rationale")]
-        words = [each for each in given if each] or event.content.values()
-        if text := ": ".join(each for each in words if isinstance(each, str)):
+        if text := decided(event):
             lines.append(f"{quoted(text)} ({one_line(event.agent)})")
     return list(dict.fromkeys(lines))
+
+
+def decided(event: Event) -> str:
+    given = [event.content.get(key) for key in ("decision", "rationale")]
+    words = [each for each in given if each] or event.content.values()
+    return ": ".join(each for each in words if isinstance(each, str))
+
+
+def recalled(room: Room, seqs: Sequence[int]) -> list[Event]:
+    """As `numbered`, but also those of turns, and the newest first."""
+    rows = room.space.query(
+        f"SELECT {COLUMNS} FROM events WHERE seq IN (SELECT value FROM json_each(?)) "
+        "AND project = ? ORDER BY seq DESC",
+        (json.dumps(seqs), room.project),
+    )
+    return list(map(_event, rows))
+
+
+def last_asked_or_decided(room: Room, most: int) -> list[int]:
+    """The numbers of the last prompts, and of the last decisions."""
+    sql = "SELECT seq FROM events WHERE action = ? ORDER BY seq DESC LIMIT ?"
+    return [
+        seq for kind in (TURN_PROMPT, DECISION) for (seq,) in room.space.query(sql, (kind, most))
+    ]
 
 
 def authors_at(room: Room, worktree: str, branch: str | None, limit: int) -> list[str]:

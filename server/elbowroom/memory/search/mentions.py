@@ -1,0 +1,115 @@
+"""Whether a lesson speaks of a shell command."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from elbowroom.memory.search import cues
+
+_RUNNER = re.compile(
+    r"(?:npx|bunx|uvx|python[\d.]*|node|ruby|(?:ba|z)?sh|(?:uv|poetry|pipenv|pdm|hatch|pipx) run"
+    r"|(?:bundle|pnpm|npm|yarn) (?:exec|dlx))(?: -\S+)* (?=[^-])"
+)
+_PACKAGE_MANAGERS = ("npm", "pnpm", "yarn", "bun")
+_ONLY_LOOKING = ("status", "log", "diff", "show", "blame", "grep", "list", "ls", "help", "version")
+_MOST_WORDS, _LONGEST_WORD = 16, 80
+_CLAUSE_END = re.compile(r"[.,;:!?)](?:\s|$)|\n")
+_TOKEN = re.compile(r"[\w./:=@+-]+")
+_FORBIDS = frozenset(("never", "not", "don", "dont", "avoid", "no"))
+_LEADS_TO_ACT = frozenset(("before", "when", "after", "run", "running", *_FORBIDS))
+_NEEDS = frozenset(("need", "needs", "require", "requires", "hang", "must", "only"))
+
+
+class Invocation(NamedTuple):
+    program: str
+    arguments: list[str]  # without flags, or texts such as a commit's message
+    flags: list[str]
+
+    @property
+    def verb(self) -> str:
+        return self.arguments[0] if self.arguments else ""
+
+    @property
+    def act(self) -> str:
+        """What prose calls it, as in "before committing" or "the tests need"."""
+        is_test = any(cue.topic == "~test" for cue in cues.of(f"{self.program} {self.verb}")[:2])
+        telling = [cue.stem for cue in cues.of(self.verb) if cue.kind > cues.GENERAL]
+        return "test" if is_test else "".join(telling)
+
+    @property
+    def text(self) -> str:
+        return " ".join([self.program, *self.arguments, *self.flags])
+
+
+def invocation(words: Sequence[str]) -> Invocation | None:
+    """What a command really runs. None if it only looks."""
+    plain = [w.lower() for w in words[:_MOST_WORDS] if len(w) <= _LONGEST_WORD and " " not in w]
+    line = " ".join([_name(plain[0]), *plain[1:]]) if plain else ""
+    while runner := _RUNNER.match(line):
+        line = line[runner.end() :]
+    program, *rest = line.split() or [""]
+    if program == "git" and rest[:1] == ["-c"]:
+        rest = rest[2:]
+    arguments = _without_run(program, [word for word in rest if not word.startswith("-")])
+    flags = [word.partition("=")[0] for word in rest if word.startswith("-")]
+    found = Invocation(_name(program), arguments, flags)
+    only_looks = found.verb in _ONLY_LOOKING or {"--help", "--version"}.intersection(flags)
+    return found if program and not only_looks else None
+
+
+def _name(path: str) -> str:
+    return path.rstrip(".").rpartition("/")[2].removesuffix(".exe")
+
+
+def _without_run(program: str, arguments: list[str]) -> list[str]:
+    return arguments[1:] if program in _PACKAGE_MANAGERS and arguments[:1] == ["run"] else arguments
+
+
+def strength(command: Invocation, title: str, content: str) -> int:
+    """From 0, for a lesson that does not speak of the command, to 4."""
+    best = 0
+    for text, bonus in ((title, 1), (content, 0)):
+        for clause in _CLAUSE_END.split(text.lower()):
+            tokens = _TOKEN.findall(clause)
+            for at, token in enumerate(tokens):
+                before, after = tokens[:at], tokens[at + 1 :]
+                if _name(token) == command.program:
+                    found = _as_program(command, before, after)
+                else:
+                    found = bool(bonus) and _as_act(command, token, before, after)
+                best = max(best, found and found + bonus)
+    return best
+
+
+def _as_program(command: Invocation, before: list[str], after: list[str]) -> int:
+    """3 with its subcommand or a flag, 2 for the program alone, and 0 for another use of it."""
+    after = _without_run(command.program, after)
+    end = next((at for at, word in enumerate(after) if cues.is_empty(word)), len(after))
+    flags = {word.partition("=")[0] for word in after[:end] if word.startswith("-")}
+    has_flag = any(_is_same_flag(one, other) for one in flags for other in command.flags)
+    if flags and not has_flag and _FORBIDS.intersection(before):
+        return 0
+    verb = after[0] if end and not after[0].startswith("-") else ""
+    if verb in command.arguments[:2] or (has_flag and not verb):
+        return 3
+    is_other_verb = verb and not verb.endswith(("s", "ed"))  # unlike "tox reuses environments"
+    is_advised = before[-1:] == ["use"] and not _FORBIDS.intersection(before)
+    is_plain_word = all(cue.kind < cues.RARE for cue in cues.of(command.program))
+    is_named = "." in command.program or not is_plain_word
+    return 2 if is_named and not (is_other_verb or is_advised) else 0
+
+
+def _is_same_flag(one: str, other: str) -> bool:
+    """`-f` is taken for `--force`."""
+    short, long = sorted((one, other), key=len)
+    return one == other or (len(short) == 2 and long.startswith(f"-{short}"))
+
+
+def _as_act(command: Invocation, token: str, before: list[str], after: list[str]) -> int:
+    if not command.act or cues.stem(token) != command.act:
+        return 0
+    leading = [word for word in before if word not in ("the", "you", "t", "all")][-1:]
+    is_needy = command.act == "test" and leading in ([], ["unit"]) and _NEEDS & set(after[:2])
+    # "Never commit secrets" is not about every commit.
+    has_object = _FORBIDS.intersection(leading) and after and not cues.is_empty(after[0])
+    return int(bool(is_needy or (_LEADS_TO_ACT.intersection(leading) and not has_object)))
