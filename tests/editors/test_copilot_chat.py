@@ -173,7 +173,7 @@ def its_question_is_counted_but_not_announced(chat, claude):
     expect(announced).not_to_contain_text("By date")
     window.picture("own-chat")
     chat.answer("By date")
-    expect(window.row("copilot-1working")).to_be_visible()
+    expect(window.row("copilot-1working · Tidy the cart")).to_be_visible()
 
 
 def undo_is_the_persons_decision(chat, app):
