@@ -110,7 +110,7 @@ def test_small_talk_hides_neither_the_task_nor_its_outcome(app):
     chat.prompt("What does the license of this project allow?")
     stop(chat, "Nearly everything.")
     told = next_agent(app)
-    assert f'Asked: "{TASK}"\n- Said: "{SAID}"\n- Then: "danke sehr"' in told
+    assert f'Asked: "{TASK}"\n- Said: "{SAID}"\n- Committed' in told
     assert 'Also, gemini-1 stopped 0m ago, asked "What does the license' in told
 
 
@@ -120,7 +120,7 @@ def test_a_task_passes_through_an_agent_that_was_only_told_to_go_on(app):
     second.write("c.txt", "more\n")
     stop(second, "Nearly there.")
     told = next_agent(app)
-    assert f'claude-1 was asked: "{TASK}"\n- Then: "go on"\n- Said: "Nearly there."' in told
+    assert f'claude-1 was asked: "{TASK}"\n- Said: "Nearly there."' in told
     assert "Still uncommitted: c.txt" in told and "still uncommitted: b.txt" in told
 
 
@@ -137,7 +137,7 @@ def test_still_uncommitted_is_true_when_it_is_told(app):
     assert told.endswith('"Hash all passwords"\n- Still uncommitted: c.txt')
     assert "b.txt" not in told and "notes.txt" not in told and '"Hash passwords"' not in told
     app.commit()
-    assert "all since committed, stashed or undone" in next_agent(app)
+    assert "none of it is uncommitted" in next_agent(app)
     [turn] = logged(app)
     assert (turn["uncommitted_at_stop"], turn["uncommitted"]) == (["b.txt", "c.txt"], [])
 
@@ -166,7 +166,13 @@ def test_a_crowded_summary_keeps_the_handover_and_no_secret_is_kept(app, agent):
             notes.leave(room.space, "reviewer", None, f"note {number} " * 40)
     for told, most in ((next_agent(app), 1200), (agent(app).call("resume_project"), 2000)):
         assert len(told) <= most and "\x1b" not in told
-        for part in (TASK, "Next: the migration.", "Hash passwords", "Still uncommitted", "note 0"):
+        for part in (
+            TASK,
+            "Next: the migration.",
+            "Hash passwords",
+            "Still uncommitted",
+            "note 0",
+        ):
             assert part in told
     assert len(logged(app)[0]["message"]) == limits.TURN_CHARS
     assert files_holding(app / ".git/elbowroom", token[:12]) == []

@@ -6,21 +6,31 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from elbowroom.agents import commit_records, leftovers, turn_records
+from elbowroom.agents import (
+    commit_records,
+    courtesies,
+    leftovers,
+    open_work,
+    questions,
+    turn_records,
+)
 from elbowroom.checkpoints import calls
 from elbowroom.errors import ElbowroomError
+from elbowroom.git import history
 from elbowroom.memory.timeline import query, turns
 from elbowroom.memory.timeline.turns import Commit, Turn
 from elbowroom.peers import at_work
 from elbowroom.peers.peers import Peer
 from elbowroom.repo import default_branch
 from elbowroom.repo.room import Room
-from elbowroom.text import age, both_ends, listing, one_line, quoted
+from elbowroom.text import age, both_ends, count, listing, one_line, quoted
 from elbowroom.text.redaction import commands
 
 _AUTHORS_READ, _AGENTS_WEIGHED = 30, 4
-_WIDTHS = (500, 360, 260, 200, 150, 110, 80, 50, 30)  # of a quotation
-_BRIEF_WIDTH = 80
+_WIDTHS = (360, 260, 200, 150, 110, 80, 50, 30)  # of a quotation
+_UNASKED_WIDTH, _BRIEF_WIDTH, _ITEM_WIDTH = 110, 80, 50
+_OPEN_WIDTH = 220  # more than other quotations have, as it matters most
+_OVERTAKEN = 3  # commits or merges, after which work is no longer the latest
 _NEWS_SECONDS = 14 * 24 * 3600
 
 
@@ -32,6 +42,22 @@ class Story(NamedTuple):
     is_at_work: bool
     task: Turn | None  # perhaps an earlier agent's, which this one was told to go on with
     left: Sequence[str] | None = ()  # None if git did not say
+    open: Sequence[str] = ()  # what it said was left to do
+    commits_since: int = 0  # that the branch has had from others
+
+    @property
+    def talk(self) -> list[Turn]:
+        return [turn for turn in self.turns if not courtesies.is_only_thanks(turn)]
+
+    @property
+    def question(self) -> str | None:
+        """Its last, if no prompt has followed but thanks."""
+        last = next(filter(courtesies.answers, reversed(self.turns)), self.last)
+        return questions.closing(last.message)
+
+    @property
+    def is_overtaken(self) -> bool:
+        return self.commits_since >= _OVERTAKEN
 
     @property
     def last(self) -> Turn:
@@ -59,20 +85,22 @@ def text_for(room: Room, peer: Peer, limit: int, *, asked: bool) -> str:
     others = [story for story in stories if story not in own]
     if not asked:
         others = [each for each in others if not each.is_at_work and each.last.last_at > known]
-    weighed = [_with_leftovers(room, story) for story in others[:_AGENTS_WEIGHED]]
+    every = [turn for story in stories for turn in story.turns]
+    weighed = [_as_of_now(room, story, every) for story in others[:_AGENTS_WEIGHED]]
     if not asked:
         oldest = time.time() - _NEWS_SECONDS
         weighed = [story for story in weighed if story.left or story.last.last_at > oldest]
+        weighed = [each for each in weighed if each.left or each.open or not each.is_overtaken]
+    weighed = [story for story in weighed if story.talk]
     # A chat that changed nothing must not hide the work before it. The sort keeps newest first.
-    weighed.sort(key=lambda story: (story.is_at_work, not story.has_worked))
+    weighed.sort(key=lambda story: (story.is_at_work, story.is_overtaken, not story.has_worked))
     if asked and known and not weighed:
-        weighed = [_with_leftovers(room, story) for story in own]
+        weighed = [_as_of_now(room, story, every) for story in own]
     if not weighed:
         return ""
     first, *rest = weighed
-    commit_records.update_ids(room, [*first.turns, *first.helpers])
-    rest = [each for each in rest if each.left or each.last.last_at > first.last.last_at]
-    return _fitted(room, first, rest, limit)
+    rest = [e for e in rest if e.left or e.open or e.last.last_at > first.last.last_at]
+    return _fitted(room, first, rest, limit, _WIDTHS[0] if asked else _UNASKED_WIDTH)
 
 
 def catch_up(room: Room) -> None:
@@ -106,8 +134,9 @@ def _stories(room: Room) -> list[Story]:
     for own in sorted(by_author.values(), key=lambda own: own[-1].last_at):
         first, last = own[0], own[-1]
         helpers = [t for t in every if t.parent == last.agent and t.started_at >= first.started_at]
-        at = turns.task_among(own)
-        task = own[at] if at is not None else stories[-1].task if stories else None
+        talk = [turn for turn in own if not courtesies.is_only_thanks(turn)]
+        at = turns.task_among(talk)
+        task = talk[at] if at is not None else stories[-1].task if stories else None
         stories.append(Story(own, helpers, last.author in working and not last.has_stopped, task))
     return stories[::-1]
 
@@ -123,12 +152,29 @@ def _root_of(room: Room, story: Story) -> str:
     return room.here.root if is_here else story.last.worktree
 
 
-def _with_leftovers(room: Room, story: Story) -> Story:
+def _as_of_now(room: Room, story: Story, every: Sequence[Turn]) -> Story:
+    own = [*story.turns, *story.helpers]
+    commit_records.update_ids(room, own)
+    story = story._replace(open=open_work.left(story.turns, every))
+    with suppress(ElbowroomError):
+        story = story._replace(commits_since=_commits_since(room, story))
     try:
-        every = [*story.turns, *story.helpers]
-        return story._replace(left=still_uncommitted(room, _root_of(room, story), every))
+        return story._replace(left=still_uncommitted(room, _root_of(room, story), own))
     except ElbowroomError:
         return story._replace(left=None)
+
+
+def _commits_since(room: Room, story: Story) -> int:
+    """Counted from its last commit or from where HEAD was when it stopped, whichever is nearer."""
+    if (tip := room.head(room.here).tip) is None:
+        return 0
+    log, own = room.git.head_log(room.here), [each.id for each in story.commits]
+    earlier = [move for move in log if move.at <= story.last.last_at] or log[-1:]
+    starts = [each for each in own[:1] if each.isalnum() and room.git.has_commit(each)]
+    if earlier and not (starts and story.last.commits):  # the log's times are cut to the second
+        starts.append(earlier[0].commit)
+    steps = (history.steps_between(room.git.root, start, tip) for start in starts if start != tip)
+    return 0 if tip in starts else min((len(set(each) - set(own)) for each in steps), default=0)
 
 
 def still_uncommitted(room: Room, root: str, among: Sequence[Turn]) -> list[str]:
@@ -146,11 +192,11 @@ def _is_inside(path: str) -> bool:
     return bool(path) and not (os.path.isabs(path) or ".." in path.split("/") or "\0" in path)
 
 
-def _fitted(room: Room, first: Story, rest: Sequence[Story], limit: int) -> str:
+def _fitted(room: Room, first: Story, rest: Sequence[Story], limit: int, widest: int) -> str:
     """The text within the limit. Quotations shrink, and the other agents go before they do much."""
     for shown in range(len(rest), -1, -1):
-        brief = [_in_brief(room, story) for story in rest[:shown]]
-        for width in (each for each in _WIDTHS if each >= _BRIEF_WIDTH or not shown):
+        brief = [f"Also, {_in_brief(room, story)}" for story in rest[:shown]]
+        for width in (each for each in _WIDTHS if widest >= each >= _BRIEF_WIDTH * bool(shown)):
             text = "\n".join([*_in_full(room, first, width), *brief])
             if len(text) <= limit:
                 return text
@@ -163,6 +209,8 @@ def _heading(room: Room, story: Story) -> str:
     name = one_line(last.agent, 40)
     if is_elsewhere:
         name += f" (on {one_line(last.branch or '', 40)})"
+    if story.commits_since:
+        when += f" and {count(story.commits_since, 'commit')}"
     if last.has_stopped:
         return f"{name} stopped {when} ago"
     if story.is_at_work or last.machine:
@@ -171,41 +219,81 @@ def _heading(room: Room, story: Story) -> str:
 
 
 def _in_brief(room: Room, story: Story) -> str:
-    task = f", asked {quoted(story.task.prompt, _BRIEF_WIDTH)}" if story.task else ""
+    task = f", asked {_asked(story.task, _BRIEF_WIDTH)}" if story.task else ""
     left = f"; still uncommitted: {_paths(story.left, _BRIEF_WIDTH)}" if story.left else ""
-    return f"Also, {_heading(room, story)}{task}{left}"
+    undone = f"; left open: {_open(story.open, 2 * _BRIEF_WIDTH)}" if story.open else ""
+    return f"{_heading(room, story)}{task}{undone}{left}"
 
 
 def _in_full(room: Room, story: Story, width: int) -> list[str]:
+    if story.is_overtaken:
+        return [f"Earlier work: {_in_brief(room, story)}"]
     lines = [*_exchange(story, width), *_commits(story, width), *_files(room, story, width)]
     lines += _unfinished(room, story)
     return [f"Handover: {_heading(room, story)}.", *(f"- {line}" for line in lines)]
 
 
 def _exchange(story: Story, width: int) -> list[str]:
-    """The task and what came of it, which a later "thanks" and its answer do not replace."""
-    task, last, lines = story.task, story.last, []
-    since = [turn for turn in story.turns if not task or turn.started_at >= task.started_at]
+    """The task, what came of it and what is open. Thanks and their answer replace none of it."""
+    task, talk, lines = story.task, story.talk, []
+    since = [turn for turn in talk if not task or turn.started_at >= task.started_at]
     fruitful = [turn for turn in since if turn is task or turn.files or turn.commits]
-    main = fruitful[-1] if fruitful else last
-    opening = next((turn for turn in story.turns if not turns.is_small_talk(turn.prompt)), task)
+    opening = next((turn for turn in talk if not turns.is_small_talk(turn.prompt)), task)
     if opening and opening is not task:
-        lines.append(f"First asked: {quoted(opening.prompt, width // 2)}")
+        lines.append(f"First asked: {_asked(opening, width // 2)}")
     if task:
-        who = "Asked" if task.author == last.author else f"{one_line(task.agent, 40)} was asked"
-        lines.append(f"{who}: {quoted(task.prompt, width)}")
-    for turn in [main] if main is last else [main, last]:
-        if turn is not task and turn.prompt:
-            lines.append(f"{'Then' if task else 'Asked'}: {quoted(turn.prompt, width // 2)}")
-        if turn.message:
-            said = both_ends(" ".join(turn.message.split()), width * 3 // 2)
+        is_own = task.author == story.last.author
+        who = "Asked" if is_own else f"{one_line(task.agent, 40)} was asked"
+        lines.append(f"{who}: {_asked(task, width)}")
+    told = ""
+    for turn in {id(each): each for each in (*fruitful[-1:], *talk[-1:])}.values():
+        if turn is not task and not turns.is_small_talk(turn.prompt):
+            lines.append(f"{'Then' if task else 'Asked'}: {_asked(turn, width // 2)}")
+        if said := _said(turn, story, width * 3 // 2):
             lines.append(f"Said: {quoted(said, len(said))}")
+            told += said
+    if untold := [item for item in story.open if item not in told]:
+        lines.append(f"Left open: {_open(untold, _OPEN_WIDTH + 2 * width)}")
+    if story.question and story.question not in told:
+        lines.append(f"Unanswered: {quoted(story.question, width * 3 // 2)}")
     return lines
+
+
+def _asked(turn: Turn, width: int) -> str:
+    return quoted(courtesies.without_thanks(turn.prompt), width)
+
+
+def _said(turn: Turn, story: Story, width: int) -> str:
+    """A short message stays whole. Of another, the report: what is open gets its own lines."""
+    report, items = open_work.read(turn.message)
+    asked = questions.closing(turn.message) or ""
+    kept = [
+        each
+        for each in report
+        if not (courtesies.is_pleasantry(each) or (each.endswith("?") and each in asked))
+    ]
+    whole = " ".join(turn.message.split())
+    is_current = set(items) <= set(story.open) and kept == report
+    if is_current and len(whole) <= width:
+        return whole
+    if len(" ".join(kept)) > width:  # a report leads with its gist, and ends with its outcome
+        first, *others = [each for each in kept if not each.endswith(":")] or kept
+        kept = [first, *["…"] * (len(others) > 1), *others[-1:]]
+    return both_ends(" ".join(" ".join(kept).split()), width)
+
+
+def _open(items: Sequence[str], width: int) -> str:
+    """Long items are cut before any is left out."""
+    each = max(width // len(items), _ITEM_WIDTH)
+    cut = [both_ends(one_line(item, len(item)).rstrip("."), each) for item in items]
+    most = max(n for n in range(1, len(cut) + 1) if n == 1 or len("".join(cut[:n])) <= width)
+    more = f" and {len(cut) - most} more" if cut[most:] else ""
+    return quoted("; ".join(cut[:most]), 2 * width + _ITEM_WIDTH) + more
 
 
 def _commits(story: Story, width: int) -> list[str]:
     named = [f"{one_line(each.id[:7])} {quoted(each.subject, 60)}" for each in story.commits]
-    return [f"Committed: {listing(named, max(width // 60, 1))}"] if named else []
+    return [f"Committed: {listing(named, max(width // 55, 1))}"] if named else []
 
 
 def _unfinished(room: Room, story: Story) -> list[str]:
@@ -240,4 +328,4 @@ def _files(room: Room, story: Story, width: int) -> list[str]:
         return [f"Changed {_paths(files, width)}; could not check what is committed."]
     if room.repository is None or room.worktree_at(root) is None:
         return [f"Changed: {_paths(files, width)}"]
-    return [f"Changed {_paths(files, width)}; all since committed, stashed or undone."]
+    return [f"Changed {_paths(files, width // 2)}; none of it is uncommitted."]

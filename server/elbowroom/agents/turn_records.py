@@ -8,7 +8,7 @@ from zlib import crc32
 
 from elbowroom import config, limits, system
 from elbowroom.agents import events as hook_events
-from elbowroom.agents import leftovers
+from elbowroom.agents import leftovers, open_work
 from elbowroom.agents.commit_records import record_commits
 from elbowroom.agents.events import HookEvent, Shell
 from elbowroom.authorship import turns
@@ -40,7 +40,7 @@ def record(room: Room, peer: Peer, event: HookEvent) -> None:
     if not is_on():
         return
     if kind == hook_events.MESSAGE:
-        _on_message(room, peer, kept(room, peer, event.message))
+        _on_message(room, peer, _kept_message(room, peer, event.message))
         return
     try:
         record_commits(room, room.here, peer)
@@ -48,15 +48,23 @@ def record(room: Room, peer: Peer, event: HookEvent) -> None:
         if kind == hook_events.PROMPT:
             _on_prompt(room, peer, kept(room, peer, event.prompt))
         elif kind == hook_events.STOP or (kind == hook_events.END and event.subagent):
-            _on_stop(room, peer, kept(room, peer, event.message))
+            _on_stop(room, peer, _kept_message(room, peer, event.message))
 
 
 def kept(room: Room, peer: Peer, text: str) -> str:
     """Returns the text masked and then cut, since half of a secret may not look like one."""
+    return both_ends(_masked(room, peer, text), limits.TURN_CHARS)
+
+
+def _kept_message(room: Room, peer: Peer, text: str) -> str:
+    return open_work.shortened(_masked(room, peer, text), limits.TURN_CHARS)
+
+
+def _masked(room: Room, peer: Peer, text: str) -> str:
     masked = redaction.mask(invisible.removed(text[: limits.TURN_MASKED_CHARS]))
     for value in sorted(_values_from_files(room, peer, masked), key=len, reverse=True):
         masked = masked.replace(value, redaction.MASK)
-    return both_ends(printable(masked).strip(), limits.TURN_CHARS)
+    return printable(masked).strip()
 
 
 def _values_from_files(room: Room, peer: Peer, text: str) -> Iterator[str]:

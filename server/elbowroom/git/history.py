@@ -86,6 +86,10 @@ class HeadMove(NamedTuple):
     when: str
     message: str
 
+    @property
+    def at(self) -> int:
+        return int(self.when.rpartition("{")[2].rstrip("}"))
+
 
 class Stash(NamedTuple):
     id: str
@@ -154,3 +158,9 @@ def commits_only_here(root: str, tip: str, branch: str | None) -> list[str]:
     others = [*own, "--branches", "--remotes", "--tags"]
     most = f"-{limits.COMMITS_COMPARED}"
     return git(root, "rev-list", most, tip, "--not", *others, "--").decode().split()
+
+
+def steps_between(root: str, old: str, new: str) -> list[str]:
+    """Along first parents, so that a merge is one step."""
+    most = f"-{limits.COMMITS_COMPARED}"
+    return git(root, "rev-list", "--first-parent", most, new, f"^{old}", "--").decode().split()

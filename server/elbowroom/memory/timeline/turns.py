@@ -20,7 +20,8 @@ _SMALL_TALK = re.compile(
     r"|for|from|go|going|good|great|hello|hi|is|it|job|just|keep|left|lgtm|looks|lot|me|much|next"
     r"|nice|no|now|off|ok|okay|on|perfect|please|proceed|rest|resume|right|s|so|sounds|stopped|sure"
     r"|thank|thanks|that|the|then|this|thx|to|today|try|up|very|we|well|where|with|work|yeah|yep"
-    r"|yes|you)"
+    r"|yes|you|appreciate|appreciated|brilliant|cheers|day|enough|everything|goodbye|have|help"
+    r"|helpful|i|ll|many|morning|needed|night|really|see|tomorrow|was|weekend|what|works|your)"
 )
 
 
