@@ -6,6 +6,7 @@ import time
 
 import pytest
 
+from support.in_process import InProcess
 from support.repos import Repo, numbered
 
 LOCAL = ("-c", "protocol.file.allow=always")
@@ -60,6 +61,27 @@ def test_both_worktrees_see_each_other(app, view, layout):
     other.change("a.txt", 10)
     other.commit()
     assert mine.kinds() == theirs.kinds() == [("conflict", "a.txt")]
+
+
+def test_the_folder_above_a_bare_repositorys_worktrees_sees_them_all(app):
+    one, two = bare(app)
+    hub = Repo(one.root.parent)
+    for repo, text in ((one, "first"), (two, "second")):
+        InProcess(repo).edit("a.txt", "line 5", text)
+    for command, status in (("status", 0), ("check", 1)):
+        done = hub.run(command)
+        assert (done.returncode, done.stderr) == (status, "")
+        assert "conflict a.txt:5" in done.stdout and "left out" not in done.stdout
+    agent = InProcess(hub)
+    assert "You are claude-3." in agent.start().told
+    agent.prompt("Keep notes")
+    agent.write("notes.txt", "one\n")
+    assert "claude-2" in agent.run("git -C two reset --hard").refusal
+    agent.send("stop")
+    assert hub.run("check", "notes.txt").returncode == 0
+    assert "Keep notes" in hub.run("why", "notes.txt").stdout
+    assert hub.run("undo", "claude-3").returncode == 0
+    assert not (hub / "notes.txt").exists()
 
 
 def test_submodule_pointers_conflict_once_they_diverge(app, view):

@@ -83,7 +83,7 @@ def of_files(
     checkpoint = Checkpoint(room, worktree, whole=False, reporter=reporter, texts=texts or {})
     checkpoint.threatened = dict.fromkeys(replaced, False)
     try:
-        checkpoint.ignored = room.git.ignored(worktree, list(paths)) if worktree.git_dir else ()
+        checkpoint.ignored = room.git.ignored(worktree, list(paths))
         wanted = set(paths) - rebuilt.among(room, worktree, checkpoint.ignored)
     except GitError as error:
         checkpoint.keep_unjudged(paths)

@@ -31,6 +31,8 @@ def check(arguments: Namespace) -> int:
             start=room.folder,
             against=arguments.against,
         )
+    elif room.repository and not room.here.git_dir:  # above a bare repository's worktrees
+        report = whole_repository.of(room, matrix.of(room), ()).report
     else:
         report = Check(room, against=arguments.against).everything()
     show(room, resolvable.in_report(room, report), None, as_json=arguments.json)

@@ -66,7 +66,7 @@ def without_commit(participants: Participants) -> Iterator[Omission]:
 
 def of_other_sides(participants: Participants) -> Iterator[Omission]:
     """The sides that were left out. Call it after a comparison, when git's answers are cached."""
-    for worktree, head in sorted(participants.heads.items()):
+    for worktree, head in sorted(participants.heads.items(), key=lambda each: each[0].root):
         if worktree == participants.here:
             continue
         if participants.is_muted(worktree.root):

@@ -25,7 +25,8 @@ class Participants:
         refs: Sequence[str],
     ) -> None:
         self.room, self.asker, self.here = room, asker, here
-        self.heads = {each: room.head(each) for each in {here, *room.worktrees()}}
+        in_git = (each for each in room.worktrees() if each.git_dir)
+        self.heads = {each: room.head(each) for each in {here, *in_git}}
         self.live: list[Peer] = []
         self.held: list[claims.Claim] = []
         self.mutes: list[mutes.Mute] = []
@@ -95,7 +96,7 @@ class Participants:
             self.problems.append(f"git's setting {setting} names {name}, which is no branch here")
         sides = [
             self.side(worktree)
-            for worktree, head in sorted(self.heads.items())
+            for worktree, head in sorted(self.heads.items(), key=lambda each: each[0].root)
             if worktree != self.here and head.tip and not self.is_muted(worktree.root)
         ]
         sides += [self._side_of(main) for main in self.mainlines if main.tip != self.me.tip]

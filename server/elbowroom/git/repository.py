@@ -72,7 +72,7 @@ class Repository:
 
     def _main_root(self) -> str | None:
         layout = self._layout()
-        if layout.get("core.bare") == "true":
+        if self.is_bare():
             return None
         if "core.worktree" in layout:  # a submodule
             root = system.canonical(os.path.join(self.common_dir, layout["core.worktree"]))
@@ -98,8 +98,10 @@ class Repository:
 
     def branch_of_bare_repository(self) -> str | None:
         """Nobody checks another one out there, so it stays the branch that was cloned."""
-        is_bare = self._layout().get("core.bare") == "true"
-        return _branch_name(self.target_of("HEAD")) if is_bare else None
+        return _branch_name(self.target_of("HEAD")) if self.is_bare() else None
+
+    def is_bare(self) -> bool:
+        return self._layout().get("core.bare") == "true"
 
     def target_of(self, ref: str) -> str | None:
         """The ref that a symbolic one points to."""

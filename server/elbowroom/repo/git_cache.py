@@ -202,11 +202,13 @@ class GitCache:
             answers = self.answers.many(paths, self._keys(subject, worktree), ask)
             return [path for path in paths if answers[path]]
 
-        covered = among(paths, "covered", even_if_tracked=True)
+        covered = among(paths, "covered", even_if_tracked=True) if worktree.git_dir else []
         subject = ("ignored", working_tree.index_stamp(worktree))
         return set(among(covered, subject, even_if_tracked=False))
 
     def status(self, worktree: Worktree, paths: Sequence[str] = ()) -> dict[str, str]:
+        if worktree.git_dir is None:
+            return {}
         read = partial(working_tree.status, worktree.root, self.settings(worktree), paths)
         return read() if paths else recent_status.measured(worktree.root, read)
 

@@ -23,14 +23,20 @@ class Room:
             raise ElbowroomError(f"{one_line(folder)} is not a folder")
         client = origin.current()
         place = Location(self.folder, client.environment, client.folder)
-        self.here = Worktree(place.root, place.git_dir)
         self.repository = repository.at(place.common_dir) if place.common_dir else None
+        self.here = self._unless_bare(Worktree(place.root, place.git_dir))
         self.space = Space(place.space, read_only=read_only, patience=patience)
         self.git = GitCache(self.here, place.common_dir or "")
         is_shared = client.environment.get("ELBOWROOM_DIR")
         self._project = (place.common_dir or place.root) if is_shared else ""
         with suppress(GitError):  # whoever asks for the worktrees reports it
             self._names()
+
+    def _unless_bare(self, found: Worktree) -> Worktree:
+        """The folder that holds a bare repository and its worktrees is as one outside git."""
+        ours = self.repository
+        is_bare = ours and found.git_dir == ours.common_dir and ours.is_bare()
+        return found._replace(git_dir=None) if is_bare else found
 
     @property
     def project(self) -> str:
@@ -83,10 +89,8 @@ class Room:
 
     def may_store(self, worktree: Worktree, path: str) -> bool:
         """Whether this file's text may be kept: not if it is secret by name, or ignored."""
-        if redaction.is_secret_named(path):
-            return False
         try:
-            return not (self.repository and self.git.ignored(worktree, [path]))
+            return not (redaction.is_secret_named(path) or self.git.ignored(worktree, [path]))
         except GitError:
             return False
 
@@ -133,7 +137,7 @@ class Room:
         if found is None or found.git_dir is None or self.repository is None:
             return None
         if location.common_dir_of(found.git_dir) == self.repository.common_dir:
-            return found
+            return self._unless_bare(found)
         if system.relative_to(self.here.root, found.root) is None:
             return None
         if found.root == full:  # the submodule's own entry
