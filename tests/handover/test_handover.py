@@ -108,10 +108,11 @@ def test_small_talk_hides_neither_the_task_nor_its_outcome(app):
         stop(agent, "You are welcome.")
     chat = InProcess(app, "gemini")
     chat.prompt("What does the license of this project allow?")
-    stop(chat, "Nearly everything.")
+    stop(chat, "Nearly everything. Shall I add a notice?")
     told = next_agent(app)
     assert f'Asked: "{TASK}"\n- Said: "{SAID}"\n- Committed' in told
     assert 'Also, gemini-1 stopped 0m ago, asked "What does the license' in told
+    assert 'unanswered: "Shall I add a notice?"' in told
 
 
 def test_a_task_passes_through_an_agent_that_was_only_told_to_go_on(app):

@@ -46,6 +46,7 @@ def test_a_mistake_changes_nothing_and_names_what_is_near(app):
     assert "The nearest name is a.txt" in refusal(app, "x", "--file", "a.tx")
     assert "outside the repository" in refusal(app, "x", "--file", "../elsewhere")
     assert "no text" in refusal(app, " \n")
+    assert "--list" in refusal(app, "list") and "--withdraw" in refusal(app, "forget", first)
     assert "pitfall" in refusal(app, "x", "--type", "trap")
     assert "give one of" in refusal(app, "x", "--list")
     assert all(each in refusal(app, "--withdraw", "cents") for each in ("fits 2", first, second))

@@ -7,6 +7,7 @@ import pytest
 
 from elbowroom.memory.knowledge import knowledge, ranking
 from support.in_process import InProcess, room_of
+from support.repos import Repo
 
 LESSON = "Keep the lines sorted"
 COMMIT = "git add -A && git commit -qm move"
@@ -150,3 +151,25 @@ def test_one_whose_file_is_gone_says_so_and_ranks_last(shop, agent, then):
         "cart.py"
     ]
     assert "about cart.py (gone)" in shop.run("remember").stdout.splitlines()[2]
+
+
+def test_a_deletion_on_one_branch_hides_no_rename_on_another(shop):
+    branch = shop.worktree("renaming")
+    teach(shop, "cart.py")
+    do(shop, f"rm cart.py && {COMMIT}")
+    assert state(shop) == (["cart.py"], ["cart.py"])
+    do(branch, f"mv cart.py new.py && {COMMIT}")
+    agent = InProcess(branch)
+    agent.start()
+    assert LESSON in agent.read("new.py").told
+    assert state(shop) == (["cart.py"], ["cart.py"])
+
+
+def test_outside_git_a_file_is_known_again_when_it_is_opened(tmp_path):
+    folder = Repo(tmp_path / "plain")
+    folder.write("cart.py", text("cart"))
+    teach(folder, "cart.py")
+    do(folder, "mv cart.py new.py")
+    assert state(folder) == (["cart.py"], ["cart.py"])
+    assert about(folder, "new.py") == [LESSON]
+    assert state(folder) == (["new.py"], [])

@@ -1,5 +1,7 @@
 """The Memory view loses nothing that was stored or typed."""
 
+from pathlib import Path
+
 import pytest
 from playwright.sync_api import expect
 
@@ -12,6 +14,17 @@ pytestmark = [pytest.mark.heavy, pytest.mark.xdist_group("dashboard")]
 
 def button(page, name):
     return page.get_by_role("button", name=name, exact=True)
+
+
+def test_knowledge_has_its_files_present_names(page, room, served):
+    root = Path(room.here.root)
+    for name in ("old.py", "deleted.py"):
+        (root / name).write_text(name)
+    knowledge.save(room, "user", "convention", "Sort", "Sort", files=["old.py", "deleted.py"])
+    (root / "old.py").rename(root / "new.py")
+    (root / "deleted.py").unlink()
+    page.goto(f"{served.url}#memory")
+    expect(page.locator(".named > *")).to_have_text(["new.py", "deleted.py", "gone"])
 
 
 def test_a_double_click_withdraws_nothing_and_a_withdrawal_is_undone(page, room, served):

@@ -222,6 +222,8 @@ def _in_brief(room: Room, story: Story) -> str:
     task = f", asked {_asked(story.task, _BRIEF_WIDTH)}" if story.task else ""
     left = f"; still uncommitted: {_paths(story.left, _BRIEF_WIDTH)}" if story.left else ""
     undone = f"; left open: {_open(story.open, 2 * _BRIEF_WIDTH)}" if story.open else ""
+    if story.question and not story.is_overtaken:
+        undone += f"; unanswered: {quoted(story.question, _BRIEF_WIDTH)}"
     return f"{_heading(room, story)}{task}{undone}{left}"
 
 

@@ -49,6 +49,8 @@ def _save(room: Room, arguments: Namespace) -> None:
     given = printable(" ".join(arguments.text)).strip()
     if not given:
         raise ElbowroomError("the lesson has no text")
+    if re.fullmatch(r"list|ls|(?:withdraw|restore|forget)(?: \S+)?", given):
+        raise ElbowroomError("that is no lesson; use --list, --withdraw ID or --restore ID")
     if len(given) > limits.NOTE_CHARS:
         raise ElbowroomError(f"a lesson has at most {limits.NOTE_CHARS:,} characters")
     text = redaction.mask(given)  # before it is cut, as half a secret may not look like one
@@ -149,7 +151,9 @@ def _lines(items: Sequence[Knowledge]) -> str:
 
 
 def _files(item: Knowledge) -> str:
-    return listing([one_line(path or ".") + " (gone)" * (path in item.gone) for path in item.paths])
+    return listing(
+        [one_line(path or "every file") + " (gone)" * (path in item.gone) for path in item.paths]
+    )
 
 
 def _as_json(item: Knowledge) -> dict[str, Any]:

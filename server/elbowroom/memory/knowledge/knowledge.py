@@ -110,9 +110,9 @@ def _names(room: Room) -> list[str]:
     return [name for (name,) in room.space.query(sql, (room.project,))]
 
 
-def _ranked(room: Room, order: str, *parameters: object, thorough: bool = False) -> list[Knowledge]:
+def _ranked(room: Room, order: str, *parameters: object) -> list[Knowledge]:
     """The last parameter is the limit. Items whose files are all gone come last."""
-    places = whereabouts.of(room, _names(room), thorough=thorough)
+    places = whereabouts.of(room, _names(room), thorough=True)
     gone = json.dumps([name for name, place in places.items() if place.is_gone])
     kept = "SELECT 1 FROM json_each(files) WHERE value NOT IN (SELECT value FROM json_each(?))"
     is_gone = f"files != '[]' AND NOT EXISTS ({kept})"
@@ -122,7 +122,7 @@ def _ranked(room: Room, order: str, *parameters: object, thorough: bool = False)
 
 def newest(room: Room, limit: int) -> list[Knowledge]:
     """Returns the items that were saved or corrected last."""
-    return _ranked(room, "updated_at DESC", limit, thorough=True)
+    return _ranked(room, "updated_at DESC", limit)
 
 
 def surest(room: Room, bonuses: Mapping[str, float], limit: int) -> list[Knowledge]:
@@ -135,7 +135,7 @@ def surest(room: Room, bonuses: Mapping[str, float], limit: int) -> list[Knowled
 def warnings_first(room: Room, limit: int) -> list[Knowledge]:
     """By confidence, with a bonus for constraints and pitfalls, then the last saved first."""
     order = "confidence + 0.5 * (type IN ('constraint', 'pitfall')) DESC, seq DESC"
-    return _ranked(room, order, limit, thorough=True)
+    return _ranked(room, order, limit)
 
 
 def naming_files(room: Room, limit: int) -> list[Knowledge]:

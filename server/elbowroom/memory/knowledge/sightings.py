@@ -8,6 +8,8 @@ from typing import NamedTuple
 from elbowroom.errors import ElbowroomError
 from elbowroom.repo.room import Room
 
+DELETED = "/"  # in place of a path: a commit has deleted it
+
 
 class Sighting(NamedTuple):
     name: str  # as knowledge has it
@@ -31,7 +33,7 @@ def of(room: Room, names: Collection[str]) -> dict[str, list[Sighting]]:
 
 
 def moved(room: Room) -> set[str]:
-    """The names that have been seen at another path."""
+    """The names that have been seen at another path, or deleted."""
     sql = "SELECT name FROM named_files WHERE project = ? AND path != name"
     return {name for (name,) in room.space.query(sql, (room.project,))}
 
@@ -43,3 +45,10 @@ def note(room: Room, seen: Collection[Sighting]) -> None:
         for each in seen:
             sql = "INSERT OR REPLACE INTO named_files VALUES (?, ?, ?, ?, ?, ?)"
             room.space.query(sql, (room.project, *each))
+
+
+def undelete(room: Room, names: Collection[str]) -> None:
+    sql = "DELETE FROM named_files WHERE project = ? AND name = ? AND path = ?"
+    for name in () if room.space.read_only else names:
+        with suppress(ElbowroomError):
+            room.space.query(sql, (room.project, name, DELETED))

@@ -19,7 +19,7 @@ from elbowroom.git import departures
 from elbowroom.git.departures import Departure
 from elbowroom.git.objects import FILE
 from elbowroom.memory.knowledge import likeness, sightings
-from elbowroom.memory.knowledge.sightings import Sighting
+from elbowroom.memory.knowledge.sightings import DELETED, Sighting
 from elbowroom.repo import files
 from elbowroom.repo.room import Room
 from elbowroom.system import globs
@@ -51,7 +51,7 @@ def of(
     """Leaves out the names that are simply there.
 
     A hook gives the file that was `opened`, which spares the search among uncommitted files if it
-    is none of them. A `thorough` look also asks git whether the names that are there have moved.
+    is none of them. A `thorough` look also asks git about names that are there, or were deleted.
     """
     bases = {name: _base(name) for name in names}
     every, root = set(bases.values()) - {""}, f"{room.here.root}/"
@@ -59,17 +59,24 @@ def of(
     doubtful = missing | (every & sightings.moved(room) if every else set())
     seen = sightings.of(room, every if thorough else doubtful) if thorough or doubtful else {}
     moves = {
-        base: {e.path: e.at for e in known if e.path != base and _exists(root + e.path)}
+        base: {
+            e.path: e.at for e in known if e.path not in (base, DELETED) and _exists(root + e.path)
+        }
         for base, known in seen.items()
     }
-    gone: set[str] = set()
-    if sought := {base for base in (every if thorough else missing) if not moves.get(base)}:
+    deleted = {base for base, known in seen.items() if any(e.path == DELETED for e in known)}
+    sightings.undelete(room, deleted - missing if thorough else ())
+    unplaced = {base for base in (every if thorough else missing) if not moves.get(base)}
+    gone = set() if thorough else unplaced & deleted
+    if sought := unplaced - gone:
         with suppress(ElbowroomError):  # the names stand as they are
             search = _Search(room, seen, opened)
             search.run(sought, missing)
-            sightings.note(room, search.found)
+            sightings.note(
+                room, [*search.found, *(Sighting(b, DELETED, 0) for b in search.deleted - deleted)]
+            )
             moves |= {each.name: {each.path: each.at} for each in search.found}
-            gone = search.gone
+            gone |= search.gone
     return {
         name: Place(
             base not in missing,
@@ -121,6 +128,7 @@ class _Search:
         self._marks: dict[str, set[int]] = {}
         self.found: list[Sighting] = []
         self.gone: set[str] = set()
+        self.deleted: set[str] = set()  # those of them that a commit took
 
     def run(self, bases: Collection[str], missing: Collection[str]) -> None:
         ends, deleted = self._through_history(bases)
@@ -135,6 +143,7 @@ class _Search:
                 ends[base] = (new, time.time())
             elif committed[path] or base in deleted or (named and not self._is_elsewhere(base)):
                 self.gone.add(base)
+        self.deleted = {base for base in self.gone & deleted if not committed[ends[base][0]]}
         self.found = [
             Sighting(base, path, at)
             for base, (path, at) in ends.items()
@@ -234,7 +243,9 @@ class _Search:
         """Whether it may be another branch's file, which has yet to come here."""
         if any(_exists(each.file(base)) for each in self._room.worktrees()):
             return True
-        tips = sorted(set(self._git.branch_tips().values())) if self._tip else []
+        if not self._tip:
+            return False
+        tips = sorted(set(self._git.branch_tips().values()))
         key = ("on a branch", base, hash(tuple(tips)))
         return self._git.answers.one(key, lambda: departures.any_has(self._git.root, tips, base))
 
@@ -264,7 +275,9 @@ class _Search:
 
     @cached_property
     def _status(self) -> dict[str, str]:
-        return self._git.status(self._room.here) if self._room.repository else {}
+        if self._room.repository:
+            return self._git.status(self._room.here)
+        return {self._opened: "A"} if self._opened else {}  # nothing lists the new files
 
     @cached_property
     def _added(self) -> list[str]:
