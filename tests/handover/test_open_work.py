@@ -104,6 +104,7 @@ def test_work_from_five_merges_ago_is_not_the_latest(app, agent, message):
     first.run("git commit -qam 'Parse durations'")
     first.send("stop", last_assistant_message=message)
     first.send("end")
+    chat = InProcess(app, "gemini")
     for number in range(5):
         if number == 2:
             assert "Handover: claude-1 stopped 0m and 2 commits ago." in handover(app)
@@ -112,6 +113,7 @@ def test_work_from_five_merges_ago_is_not_the_latest(app, agent, message):
         app.commit()
         app.git("checkout", "-q", "main")
         app.git("merge", "-q", "--no-ff", "--no-edit", f"b{number}")
+    turn(chat, "hi", "Hello! How can I help?").send("end")
     earlier = f'Earlier work: claude-1 stopped 0m and 5 commits ago, asked "{TASK}"'
     undone = f'{earlier}; left open: "reject junk input; write the docs"'
     assert handover(app) == (undone if message == OPEN else "")

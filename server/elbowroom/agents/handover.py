@@ -91,7 +91,7 @@ def text_for(room: Room, peer: Peer, limit: int, *, asked: bool) -> str:
         oldest = time.time() - _NEWS_SECONDS
         weighed = [story for story in weighed if story.left or story.last.last_at > oldest]
         weighed = [each for each in weighed if each.left or each.open or not each.is_overtaken]
-    weighed = [story for story in weighed if story.talk]
+    weighed = [story for story in weighed if story.is_at_work or _adds_something(room, story)]
     # A chat that changed nothing must not hide the work before it. The sort keeps newest first.
     weighed.sort(key=lambda story: (story.is_at_work, story.is_overtaken, not story.has_worked))
     if asked and known and not weighed:
@@ -101,6 +101,13 @@ def text_for(room: Room, peer: Peer, limit: int, *, asked: bool) -> str:
     first, *rest = weighed
     rest = [e for e in rest if e.left or e.open or e.last.last_at > first.last.last_at]
     return _fitted(room, first, rest, limit, _WIDTHS[0] if asked else _UNASKED_WIDTH)
+
+
+def _adds_something(room: Room, story: Story) -> bool:
+    """Not one that only heard small talk, whose task is an earlier agent's."""
+    is_idle = not (story.has_worked or story.left or story.open or story.question)
+    has_a_task = story.task is not None and story.task.author == story.last.author
+    return has_a_task or not is_idle or bool(_unfinished(room, story))
 
 
 def catch_up(room: Room) -> None:
