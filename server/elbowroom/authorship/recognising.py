@@ -81,6 +81,21 @@ class Recogniser:
         parts = {at: [found[n] for n in places[at] if n in found] for at in added.lines}
         return exact | {at: _joined(each) for at, each in parts.items() if each} | sure
 
+    def saw_written(self, added: Addition, wanted: Collection[int]) -> bool:
+        """Whether the work that made this very step wrote all these lines, and moved none here."""
+        found = self._of_step(added)
+        if len(found) != 1:
+            return False
+        last = {at: each[0] for at, each in found[0].by_line().items()}
+        return all(
+            at in last and last[at].is_certain and last[at].at >= found[0].began_at
+            for at in set(added.lines).intersection(wanted)
+        )
+
+    def _of_step(self, added: Addition) -> list[Stretch]:
+        """The stretches of work that led from the old text to the new."""
+        return self._by_step.get((stretches.digest(added.old), stretches.digest(added.new)), [])
+
     def _as_recorded(self, added: Addition, wanted: set[int]) -> tuple[Text, list[range]]:
         """Undoes a formatter that no checkpoint saw. Gives a text, and each line's place in it."""
         forms, fresh = list(map(form, added.new)), set(added.lines)
@@ -113,8 +128,7 @@ class Recogniser:
         return [] if line or sum(map(len, found)) < TELLING else found
 
     def _exactly(self, added: Addition) -> dict[int, Writers]:
-        """From a stretch of work that led from the old text to the new."""
-        found = self._by_step.get((stretches.digest(added.old), stretches.digest(added.new)), [])
+        found = self._of_step(added)
         homes = added.homes() if len(found) > 1 else ()
         found = [each for each in found if each.worktree in homes] or found
         found = [each for each in found if each.began_at <= added.at + 1] or found

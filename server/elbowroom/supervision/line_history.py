@@ -108,6 +108,8 @@ class Search:
         def others() -> dict[str, _Other]:
             status = room.git.status(self._worktree) if tip else {}
             paths = {*status, *(each.path for each in self._pending)} if tip else ()
+            if tip:
+                room.git.entries(tip, sorted(paths))  # in one run of git, for those that are read
             return {
                 name: _Other(partial(self._in, tip, name), partial(self._on_disk, name))
                 for name in paths
@@ -203,11 +205,13 @@ class Search:
             moment = commit.committed_at if commit else inf
             added = Addition(step.old, step.new, fresh, moment, partial(self._homes, commit))
             paths = frozenset({step.path, step.old_path, self._path})
-            writers = self._recogniser(paths).writers(added, wanted)
-            files = {p: each for p, each in others().items() if p not in (step.path, step.old_path)}
-            may_be_renamed = not (commit or step.old)  # blame follows only what is committed
-            moved = self._moved(step.new, fresh, files, bool(writers) or may_be_renamed)
-            earlier = dict(moved) | earlier
+            recogniser = self._recogniser(paths)
+            writers = recogniser.writers(added, wanted)
+            if not recogniser.saw_written(added, wanted):  # else no other file need be read
+                files = {p: e for p, e in others().items() if p not in (step.path, step.old_path)}
+                may_be_renamed = not (commit or step.old)  # blame follows only what is committed
+                moved = self._moved(step.new, fresh, files, bool(writers) or may_be_renamed)
+                earlier = dict(moved) | earlier
             if commit and commit.commit in self._ignored:
                 for at, line in descent.edited(step.old, step.new, came).items():
                     earlier.setdefault(at, _Earlier(step.old_path, [line], False))
