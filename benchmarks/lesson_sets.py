@@ -15,7 +15,7 @@ FOLDER = Path(__file__).with_name("lessons")
 class Lesson(NamedTuple):
     type: str
     title: str
-    content: str
+    content: str = ""
 
 
 class Case(NamedTuple):

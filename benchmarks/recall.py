@@ -43,7 +43,7 @@ print(json.dumps(spent))
 def stores() -> dict[str, list[Lesson]]:
     alike = list(islice(lesson_sets.of_services(), OTHERS))
     varied = list(islice(lesson_sets.of_pythons_library(), OTHERS // 2))
-    return {"10": [], "5,000": alike, "5,000, half docstrings": alike[len(varied) :] + varied}
+    return {"10": [], "5,000 alike": alike, "5,000 varied": alike[len(varied) :] + varied}
 
 
 def report_rates(name: str, found: list[lesson_rates.Result]) -> None:

@@ -42,7 +42,9 @@ def for_commands(room: Room, commands: Sequence[Sequence[str]]) -> list[Lesson]:
         for number, found in sources.documents(room.space, by_words).items():
             title = found.title if found.kind == "knowledge" else found.body.partition("\n")[0]
             strength = mentions.strength(command, title, found.body[:_LESSON_CHARS])
-            if strength or by_words[number] > _BY_WORDS_ALONE:
+            # Among many that name a program in passing, none stands out.
+            is_named = strength > mentions.IN_PASSING or (strength and by_words[number] > 0)
+            if is_named or by_words[number] > _BY_WORDS_ALONE:
                 score = relevance.STRONG * strength + max(by_words[number], 0)
                 scores[number] = max(score, scores.get(number, 0))
     return _best(room, scores)

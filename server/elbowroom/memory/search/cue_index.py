@@ -13,7 +13,7 @@ from elbowroom.store.space import Space, json_list
 LESSONS, TASKS = 1, 2  # the two shelves
 _IN_DETAIL = "."  # before a key that the subject lacks
 _SUBJECT_CHARS, _DETAIL_CHARS, _TASK_CHARS = 200, 800, 600
-_SENTENCE_END = re.compile(r"(?<=[.!?;])\s|\n")
+_SUBJECT_END = re.compile(r"(?<=[.!?;])\s|\n| (?:because|since) ")
 
 
 class Entry(NamedTuple):
@@ -62,7 +62,7 @@ def _shelved(document: Document) -> tuple[int, Entry] | None:
 
 
 def _lesson(text: str, files: list[str]) -> Entry:
-    subject = _SENTENCE_END.split(text[:_SUBJECT_CHARS])[0]
+    subject = _SUBJECT_END.split(text[:_SUBJECT_CHARS])[0]
     detail = text[len(subject) :][:_DETAIL_CHARS].strip(" .!?;:\n").removeprefix(subject)
     return Entry(cues.of(subject), cues.of(" ".join([detail, *files[:10]])))
 

@@ -17,7 +17,7 @@ _LONGEST_WORD = 30
 _PLURAL = re.compile(r"(?<=..)ies$|(?<=[^isu])(?<=...)s$")
 _TENSE = re.compile(r"(.*[aeiouy].*?)(?:ing|(?<!e)ed)")
 _SHORT_SYLLABLE = re.compile(r"[^aeiou]?[aeiou][^aeiouwxy]")
-_DERIVED = re.compile(r"(?<=....)(?:ment|er|(?<=[st])ion|ly|able|ability)$")
+_DERIVED = re.compile(r"(?<=....)(?:ment|er|(?<=[st])ion|(?<=at)or|ly|able|ability)$")
 _ENDING = re.compile(r"(?<=.....)(?:i[sz](?:at)?|at)e?$|(?<=....)e$|(?<=...)[yi]$")
 _DOUBLED = re.compile(r"(?<=..)([^aeiousz])\1$")
 # Their stems would be words of another meaning.
@@ -67,7 +67,8 @@ def is_empty(word: str) -> bool:
 
 
 def _is_listed(word: str) -> bool:
-    return word in _meanings() or word.removesuffix("s") in _meanings()
+    forms = (word, word.removesuffix("s"))
+    return any(each in _meanings() or _kinds().get(each) == COMMON for each in forms)
 
 
 @lru_cache(maxsize=20_000)

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from elbowroom.memory.search import cues
 
+IN_PASSING, EXACTLY = 2, 3  # how a command is named; in a title, that counts one more
+
 _RUNNER = re.compile(
     r"(?:npx|bunx|uvx|python[\d.]*|node|ruby|(?:ba|z)?sh|(?:uv|poetry|pipenv|pdm|hatch|pipx) run"
     r"|(?:bundle|pnpm|npm|yarn) (?:exec|dlx))(?: -\S+)* (?=[^-])"
@@ -24,17 +26,11 @@ class Invocation(NamedTuple):
     program: str
     arguments: list[str]  # without flags, or texts such as a commit's message
     flags: list[str]
+    act: str  # the stem of what prose calls it, as in "before committing" or "the tests need"
 
     @property
     def verb(self) -> str:
         return self.arguments[0] if self.arguments else ""
-
-    @property
-    def act(self) -> str:
-        """What prose calls it, as in "before committing" or "the tests need"."""
-        is_test = any(cue.topic == "~test" for cue in cues.of(f"{self.program} {self.verb}")[:2])
-        telling = [cue.stem for cue in cues.of(self.verb) if cue.kind > cues.GENERAL]
-        return "test" if is_test else "".join(telling)
 
     @property
     def text(self) -> str:
@@ -52,9 +48,16 @@ def invocation(words: Sequence[str]) -> Invocation | None:
         rest = rest[2:]
     arguments = _without_run(program, [word for word in rest if not word.startswith("-")])
     flags = [word.partition("=")[0] for word in rest if word.startswith("-")]
-    found = Invocation(_name(program), arguments, flags)
+    found = Invocation(_name(program), arguments, flags, _act(program, arguments))
     only_looks = found.verb in _ONLY_LOOKING or {"--help", "--version"}.intersection(flags)
     return found if program and not only_looks else None
+
+
+def _act(program: str, arguments: list[str]) -> str:
+    verb = cues.of("".join(arguments[:1]))
+    if any(cue.topic == "~test" for cue in (*cues.of(_name(program)), *verb[:1])):
+        return "test"
+    return "".join(cue.stem for cue in verb if cue.kind > cues.GENERAL)
 
 
 def _name(path: str) -> str:
@@ -66,7 +69,7 @@ def _without_run(program: str, arguments: list[str]) -> list[str]:
 
 
 def strength(command: Invocation, title: str, content: str) -> int:
-    """From 0, for a lesson that does not speak of the command, to 4."""
+    """0 for a lesson that does not speak of the command."""
     best = 0
     for text, bonus in ((title, 1), (content, 0)):
         for clause in _CLAUSE_END.split(text.lower()):
@@ -76,13 +79,13 @@ def strength(command: Invocation, title: str, content: str) -> int:
                 if _name(token) == command.program:
                     found = _as_program(command, before, after)
                 else:
-                    found = bool(bonus) and _as_act(command, token, before, after)
+                    found = IN_PASSING * (bonus and _is_act(command, token, before, after))
                 best = max(best, found and found + bonus)
     return best
 
 
 def _as_program(command: Invocation, before: list[str], after: list[str]) -> int:
-    """3 with its subcommand or a flag, 2 for the program alone, and 0 for another use of it."""
+    """Exactly with its subcommand or a flag, in passing without, and 0 for another use of it."""
     after = _without_run(command.program, after)
     end = next((at for at, word in enumerate(after) if cues.is_empty(word)), len(after))
     flags = {word.partition("=")[0] for word in after[:end] if word.startswith("-")}
@@ -91,12 +94,12 @@ def _as_program(command: Invocation, before: list[str], after: list[str]) -> int
         return 0
     verb = after[0] if end and not after[0].startswith("-") else ""
     if verb in command.arguments[:2] or (has_flag and not verb):
-        return 3
+        return EXACTLY
     is_other_verb = verb and not verb.endswith(("s", "ed"))  # unlike "tox reuses environments"
     is_advised = before[-1:] == ["use"] and not _FORBIDS.intersection(before)
     is_plain_word = all(cue.kind < cues.RARE for cue in cues.of(command.program))
     is_named = "." in command.program or not is_plain_word
-    return 2 if is_named and not (is_other_verb or is_advised) else 0
+    return IN_PASSING if is_named and not (is_other_verb or is_advised) else 0
 
 
 def _is_same_flag(one: str, other: str) -> bool:
@@ -105,11 +108,11 @@ def _is_same_flag(one: str, other: str) -> bool:
     return one == other or (len(short) == 2 and long.startswith(f"-{short}"))
 
 
-def _as_act(command: Invocation, token: str, before: list[str], after: list[str]) -> int:
-    if not command.act or cues.stem(token) != command.act:
-        return 0
+def _is_act(command: Invocation, token: str, before: list[str], after: list[str]) -> bool:
+    if cues.stem(token) != command.act:
+        return False
     leading = [word for word in before if word not in ("the", "you", "t", "all")][-1:]
     is_needy = command.act == "test" and leading in ([], ["unit"]) and _NEEDS & set(after[:2])
     # "Never commit secrets" is not about every commit.
     has_object = _FORBIDS.intersection(leading) and after and not cues.is_empty(after[0])
-    return int(bool(is_needy or (_LEADS_TO_ACT.intersection(leading) and not has_object)))
+    return bool(is_needy or (_LEADS_TO_ACT.intersection(leading) and not has_object))

@@ -18,18 +18,18 @@ from elbowroom.memory.search.cue_index import Entry
 from elbowroom.memory.search.cues import Cue
 from elbowroom.store.space import Space
 
-STRONG = 5.2
+STRONG = 4.8
 _WEIGHTS = {cues.GENERAL: 0.6, cues.COMMON: 2.2, cues.RARE: 3.3, cues.TOPICAL: 4.8}
-_SAME_SENSE, _SAME_TOPIC, _IN_DETAIL = 0.9, 0.7, 0.9  # of a word's weight
-_PHRASE, _WHOLE_SUBJECT, _WHOLE_PASSAGE, _ONLY_SURFACE = 2.4, 3.0, 1.4, -2.5  # added to a score
+_SAME_SENSE, _SAME_TOPIC, _IN_DETAIL = 0.9, 0.7, 0.8  # of a word's weight
+_PHRASE, _WHOLE_SUBJECT, _ONLY_SURFACE = 1.6, 5.0, -2.5  # added to a score
 _LONE_SUBJECT, _LONE_WORD = 0.9, 0.5  # of a score that rests on one word
-_PER_HOLDER, _PER_RIVAL = 0.15, 0.8  # discounts, by the logarithm of their number
-_CHANCE_RANK, _CHANCE = 5, 0.25  # the fifth best score shows what chance gives in this store
+_PER_HOLDER, _PER_RIVAL = 0.08, 1.2  # discounts, by the logarithm of their number
+_CHANCE_RANK, _CHANCE = 6, 0.6  # the sixth best score shows what chance gives in this store
 _SAME_TASK_WEIGHT, _SAME_TASK_SHARE = 6.5, 0.55
 
 _HEAD_CHARS, _TAIL_CHARS = 800, 500  # of a long prompt, which has its request at one end
 _PASSAGE_CUES = 12
-_CANDIDATES, _HOLDERS_READ = 24, 8000
+_CANDIDATES, _HOLDERS_READ = 20, 8000
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
 
 Passage = list[Cue]
@@ -54,7 +54,7 @@ class _Shared(NamedTuple):
 
     @property
     def weight(self) -> float:
-        return self.closeness * _WEIGHTS[min(self.asked.kind, self.stored.kind)]
+        return self.closeness * math.sqrt(_WEIGHTS[self.asked.kind] * _WEIGHTS[self.stored.kind])
 
 
 def passages(text: str) -> list[Passage]:
@@ -83,7 +83,7 @@ def lessons(space: Space, asked: Sequence[Passage]) -> dict[int, float]:
     best = heapq.nlargest(_CHANCE_RANK, scores.values())
     by_chance = _CHANCE * max(best[-1], 0) if len(best) == _CHANCE_RANK else 0
     # A long prompt has more tries, too.
-    by_chance += math.log(len(asked) or 1)
+    by_chance += math.log(len(asked) or 1) / 2
     return {number: score - by_chance for number, score in scores.items()}
 
 
@@ -128,7 +128,7 @@ def _candidates(
     holders, rough = {}, dict[int, float]()
     for key, found in cue_index.holders(space, shelf, sorted(weights), most).items():
         holders[key] = {*found.in_subject, *found.in_detail}
-        weight = weights[key] / (1 + 2 * _PER_HOLDER * math.log(len(holders[key])))
+        weight = weights[key] / (1 + 0.3 * math.log(len(holders[key])))
         for numbers, share in zip(found, (weight, weight * 0.6), strict=True):
             for number in numbers:
                 rough[number] = rough.get(number, 0) + share
@@ -177,8 +177,7 @@ def _score(passage: Passage, entry: Entry, holders: Holders) -> float:
         for each, numbers in zip(shared, holding, strict=True)
     ]
     in_subject = sum(w for w, each in zip(weights, shared, strict=True) if each.in_subject)
-    score = sum(weights) * (1 + _WHOLE_PASSAGE / (_weight(passage) + 1))
-    score += _WHOLE_SUBJECT * in_subject / (_weight(entry.subject) or 1)
+    score = sum(weights) + _WHOLE_SUBJECT * in_subject / (_weight(entry.subject) or 1)
     # Lessons that hold all of the same words fit as well, so the text singles out none of them.
     score -= _PER_RIVAL * math.log(len(set.intersection(*holding)) or 1)
     if surface := _surface_stems().intersection(cue.stem for cue in passage):

@@ -50,19 +50,20 @@ backend background basket batch bill body branch browser bucket buffer build bul
 button cache calendar charge checkout checkpoint chunk cli click client clock cluster color colour
 column comment commit company compile component compose config connection console constant consume
 container content context coordinate copy cursor customer daily dark dashboard database date delete
-deliver dependency dev device display doc double download drop dump endpoint entry environment
-escape event exception experiment export factory fake fast faster fetch filter flag focus form
-format frontend generate generator git golden graph grid guide handler hang hash header home hourly
-http id image import index input install interface javascript job key keyboard label language latest
-layout leak library limit link load location lock log loop map margin master memory merge message
-mobile model monitor network newer newest node none notebook offset organization package padding
-page parameter parse personal phone pin pipeline pool port preference primary print process product
-profile promise property publish python query queue race random react record refactor register
-release remove rename replace report request reset response restore role round route row rule runner
-save schedule schema screen search seed select send server session setting shell ship sign signed
-size slow sound spacing spec speed status stock storage stream string style suite swift table tag
-template terminal test theme thread title token trace track train typescript ui unique url valid
-vendor verify version view wait warning web weekly widget window word worker workflow workspace zip
+deliver dependency dev device display doc domain double download drop dump endpoint entry
+environment escape event exception experiment export factory fake fast faster fetch filter flag
+focus form format frontend generate generator git github gitlab golden graph grid guide handler hang
+hash header home hourly http id image import index input install interface javascript job key
+keyboard label language latest layout leak library limit link load location lock log loop map margin
+master memory merge message mobile model monitor network newer newest node none notebook offset
+organization package padding page parameter parse personal phone pin pipeline pool port preference
+primary print process product profile promise property publish python query queue race random react
+record refactor register release remove rename replace report request reset response restore role
+round route row rule runner save schedule schema screen search seed select send server session
+setting shell ship sign signed size slow sound spacing spec speed status stock storage stream string
+style suite swift table tag template terminal test theme thread title token trace track train
+typescript ui unique url valid vendor verify version view wait warning web weekly widget window word
+worker workflow workspace zip
 """
 
 # A task with one of these is about words or looks, whatever else it names.
@@ -90,7 +91,7 @@ flaky flake intermittent sporadic random nondeterministic occasional
 mock stub fake, monkeypatch
 fixture, seed, factory
 e2e playwright cypress selenium puppeteer
-snapshot golden baseline
+snapshot golden baseline, screenshot
 lint linter, eslint ruff flake8 pylint clippy rubocop golangci
 format formatter reformat, prettier gofmt rustfmt fmt, indent indentation, whitespace
 typecheck mypy pyright tsc, annotation
@@ -185,7 +186,7 @@ regex regexp
 null none nil undefined nullable nan
 id ids identifier, uuid guid ulid
 url uri, link href, redirect, slug
-network, dns, proxy, vpn, firewall, port, offline
+network, dns domain, proxy, vpn, firewall, port, offline
 nginx apache, gateway ingress, loadbalancer
 cookie, csrf, cors
 tenant multitenant tenancy, organization organisation org, workspace
@@ -224,4 +225,24 @@ button btn
 admin administrator backoffice
 frontend ui
 typo spelling misspelled
+reproducible deterministic
+symlink softlink
+stderr, stdout, stdin
+scroll scrollbar
+cpu processor
+disk filesystem
+markdown mdx
+ldap activedirectory
+recursion recursive
+immutable readonly
+middleware interceptor
+submodule subtree
+monorepo turborepo lerna nx
+venv virtualenv conda
+lambda serverless
+aws ec2 iam, gcp, azure
+llm openai anthropic gpt, embedding
+mfa 2fa totp otp
+captcha recaptcha
+seo, sitemap
 """
