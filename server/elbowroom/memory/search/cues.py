@@ -18,7 +18,7 @@ _PLURAL = re.compile(r"(?<=..)ies$|(?<=[^isu])(?<=...)s$")
 _TENSE = re.compile(r"(.*[aeiouy].*?)(?:ing|(?<!e)ed)")
 _SHORT_SYLLABLE = re.compile(r"[^aeiou]?[aeiou][^aeiouwxy]")
 _DERIVED = re.compile(r"(?<=....)(?:ment|er|(?<=[st])ion|(?<=at)or|ly|able|ability)$")
-_ENDING = re.compile(r"(?<=.....)(?:i[sz](?:at)?|at)e?$|(?<=....)e$|(?<=...)[yi]$")
+_ENDING = re.compile(r"(?<=.....)(?:(?<!or|an)i[sz](?:at)?|at)e?$|(?<=....)e$|(?<=...)[yi]$")
 _DOUBLED = re.compile(r"(?<=..)([^aeiousz])\1$")
 # Their stems would be words of another meaning.
 _UNSTEMMED = frozenset(

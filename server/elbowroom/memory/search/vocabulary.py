@@ -53,17 +53,17 @@ container content context coordinate copy cursor customer daily dark dashboard d
 deliver dependency dev device display doc domain double download drop dump endpoint entry
 environment escape event exception experiment export factory fake fast faster fetch filter flag
 focus form format frontend generate generator git github gitlab golden graph grid guide handler hang
-hash header home hourly http id image import index input install interface javascript job key
-keyboard label language latest layout leak library limit link load location lock log loop map margin
-master memory merge message mobile model monitor network newer newest node none notebook offset
-organization package padding page parameter parse personal phone pin pipeline pool port preference
-primary print process product profile promise property publish python query queue race random react
-record refactor register release remove rename replace report request reset response restore role
-round route row rule runner save schedule schema screen search seed select send server session
-setting shell ship sign signed size slow sound spacing spec speed status stock storage stream string
-style suite swift table tag template terminal test theme thread title token trace track train
-typescript ui unique url valid vendor verify version view wait warning web weekly widget window word
-worker workflow workspace zip
+hash header home hourly http id image import index input install interface interrupt javascript job
+key keyboard label language latest layout leak library limit link load location lock log loop map
+margin master memory merge message mobile model monitor network newer newest node none notebook
+offset organization package padding page parameter parse personal phone pin pipeline pool port
+preference primary print process product profile promise property publish python query queue race
+random react record refactor register release remove rename replace report request reset response
+restore role round route row rule runner save schedule schema screen search seed select send server
+session setting shell ship sign signed size slow sound spacing spec speed stale startup status stock
+storage stream string style suite swift table tag template terminal test theme thread title token
+trace track train typescript ui unique upload url valid vendor verify version view wait warning web
+weekly widget window word worker workflow workspace zip
 """
 
 # A task with one of these is about words or looks, whatever else it names.
@@ -128,7 +128,7 @@ duplicate dedupe deduplicate dupe, unique
 timeout deadline, hang hung freeze frozen stuck stall, deadlock
 slow sluggish lag laggy, performance perf, latency, fast faster speed speedup, optimize optimise,
   benchmark bench, profiling
-memory ram, oom, leak, heap, allocation allocate alloc
+memory ram, oom, leak, heap, allocation allocate alloc malloc
 concurrent concurrency parallel simultaneous, thread threading, race, mutex lock, goroutine
 async asyncio asynchronous, await, promise, coroutine, blocking
 crash panic segfault abort, traceback stacktrace
@@ -161,7 +161,7 @@ redux zustand, reducer
 bundle bundler, webpack vite rollup esbuild, minify
 browser, safari webkit, chrome chromium, firefox
 ios iphone ipad, xcode, swift, cocoapods, testflight
-android, gradle, kotlin, apk
+android, gradle gradlew, kotlin, apk
 mobile phone, tablet, device, simulator emulator
 windows win32, powershell
 mac macos osx macbook darwin
@@ -225,8 +225,18 @@ button btn
 admin administrator backoffice
 frontend ui
 typo spelling misspelled
+gc garbage
+fps framerate, jank stutter
+bluetooth ble
+firmware ota, bootloader
+isr irq interrupt
+endian endianness byteorder
+ledger bookkeeping, debit, payout
+appointment booking reservation
+localstorage indexeddb sessionstorage
+vulkan opengl webgl, shader
 reproducible deterministic
-symlink softlink
+symlink softlink symboliclink
 stderr, stdout, stdin
 scroll scrollbar
 cpu processor
