@@ -10,10 +10,9 @@ from pathlib import Path
 import measure  # first: it puts the tests' helpers on the path
 
 # isort: split
-import lesson_rates
-import lesson_sets
 from elbowroom.repo.room import Room
-from lesson_sets import Lesson
+from support import lesson_rates, lesson_sets
+from support.lesson_sets import Lesson
 
 OTHERS, ROUNDS = 4990, 15
 # As a hook runs it: in a new process when the service is off, and again when it is on.

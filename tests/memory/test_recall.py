@@ -252,6 +252,9 @@ def test_the_forms_of_a_word_have_one_stem(words):
         ("scripts/seed.sh wipes the data", "bash ./scripts/seed.sh", "bash scripts/test.sh"),
         ("Sign the tag before pushing", "git push", "git fetch"),
         ("The tests need a running Redis", "cargo test", "cargo build"),
+        ("docker compose down loses the data", "docker-compose down", "docker compose up"),
+        ("php artisan queue:flush is final", "php artisan queue:flush", "php artisan serve"),
+        ("collectstatic is slow", "python manage.py collectstatic", "python manage.py shell"),
         ("make clean removes the fixtures", "make clean", "make docs"),
     ],
 )
@@ -265,3 +268,9 @@ def test_a_lesson_speaks_of_one_command_and_not_of_its_neighbour(lesson, meant, 
 )
 def test_a_command_that_only_names_it_brings_nothing(taught, command):
     assert started(taught).shell(command).told == ""
+
+
+@pytest.mark.parametrize("text", ["\ud83d \0 ' \" * NEAR(", "_" * 9000, "aB" * 9000, "é" * 9000])
+def test_odd_text_troubles_no_hook(taught, text):
+    agent = finished(taught, text, text)
+    assert agent.prompt(f"{text} again").told + agent.shell(f"./{text[:50]}").told == ""

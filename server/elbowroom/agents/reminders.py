@@ -116,10 +116,10 @@ def _is_known(call: ToolCall, reminder: _Reminder) -> bool:
     return not call.is_news(reminder.item)
 
 
-def count_as_told(call: ToolCall, summary: str, lessons: Iterable[Knowledge]) -> None:
-    """Notes the lessons that a summary lists, and all that it quotes."""
+def told_by(summary: str, lessons: Iterable[Knowledge]) -> list[Item]:
+    """Returns the items for the lessons that a summary lists, and for all that it quotes."""
     quotations = [Item(_key_of(each)) for each in _QUOTATION.findall(summary)]
-    call.add_told([*map(_item_of, lessons), *quotations])
+    return [*map(_item_of, lessons), *quotations]
 
 
 def forget(call: ToolCall) -> None:

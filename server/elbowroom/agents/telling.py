@@ -90,7 +90,7 @@ def text_for(
         if not is_new:
             return ""
         brief = briefing.for_subagent(call.room, call.peer)
-        reminders.count_as_told(call, brief.text, brief.knowledge)
+        call.add_told(reminders.told_by(brief.text, brief.knowledge))
         return _PREFIX + "\n".join([brief.text, *_reminders(call, event, script)])
     due = None
     with call.tolerating():
@@ -169,7 +169,7 @@ def _summary(call: ToolCall, forgotten: bool) -> str:
     call.problems.extend(brief.problems)
     call.told.once_printed(partial(state.SUMMARY_DUE.drop, space, peer_id))
     _read_once_printed(call, brief.notes)
-    reminders.count_as_told(call, brief.text, brief.knowledge)
+    call.add_told(reminders.told_by(brief.text, brief.knowledge))
     of_merges = [each for each in brief.collisions if each.kind in kinds.OF_MERGES]
     conflicts.count_as_told(call, call.room.here, of_merges)
     with call.tolerating():

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from elbowroom.git import deadline
 from elbowroom.memory.knowledge import knowledge
 from elbowroom.memory.knowledge.knowledge import Knowledge
 from elbowroom.memory.search import cues, index, mentions, relevance, sources
@@ -25,7 +26,7 @@ _RULES_WEIGHED = 30
 def catch_up(room: Room, *, with_events: bool = False) -> None:
     """Indexes new knowledge, and perhaps the last prompts and decisions."""
     events = query.last_asked_or_decided(room, _EVENTS_INDEXED) if with_events else []
-    index.catch_up_on(room.space, events, _INDEXING_SECONDS)
+    index.catch_up_on(room.space, events, min(_INDEXING_SECONDS, deadline.seconds_left() / 2))
 
 
 def for_prompt(room: Room, asked: Sequence[Passage]) -> list[Lesson]:

@@ -9,8 +9,8 @@ from elbowroom.memory.search import cues
 IN_PASSING, EXACTLY = 2, 3  # how a command is named; in a title, that counts one more
 
 _RUNNER = re.compile(
-    r"(?:npx|bunx|uvx|python[\d.]*|node|ruby|(?:ba|z)?sh|(?:uv|poetry|pipenv|pdm|hatch|pipx) run"
-    r"|(?:bundle|pnpm|npm|yarn) (?:exec|dlx))(?: -\S+)* (?=[^-])"
+    r"(?:npx|bunx|uvx|python[\d.]*|node|ruby|php|(?:ba|z)?sh|(?:uv|poetry|pipenv|pdm|hatch|pipx) run"
+    r"|(?:bundle|pnpm|npm|yarn) (?:exec|dlx)|docker(?= compose))(?: -\S+)* (?=[^-])"
 )
 _PACKAGE_MANAGERS = ("npm", "pnpm", "yarn", "bun")
 _ONLY_LOOKING = ("status", "log", "diff", "show", "blame", "grep", "list", "ls", "help", "version")
@@ -61,7 +61,7 @@ def _act(program: str, arguments: list[str]) -> str:
 
 
 def _name(path: str) -> str:
-    return path.rstrip(".").rpartition("/")[2].removesuffix(".exe")
+    return path.rstrip(".").rpartition("/")[2].removesuffix(".exe").removeprefix("docker-")
 
 
 def _without_run(program: str, arguments: list[str]) -> list[str]:
@@ -78,6 +78,8 @@ def strength(command: Invocation, title: str, content: str) -> int:
                 before, after = tokens[:at], tokens[at + 1 :]
                 if _name(token) == command.program:
                     found = _as_program(command, before, after)
+                elif token == command.verb and _is_a_name(token):
+                    found = IN_PASSING
                 else:
                     found = IN_PASSING * (bonus and _is_act(command, token, before, after))
                 best = max(best, found and found + bonus)
@@ -97,9 +99,15 @@ def _as_program(command: Invocation, before: list[str], after: list[str]) -> int
         return EXACTLY
     is_other_verb = verb and not verb.endswith(("s", "ed"))  # unlike "tox reuses environments"
     is_advised = before[-1:] == ["use"] and not _FORBIDS.intersection(before)
-    is_plain_word = all(cue.kind < cues.RARE for cue in cues.of(command.program))
-    is_named = "." in command.program or not is_plain_word
+    is_named = "." in command.program or any(
+        cue.kind >= cues.RARE for cue in cues.of(command.program)
+    )
     return IN_PASSING if is_named and not (is_other_verb or is_advised) else 0
+
+
+def _is_a_name(verb: str) -> bool:
+    """Whether it stands for its command without the program, as "makemigrations" or "db:reset"."""
+    return ":" in verb or [cue.kind for cue in cues.of(verb)] == [cues.RARE]
 
 
 def _is_same_flag(one: str, other: str) -> bool:

@@ -2,7 +2,7 @@
 
 A search ranks, and always has a best hit. Here a score must mean the same in a store of ten lessons
 and in one of thousands, so it rests on what is known of the words, and the store only discounts it.
-The weights were fitted to `benchmarks/lessons/practice.txt`.
+The weights were fitted to `tests/fixtures/lessons/practice.txt`.
 """
 
 import heapq

@@ -9,7 +9,7 @@ from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
-FOLDER = Path(__file__).with_name("lessons")
+FOLDER = Path(__file__).parent.parent / "fixtures" / "lessons"
 
 
 class Lesson(NamedTuple):

@@ -3,13 +3,13 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-import lesson_sets
 from elbowroom.guard.shell import file_commands, script
 from elbowroom.memory import recall
 from elbowroom.memory.knowledge import knowledge
 from elbowroom.memory.search import index, relevance
 from elbowroom.repo.room import Room
-from lesson_sets import Case, Lesson
+from support import lesson_sets
+from support.lesson_sets import Case, Lesson
 
 
 class Result(NamedTuple):
