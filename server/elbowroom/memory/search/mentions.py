@@ -9,8 +9,9 @@ from elbowroom.memory.search import cues
 IN_PASSING, EXACTLY = 2, 3  # how a command is named; in a title, that counts one more
 
 _RUNNER = re.compile(
-    r"(?:npx|bunx|uvx|python[\d.]*|node|ruby|php|(?:ba|z)?sh|(?:uv|poetry|pipenv|pdm|hatch|pipx) run"
-    r"|(?:bundle|pnpm|npm|yarn) (?:exec|dlx)|docker(?= compose))(?: -\S+)* (?=[^-])"
+    r"(?:npx|bunx|uvx|python[\d.]*|node|ruby|php|(?:ba|z)?sh|docker(?= compose)"
+    r"|(?:uv|poetry|pipenv|pdm|hatch|pipx) run|(?:bundle|pnpm|npm|yarn) (?:exec|dlx))"
+    r"(?: -\S+)* (?=[^-])"
 )
 _PACKAGE_MANAGERS = ("npm", "pnpm", "yarn", "bun")
 _ONLY_LOOKING = ("status", "log", "diff", "show", "blame", "grep", "list", "ls", "help", "version")
@@ -89,7 +90,8 @@ def strength(command: Invocation, title: str, content: str) -> int:
 def _as_program(command: Invocation, before: list[str], after: list[str]) -> int:
     """Exactly with its subcommand or a flag, in passing without, and 0 for another use of it."""
     after = _without_run(command.program, after)
-    end = next((at for at, word in enumerate(after) if cues.is_empty(word)), len(after))
+    is_prose = [cues.is_empty(word) and word != command.verb for word in after]
+    end = [*is_prose, True].index(True)
     flags = {word.partition("=")[0] for word in after[:end] if word.startswith("-")}
     has_flag = any(_is_same_flag(one, other) for one in flags for other in command.flags)
     if flags and not has_flag and _FORBIDS.intersection(before):
