@@ -204,6 +204,14 @@ def test_a_turn_that_the_context_holds_is_not_recalled(app):
     assert told.count(FOUND) == 1 and "Handover" in told
 
 
+def test_a_cause_that_the_handover_cut_out_still_comes(app):
+    padding = "I read the exporter and all of its callers. " * 20
+    finished(app, message=f"{padding}It happens because nothing flushes. {padding}").send("end")
+    agent = InProcess(app)
+    assert "flushes" not in agent.start().told
+    assert "flushes" in agent.prompt(TASK).told
+
+
 def test_its_own_turn_comes_after_a_compaction(app):
     agent = finished(app)
     agent.send("PreCompact")
@@ -255,6 +263,7 @@ def test_the_forms_of_a_word_have_one_stem(words):
         ("docker compose down loses the data", "docker-compose down", "docker compose up"),
         ("php artisan queue:flush is final", "php artisan queue:flush", "php artisan serve"),
         ("collectstatic is slow", "python manage.py collectstatic", "python manage.py shell"),
+        ("Don't run npm install here", "npm i left-pad", "npm test"),
         ("make clean removes the fixtures", "make clean", "make docs"),
     ],
 )

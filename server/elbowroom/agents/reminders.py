@@ -24,9 +24,9 @@ from elbowroom.text import age, both_ends, one_line, quoted
 _AT_ONCE = 2
 _LESSON_CHARS, _TASK_CHARS, _FINDING_CHARS = 400, 80, 240
 _KNOWLEDGE, _QUOTED, _CONTEXT = "knowledge", "quoted", "context"  # topics of news
-_KNOWN_BY_CHARS = 40  # a quotation is known by its beginning, however it was cut
+_KNOWN_BY_CHARS = 30  # a sentence is known by its beginning, however it was cut
 _QUOTATION = re.compile(r'"(?:[^"\\]|\\.)*"')
-_SENTENCE_END = re.compile(r"(?<=[.!?]) ")
+_SENTENCE_END = re.compile(r"(?<=[.!?…]) ")
 _CAUSE = (
     r"(?i)\b(?:because|caused?|culprit|due to|found that|turn(?:s|ed) out|(?:bug|problem) was)\b"
 )
@@ -75,7 +75,7 @@ def _of_lesson(lesson: Lesson) -> _Reminder:
         return _Reminder(item, lesson.author, lesson.updated_at)
     words = quoted(query.decided(lesson), _LESSON_CHARS)
     text = f"This may apply, a decision by {one_line(lesson.agent)}: {words}"
-    return _Reminder(Item(_key_of(words), text=text), lesson.agent, lesson.created_at)
+    return _Reminder(Item(_keys_of(words)[0], text=text), lesson.agent, lesson.created_at)
 
 
 def _item_of(item: Knowledge) -> Item:
@@ -84,13 +84,14 @@ def _item_of(item: Knowledge) -> Item:
 
 
 def _of_turn(call: ToolCall, turn: Turn) -> _Reminder:
+    finding = quoted(_finding(turn), _FINDING_CHARS)
     text = (
         f"{age(time.time() - turn.last_at)} ago, {one_line(turn.agent, 40)} was asked "
-        f"{quoted(turn.prompt, _TASK_CHARS)} and said: {quoted(_finding(turn), _FINDING_CHARS)}"
+        f"{quoted(turn.prompt, _TASK_CHARS)} and said: {finding}"
     )
     # A subagent has reported to its parent.
     author = call.peer.name if turn.parent == call.peer.name else turn.agent
-    return _Reminder(Item(_key_of(quoted(turn.message)), text=text), author, turn.last_at)
+    return _Reminder(Item(_keys_of(finding)[0], text=text), author, turn.last_at)
 
 
 def _finding(turn: Turn) -> str:
@@ -103,8 +104,11 @@ def _finding(turn: Turn) -> str:
     return both_ends(message, _FINDING_CHARS)
 
 
-def _key_of(quotation: str) -> str:
-    return f"{_QUOTED} {crc32(quotation[:_KNOWN_BY_CHARS].encode()):x}"
+def _keys_of(quotation: str) -> list[str]:
+    """A key for each of its sentences that is long enough to be told from others."""
+    sentences = [each.lstrip("… ") for each in _SENTENCE_END.split(quotation[1:-1])]
+    telling = [each for each in sentences if len(each) >= _KNOWN_BY_CHARS] or [quotation]
+    return [f"{_QUOTED} {crc32(each[:_KNOWN_BY_CHARS].encode()):x}" for each in telling]
 
 
 def _is_known(call: ToolCall, reminder: _Reminder) -> bool:
@@ -118,7 +122,7 @@ def _is_known(call: ToolCall, reminder: _Reminder) -> bool:
 
 def told_by(summary: str, lessons: Iterable[Knowledge]) -> list[Item]:
     """Returns the items for the lessons that a summary lists, and for all that it quotes."""
-    quotations = [Item(_key_of(each)) for each in _QUOTATION.findall(summary)]
+    quotations = [Item(key) for each in _QUOTATION.findall(summary) for key in _keys_of(each)]
     return [*map(_item_of, lessons), *quotations]
 
 

@@ -85,8 +85,8 @@ def standing_rules(room: Room, limit: int) -> list[Knowledge]:
     types = {"constraint": 2.0, "convention": 2.0}
     surest = knowledge.surest(room, types, _RULES_WEIGHED)
     rules = [item for item in surest if item.type in types and not item.files]
-    return sorted((item for item in rules if _particulars(item) < 2), key=_particulars)[:limit]
+    return sorted((item for item in rules if _topics(item) < 2), key=_topics)[:limit]
 
 
-def _particulars(item: Knowledge) -> int:
-    return sum(cue.kind > cues.COMMON for cue in cues.of(item.title))
+def _topics(item: Knowledge) -> int:
+    return sum(cue.kind == cues.TOPICAL for cue in cues.of(item.title))

@@ -14,6 +14,7 @@ _RUNNER = re.compile(
     r"(?: -\S+)* (?=[^-])"
 )
 _PACKAGE_MANAGERS = ("npm", "pnpm", "yarn", "bun")
+_OTHER_SPELLINGS = {"run": [], "i": ["install"], "add": ["install"]}
 _ONLY_LOOKING = ("status", "log", "diff", "show", "blame", "grep", "list", "ls", "help", "version")
 _MOST_WORDS, _LONGEST_WORD = 16, 80
 _CLAUSE_END = re.compile(r"[.,;:!?)](?:\s|$)|\n")
@@ -47,7 +48,7 @@ def invocation(words: Sequence[str]) -> Invocation | None:
     program, *rest = line.split() or [""]
     if program == "git" and rest[:1] == ["-c"]:
         rest = rest[2:]
-    arguments = _without_run(program, [word for word in rest if not word.startswith("-")])
+    arguments = _spelled_alike(program, [word for word in rest if not word.startswith("-")])
     flags = [word.partition("=")[0] for word in rest if word.startswith("-")]
     found = Invocation(_name(program), arguments, flags, _act(program, arguments))
     only_looks = found.verb in _ONLY_LOOKING or {"--help", "--version"}.intersection(flags)
@@ -65,8 +66,11 @@ def _name(path: str) -> str:
     return path.rstrip(".").rpartition("/")[2].removesuffix(".exe").removeprefix("docker-")
 
 
-def _without_run(program: str, arguments: list[str]) -> list[str]:
-    return arguments[1:] if program in _PACKAGE_MANAGERS and arguments[:1] == ["run"] else arguments
+def _spelled_alike(program: str, arguments: list[str]) -> list[str]:
+    """`npm run build` is `npm build`, and `npm i` is `npm install`."""
+    if program not in _PACKAGE_MANAGERS or not arguments:
+        return arguments
+    return [*_OTHER_SPELLINGS.get(arguments[0], arguments[:1]), *arguments[1:]]
 
 
 def strength(command: Invocation, title: str, content: str) -> int:
@@ -89,7 +93,7 @@ def strength(command: Invocation, title: str, content: str) -> int:
 
 def _as_program(command: Invocation, before: list[str], after: list[str]) -> int:
     """Exactly with its subcommand or a flag, in passing without, and 0 for another use of it."""
-    after = _without_run(command.program, after)
+    after = _spelled_alike(command.program, after)
     is_prose = [cues.is_empty(word) and word != command.verb for word in after]
     end = [*is_prose, True].index(True)
     flags = {word.partition("=")[0] for word in after[:end] if word.startswith("-")}
