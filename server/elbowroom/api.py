@@ -97,11 +97,18 @@ class Client:
     """One repository's space, as `elbowroom.open` returns it."""
 
     def __init__(self, path: str | os.PathLike[str] = ".", name: str = "python") -> None:
-        self._room = Room(os.path.expanduser(path))
+        self._opened = Room(os.path.expanduser(path))
         if notes.is_person(name):
             agent = shell_caller.find(self._room.space, recognition.agents_in(os.environ))
             name = agent.name if agent else name
         self._writer = entries.Writer(one_line(name, NAME_CHARS))
+
+    @property
+    def _room(self) -> Room:
+        if self._opened.has_become_a_repository():
+            self._opened.space.close()
+            self._opened = Room(self._opened.folder)
+        return self._opened
 
     def __enter__(self) -> Self:
         return self
@@ -110,7 +117,7 @@ class Client:
         self.close()
 
     def close(self) -> None:
-        self._room.space.close()
+        self._opened.space.close()
 
     def store(
         self,

@@ -1,8 +1,16 @@
 """Windows with several folders, and folders that are not repositories."""
 
+import shutil
+import zlib
+
+import pytest
+
+import elbowroom
 from support import omissions
 from support.editor import lines_of
+from support.in_process import InProcess
 from support.repos import Repo, numbered
+from support.waiting import wait_for
 
 
 def test_each_worktree_and_reason_names_its_repository(app, other, editor, tmp_path):
@@ -36,3 +44,48 @@ def test_a_folder_is_said_to_be_no_repository_until_it_becomes_one(app, other, e
     (tmp_path / "set aside").rename(app / ".git")
     window.wait(lambda: lines_of(window.shown(file)) == [("conflict", 13, 13)])
     window.wait(lambda: not window.state["left_out"])
+
+
+@pytest.mark.parametrize("is_editor_open", [True, False])
+def test_git_init_keeps_all_that_the_folder_had(editor, agent, tmp_path, is_editor_open):
+    plain = Repo(tmp_path / "plain")
+    plain.write("a.txt", numbered())
+    window, tools, script = editor(plain), agent(plain), elbowroom.open(plain.root)
+    window.command("claim", uri=(plain / "a.txt").as_uri(), reason="Renumbering")
+    window.command("note", body="Mind the numbers")
+    assert plain.run("remember", "Numbers start at one").returncode == 0
+    script.store("before", 1)
+    tools.call("who_is_here")
+    writer = InProcess(plain)
+    writer.prompt("Keep a secret")
+    writer.write(".env", "KEY=1\n")
+    writer.write("local.cfg", "mine alone\n")
+    plain.write(".gitignore", "local.cfg\n")
+    if not is_editor_open:
+        window.quit()
+
+    plain.git("init", "-q")
+    assert "Numbers start at one" in plain.run("remember", "--list").stdout
+    tools.call("leave_note", body="Said afterwards")
+    script.store("after", 2)
+    window = window if is_editor_open else editor(plain)
+
+    def windows():
+        return [each["name"] for each in plain.peers() if each["name"].startswith("vscode")]
+
+    window.wait(lambda: not any(e["cause"] == "no-repository" for e in window.state["left_out"]))
+    window.wait(lambda: [each["claims"] for each in window.state["windows"]] == [["a.txt"]])
+    window.wait(lambda: len(window.state["notes"]) == 2)
+    wait_for(lambda: len(windows()) == 1, "one window")
+    with elbowroom.open(plain.root) as later:
+        assert [later.retrieve(key).data for key in ("before", "after")] == [1, 2]
+    writer.run("touch b.txt")
+    writer.send("stop")
+    copies = (plain / ".git/elbowroom/history/contents").glob("*/*")
+    assert b"mine alone\n" not in [zlib.decompress(each.read_bytes()) for each in copies]
+    assert plain.run("undo", "claude-2").returncode == 0
+    assert not (plain / ".env").exists()
+
+    window.quit()
+    shutil.rmtree(plain / ".git/elbowroom")
+    assert "Numbers" not in plain.run("remember", "--list").stdout

@@ -4,7 +4,7 @@ import logging
 import os
 import threading
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 from typing import NamedTuple
 
 from pygls import uris
@@ -25,6 +25,7 @@ from elbowroom.lsp.views import View
 from elbowroom.memory import upkeep
 from elbowroom.memory.knowledge import knowledge
 from elbowroom.news.told import Told
+from elbowroom.peers import peers
 from elbowroom.repo.room import Room
 from elbowroom.store import salvage
 from elbowroom.store.space import Space
@@ -139,8 +140,9 @@ class Worker:
                 threading.Thread(target=upkeep.upkeep_at, args=(root,), daemon=True).start()
 
     def _turn(self) -> None:
-        for watch in filter(_has_become_a_repository, self.watches.values()):
-            self._start_again(watch)
+        for watch in self.watches.values():
+            if watch.window.room.has_become_a_repository():
+                self._start_again(watch)
         with self._lock:
             updates, self._updates = self._updates, {}
             folders, self._new_folders = self._new_folders, None
@@ -193,7 +195,11 @@ class Worker:
                 if opened.watch is watch:
                     del self._opened[uri]
                     self._updates.setdefault(uri, [opened.update._replace(saved=False)])
+        peer = watch.window.peer
         self._stop_watching(watch)
+        if peer:  # another process may have moved the space already, with this window in it
+            with closing(Room(peer.worktree).space) as space:
+                peers.leave(space, peer.id)
 
     def _open_folders(self, folders: list[str]) -> None:
         self._folder_roots, self._folder_problems = set(), []
@@ -300,12 +306,3 @@ class Worker:
     def _publish_peers(self) -> None:
         problems = [*self._folder_problems, *self._failure]
         self.messages.peers(self.watches.values(), list(self._standings.values()), problems)
-
-
-def _has_become_a_repository(watch: Watch) -> bool:
-    """True if a plain folder is now in git, as after `git init` or a clone into it."""
-    room = watch.window.room
-    try:
-        return room.repository is None and repository.find_worktree(room.here.root) is not None
-    except ElbowroomError:  # its `.git` points nowhere
-        return False

@@ -72,6 +72,7 @@ class Connection:
     def _room(self, folder: str) -> Room:
         if "\0" in folder:
             raise ElbowroomError("`project_path` holds a NUL character")
+        self._rooms = {k: e for k, e in self._rooms.items() if not e.has_become_a_repository()}
         room = self._rooms.get(folder)
         if room is None or not os.path.isdir(folder):
             new = Room(folder)

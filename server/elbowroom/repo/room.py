@@ -1,15 +1,16 @@
 """A worktree, the repository around it, and the space that they share."""
 
 import os
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from copy import copy
 
 from elbowroom import limits, system
-from elbowroom.errors import ElbowroomError, GitError
+from elbowroom.errors import ElbowroomError, GitError, SpaceError
 from elbowroom.git import repository
 from elbowroom.git.repository import Head, Worktree
 from elbowroom.repo import spellings, worktree_names
 from elbowroom.repo.git_cache import GitCache
+from elbowroom.store import adopting
 from elbowroom.store.space import Space
 from elbowroom.system import location, origin
 from elbowroom.system.location import Location
@@ -28,6 +29,10 @@ class Room:
         self.space = Space(place.space, read_only=read_only, patience=patience)
         self.git = GitCache(self.here, place.common_dir or "")
         is_shared = client.environment.get("ELBOWROOM_DIR")
+        if self.repository and not (is_shared or os.path.exists(self.space.path)):
+            with suppress(SpaceError) if read_only else nullcontext():
+                plain = location.plain_space(place.root, client.environment)
+                adopting.bring(plain, place.space, patience)
         self._project = (place.common_dir or place.root) if is_shared else ""
         with suppress(GitError):  # whoever asks for the worktrees reports it
             self._names()
@@ -42,6 +47,13 @@ class Room:
     def project(self) -> str:
         """Keeps repositories apart in a space that several share. Empty in one's own."""
         return self._project
+
+    def has_become_a_repository(self) -> bool:
+        """As a plain folder does by `git init`. Only a new room knows the repository."""
+        try:
+            return self.repository is None and repository.find_worktree(self.here.root) is not None
+        except ElbowroomError:  # its `.git` points nowhere
+            return False
 
     def adopt(self, space: Space) -> None:
         """Goes on with another connection to the same space."""

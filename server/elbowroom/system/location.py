@@ -21,7 +21,7 @@ class Location:
         elif self.common_dir:
             self.space = os.path.join(self.common_dir, "elbowroom")
         else:
-            self.space = _plain_space(self.root, environment)
+            self.space = plain_space(self.root, environment)
 
 
 def find_git_dir(start: str) -> tuple[str, str] | None:
@@ -57,13 +57,13 @@ def _plain_root(folder: str, environment: Mapping[str, str]) -> str:
     """Outside git, the root is the nearest folder that already has a space, else this one."""
     root = folder
     while root not in (os.path.dirname(root), system.home(environment)):
-        if os.path.exists(os.path.join(_plain_space(root, environment), SPACE_FILE)):
+        if os.path.exists(os.path.join(plain_space(root, environment), SPACE_FILE)):
             return root
         root = os.path.dirname(root)
     return folder
 
 
-def _plain_space(root: str, environment: Mapping[str, str]) -> str:
+def plain_space(root: str, environment: Mapping[str, str]) -> str:
     import hashlib  # with OpenSSL, a megabyte that a thin client in a repository never needs
 
     digest = hashlib.sha256(os.fsencode(root)).hexdigest()[:16]
