@@ -93,6 +93,13 @@ def test_a_subagent_is_told_what_bears_on_its_task(taught):
     assert CENTS in parent.child().send("SubagentStart").told
 
 
+def test_what_resume_project_listed_does_not_come_again(taught, agent):
+    hooked = started(taught)
+    assert CENTS in agent(taught).call("resume_project")
+    assert len(taught.peers()) == 1
+    assert CENTS not in hooked.prompt(ABOUT_MONEY).told
+
+
 def test_what_was_not_printed_is_not_told(taught):
     agent = started(taught)
     name, payload = agent.payload("prompt", prompt=ABOUT_MONEY)

@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import Field
 
 from elbowroom import limits
-from elbowroom.agents import briefing
+from elbowroom.agents import briefing, reminders
 from elbowroom.agents.callers import Caller
 from elbowroom.collisions import kinds, queries, wording
 from elbowroom.collisions.report import Report, Why
@@ -30,6 +30,8 @@ def resume_project(caller: Caller) -> str:
     caller.told.once_printed(
         partial(notes.mark_read, caller.room.space, caller.reader, brief.notes)
     )
+    listed = reminders.told_by(brief.text, brief.knowledge)
+    caller.told.add(caller.room.space.history, caller.peer.id, listed)
     return brief.text
 
 
