@@ -66,7 +66,7 @@ def every_door(app, editor, agent, watch):
         return said, {
             "check": app.run("check").stdout,
             "status": app.run("status").stdout,
-            "plain editor": window.heard("window/showMessage")["params"]["message"],
+            "plain editor": window.heard("window/logMessage")["params"]["message"],
             "check_collision": claude.call("check_collision"),
             "check_collision of paths": claude.call("check_collision", paths=["*.*"]),
             "check_conflicts": claude.call("check_conflicts"),
@@ -162,10 +162,13 @@ def test_a_window_follows_a_merge_from_start_to_end(app, other, editor):
     window.wait(lambda: window.state["outcome"] == "collides" and not window.state["reasons"])
     omissions.stop_halfway(app, "merge")
     window.wait(lambda: window.state["outcome"] == "not-fully-checked")
-    assert "A merge is in progress" in window.heard("window/showMessage")["params"]["message"]
+    assert "A merge is in progress" in window.heard("window/logMessage")["params"]["message"]
     app.git("merge", "--abort")
     window.wait(lambda: window.state["outcome"] == "collides" and not window.state["reasons"])
-    assert "checked again" in window.heard("window/showMessage")["params"]["message"]
+    app.git("config", "elbowroom.defaultBranch", "gone")
+    window.type(app / "a.txt", 1)
+    # The first message of all is one that the person can act on.
+    assert "names gone" in window.heard("window/showMessage")["params"]["message"]
 
 
 def test_unsaved_text_that_cannot_be_compared_is_a_reason(app, editor):
@@ -198,7 +201,7 @@ def test_typing_what_does_not_parse_changes_the_outcome_without_a_message(app, o
     window.wait(lambda: [each["cause"] for each in window.state.get("reasons", ())] == ["syntax"])
     assert app.run("status").stdout.count("does not parse") == 1
     omissions.merge_here(app, other)
-    first = window.heard("window/showMessage")["params"]["message"]
+    first = window.heard("window/logMessage")["params"]["message"]
     assert "A merge is in progress" in first
     assert "parse" not in first
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from lsprotocol import types
 
-from elbowroom.collisions.report import Omission, Report, Why
+from elbowroom.collisions.report import Report, Why
 from elbowroom.editor.alerts import Alert
 from elbowroom.editor.watch import Watch
 from elbowroom.hosts import failure_log
@@ -21,6 +21,7 @@ PEERS, MARKS, NOTE = "elbowroom/peers", "elbowroom/marks", "elbowroom/note"
 ALERT = "elbowroom/alert"
 KNOWLEDGE = "elbowroom/knowledge"
 _NOTE_CHARS = 450
+_CAN_BE_MENDED = (Why.ERROR, Why.SYNC_BEHIND, Why.SHALLOW, Why.JUJUTSU, Why.NO_DEFAULT_BRANCH)
 
 
 def inert(text: str) -> str:
@@ -34,8 +35,7 @@ class Notifications:
         self.for_extension = for_extension
         self._send = send
         self._last: dict[tuple[str, str], object] = {}
-        self._told_reasons: set[str] = set()
-        self._told_left_out: set[str] = set()
+        self._told: set[str] = set()  # the omissions that stand
 
     def _send_if_new(self, method: str, subject: str, payload: object) -> None:
         if self._last.get((method, subject)) != payload:
@@ -98,18 +98,20 @@ class Notifications:
         self._send_if_new(PEERS, "", payload)
 
     def _tell_omissions(self, report: Report) -> None:
-        """Tells a plain editor, which has no status bar of ours, of each omission as it begins."""
+        """Tells a plain editor, which has no status bar of ours, of each omission as it begins.
+
+        Only one that its person can mend opens a message. The others go to its log.
+        """
         reasons = [each for each in report.reasons if each.cause is not Why.STARTING]
-        if news := _untold(reasons, self._told_reasons):
-            self.remark(f"Elbowroom: not fully checked. {news}", types.MessageType.Warning)
-        elif self._told_reasons and not reasons:
-            self.remark("Elbowroom: everything is checked again.")
-        if news := _untold(report.left_out, self._told_left_out):
-            self.remark(f"Elbowroom: {news}")
-        self._told_reasons = {each.message for each in reasons}
-        self._told_left_out = {each.message for each in report.left_out}
-
-
-def _untold(omissions: Sequence[Omission], told: Collection[str]) -> str:
-    news = [each.message for each in omissions if each.message not in told]
-    return " ".join(news[:2]) + (f" And {len(news) - 2} more." if len(news) > 2 else "")
+        for heading, level, omissions in (
+            ("not fully checked. ", types.MessageType.Warning, reasons),
+            ("", types.MessageType.Info, report.left_out),
+        ):
+            news = [each for each in omissions if each.message not in self._told]
+            if pressing := [each.message for each in news if each.cause in _CAN_BE_MENDED]:
+                more = f" And {len(pressing) - 2} more." if len(pressing) > 2 else ""
+                self.remark(f"Elbowroom: {heading}{' '.join(pressing[:2])}{more}", level)
+            for each in (each for each in news if each.cause not in _CAN_BE_MENDED):
+                logged = types.LogMessageParams(level, inert(f"{heading}{each.message}"))
+                self._send(types.WINDOW_LOG_MESSAGE, logged)
+        self._told = {each.message for each in (*reasons, *report.left_out)}
