@@ -124,7 +124,7 @@ def test_nobody_is_told_to_rebase_the_default_branch(app, other, view, git_confl
     other.git("cherry-pick", picked)
     commit(other, 10, to="further")
     [told] = view(other).collisions()
-    assert told.message.endswith("`git rebase main` here avoids that.")
+    assert told.message.endswith("`git rebase --autostash main` here avoids that.")
     other.git("rebase", "main")
     assert not git_conflicts(other, app)
 

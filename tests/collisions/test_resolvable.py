@@ -9,14 +9,15 @@ import elbowroom
 from elbowroom.collisions import resolvable
 from elbowroom.collisions.check import Check
 from elbowroom.git import deadline
-from elbowroom.guard import advice
 from elbowroom.repo.room import Room
 from elbowroom.web.dashboard import now
+from support.agent import Agent
 from support.hooked import Hooked
 from support.repos import GIT
 
 BASE = "import abc\nimport sys\n\n\ndef f(a):\n    return 1\n"
 MINE, THEIRS = (BASE.replace("import sys", f"import {name}\nimport sys") for name in ("os", "re"))
+CARRY_ON = "conflict m.py:2 with theirs. Carry on: `elbowroom resolve` keeps both changes."
 
 
 def diverge(app, path="m.py", base=BASE, mine=MINE, theirs=THEIRS):
@@ -95,9 +96,7 @@ def test_an_agent_is_not_told_to_keep_off_resolvable_lines(app):
     other.write("a.txt", other.read("a.txt").replace("line 5\n", "theirs\n"))
     agent = Hooked(app)
     told = agent.edit("m.py", "import sys", "import os\nimport sys").told
-    assert "conflict m.py:2" in told
-    assert "Carry on: when git stops there, `elbowroom resolve` keeps both changes." in told
-    assert "keep off" not in told
+    assert told == f"Elbowroom: {CARRY_ON}"
     assert "keep off" in agent.edit("a.txt", "line 5", "mine").told
 
 
@@ -160,8 +159,8 @@ def test_a_break_in_the_disputed_lines_counts(app, use, expected, is_mirrored):
 def test_advice_for_several_conflicts_names_those_that_need_nothing(app):
     diverge(app).write("a.txt", "theirs\n")
     app.write("a.txt", "mine\n")
-    room = Room(str(app.root))
-    carry_on, rest = advice.for_collisions(room, Check(room).everything().warnings)
-    assert carry_on.startswith("Carry on in m.py:2 with theirs: ")
-    assert carry_on.endswith("For the rest:")
+    agent = Agent.on_stdio(app.root)
+    *_, rest, carry_on = agent.call("check_collision").splitlines()
+    agent.quit()
+    assert carry_on == CARRY_ON
     assert "keep off" in rest

@@ -175,7 +175,7 @@ def test_the_day_goes_as_the_guide_shows(shop):
 
     *finished, rounding = work_in_the_evening(shop)
     reader.types(status=1, with_progress=True)  # land
-    reader.sees(rounding.prompt().told.splitlines()[-1])
+    reader.sees(rounding.prompt().told)
     reader.types()  # the merged files
     for agent in (claude, codex, *finished):
         agent.send("end")

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from typing import NamedTuple
 
+from elbowroom import system
 from elbowroom.agents import (
     background,
     callers,
@@ -306,11 +307,13 @@ def _add_news(hook: Hook, visits: Visits, line: Script | None) -> list[ToolCall]
     # Before any call but a commit, files are about to change, and the model would hear no sooner.
     is_in_time = hook.is_heard and (kind != events.BEFORE or bool(line and review.commits(line)))
     reviews = is_in_time or kind == events.AFTER
+    edits = action if kind == events.AFTER and isinstance(action, list) else []
+    edited = [system.canonical(os.path.join(hook.folder, each.path)) for each in edits]
     unreviewed = []
     with deadline.within(hook.share(_EDIT_SECONDS)):
         for call in visits.calls:
             with call.tolerating():
-                unblocked.tell(call, line, heard=hook.is_heard, has_waited=has_waited)
+                unblocked.tell(call, line, edited, heard=hook.is_heard, has_waited=has_waited)
             with call.tolerating():
                 if kind in (events.PROMPT, events.NOTICE):
                     review.make_due(call)

@@ -83,7 +83,7 @@ def _predicate(overlap: Overlap) -> str:
             Cause.I_MOVED_FOLDER: "added this file to a folder that you renamed",
         }[overlap.cause]
         return f"{did}; git will not merge the two"
-    if all(map(_both_only_added, overlap.clashes)):
+    if all(map(verdict.both_only_added, overlap.clashes)):
         return f"{did}, as you did; git will not merge them, but both can be kept"
     nearness = " too" if any(map(_on_the_same_lines, overlap.clashes)) else ", next to your change"
     return f"{did}{nearness}; git will not merge them"
@@ -108,10 +108,6 @@ def _what_they_did(overlap: Overlap) -> str:
     if changes := _in_my_text(overlap, replaced):
         parts.append(f"{_changed(overlap)} {line_numbers(changes)}{places.of(overlap, replaced)}")
     return ", and ".join(parts) or f"{_changed(overlap)} this file"
-
-
-def _both_only_added(clash: Clash) -> bool:
-    return all(hunk.start == hunk.end for hunk in (*clash.mine, *clash.theirs))
 
 
 def _on_the_same_lines(clash: Clash) -> bool:

@@ -9,8 +9,8 @@ from elbowroom.breaks.files import SideFiles
 from elbowroom.breaks.search import failing_plainly
 from elbowroom.breaks.symbols import languages
 from elbowroom.breaks.symbols.model import UnsureError, words_in
-from elbowroom.collisions import kinds
-from elbowroom.collisions.model import Collision, Sides
+from elbowroom.collisions import kinds, places
+from elbowroom.collisions.model import Collision, Sides, their_hunks
 from elbowroom.collisions.report import Report
 from elbowroom.errors import ElbowroomError, GitError
 from elbowroom.git import deadline
@@ -28,11 +28,16 @@ def in_report(room: Room, report: Report) -> Report:
     return report._replace(collisions=among(room, report.collisions))
 
 
-def among(room: Room, found: Sequence[Collision]) -> list[Collision]:
-    """The same collisions. A conflict that could not be tried in time is not resolvable."""
+def among(
+    room: Room, found: Sequence[Collision], beside: Sequence[Collision] = ()
+) -> list[Collision]:
+    """The same collisions. A conflict that could not be tried in time is not resolvable.
+
+    Nor is one in a file with a break, which may be one of the check's other findings, `beside`.
+    """
     broken = {
         (each.rival, path)
-        for each in found
+        for each in (*found, *beside)
         if each.broken
         for path in (each.broken.mine.path, each.broken.theirs.path)
     }
@@ -44,6 +49,22 @@ def among(room: Room, found: Sequence[Collision]) -> list[Collision]:
         return False
 
     return [each._replace(resolvable=is_resolvable(each)) for each in found]
+
+
+def only_adds_members(change: Collision) -> bool:
+    """Whether their change only adds what `resolve` can keep beside mine, such as an import."""
+    overlap = change.overlap
+    if not (overlap and overlap.base and overlap.theirs) or overlap.cause or change.undecided:
+        return False
+    hunks, is_in_place = their_hunks(overlap), overlap.their_path == overlap.origin
+    if not (hunks and is_in_place) or any(hunk.start < hunk.end for hunk in hunks):
+        return False
+    if languages.name_of(overlap.path):
+        return not places.of(overlap, hunks)
+    from elbowroom.resolving.formats import choosing
+
+    form = choosing.format_of(overlap.path, [overlap.theirs.data or b""], ())
+    return not (form is choosing.LINES or form.is_code)
 
 
 def may_be(collision: Collision) -> bool:

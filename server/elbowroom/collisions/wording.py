@@ -8,8 +8,9 @@ from elbowroom.collisions import kinds, quoting
 from elbowroom.collisions.model import Collision
 from elbowroom.collisions.report import Outcome, Report, Why
 from elbowroom.collisions.whole_repository import WholeRepository
+from elbowroom.merge import verdict
 from elbowroom.peers.peers import Peer
-from elbowroom.text import count, one_line, quoted
+from elbowroom.text import count, listing, one_line, quoted
 
 _DETAILED = 3
 _LISTED = 12
@@ -24,6 +25,16 @@ ADVICE = {
     kinds.OVERWRITE: "Work elsewhere until they are done, or ask them with leave_note.",
     kinds.STALE_READ: "Read the file again, and keep their lines.",
 }
+
+
+def of_resolvable(found: Sequence[Collision]) -> str:
+    """One line for all of them, since nothing is to be done."""
+    places = list({each.path: each.place for each in found}.values())
+    names = list(dict.fromkeys(each.peer.name for each in found))
+    return (
+        f"conflict {listing(places, _LISTED)} with {listing(names, 1)}. "
+        "Carry on: `elbowroom resolve` keeps both changes."
+    )
 
 
 def headline(collision: Collision) -> str:
@@ -85,6 +96,10 @@ def advice(warnings: Iterable[Collision]) -> list[str]:
 
 
 def _advice_for(collision: Collision) -> str:
+    overlap = collision.overlap
+    clashes = overlap.clashes if overlap and overlap.base and not overlap.cause else ()
+    if clashes and all(map(verdict.both_only_added, clashes)):
+        return "Unless their lines do the job of yours, carry on, and keep both at the merge."
     if not (collision.broken and collision.broken.in_one_checkout):
         return ADVICE[collision.kind]
     # Each is given its own step, so that they do not both mend it, in opposite ways.

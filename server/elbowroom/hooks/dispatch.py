@@ -14,6 +14,7 @@ from elbowroom.agents.outcome import Outcome, Reply
 from elbowroom.client import opt_in, own_command, visiting, workspace
 from elbowroom.errors import DeclinedError, ElbowroomError, GitError, SpaceError
 from elbowroom.git.repository import find_worktree
+from elbowroom.guard import advice
 from elbowroom.hooks import fallback
 from elbowroom.hooks.doubles import Doubles
 from elbowroom.hooks.fallback import SILENCE, Request
@@ -75,7 +76,8 @@ def _handle(request: Request, seconds: float, open_room: Callable[[str], Room]) 
     doubles = Doubles(room.space.directory, f"{request.host} {request.gated}", event)
     if first := doubles.first():
         refusal, question = first.objection or ("", "")
-        return Answer(_output(host, event, Reply(refusal=refusal, question=question)), [])
+        reply = _fitted(Reply(refusal=refusal, question=question), room, event.host)
+        return Answer(_output(host, event, reply), [])
     kind = events.PROMPT if event.kind == events.NOTICE else event.kind
     hook = on_event.Hook(
         event,
@@ -92,7 +94,7 @@ def _handle(request: Request, seconds: float, open_room: Callable[[str], Room]) 
     else:
         doubles.note_answered(outcome.reply)
     problems = list(dict.fromkeys(outcome.call.problems))
-    return Answer(_output(host, event, outcome.reply), problems, outcome)
+    return Answer(_output(host, event, _fitted(outcome.reply, room, event.host)), problems, outcome)
 
 
 def _space_of_chat(event: HookEvent, room: Room, open_room: Callable[[str], Room]) -> Space:
@@ -101,6 +103,16 @@ def _space_of_chat(event: HookEvent, room: Room, open_room: Callable[[str], Room
         return room.space
     is_chat = not event.subagent and lineage.is_known_chat(room.space, event)
     return room.space if is_chat else open_room(event.roots[0]).space
+
+
+def _fitted(reply: Reply, room: Room, host: str) -> Reply:
+    """The reply without the names of tools, if `init` has left this agent without them."""
+    if any(map(advice.names_tools, reply)) and opt_in.is_set_up(room.here.root, host):
+        from elbowroom.setup import host_checks
+
+        if host_checks.lacks_core_tools(room, host):
+            return Reply(*map(advice.without_tools, reply))
+    return reply
 
 
 def _output(host: Host, event: HookEvent, reply: Reply) -> str:

@@ -51,7 +51,7 @@ def _digest(*parts: str) -> str:
 
 
 def _prefix(name: str) -> str:
-    return f"land-{_digest(name)}-"
+    return f"{notes.OF_LANDING}{_digest(name)}-"
 
 
 def _agent_of(room: Room, branch: Candidate, target: Candidate) -> str | None:

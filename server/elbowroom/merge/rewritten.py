@@ -8,6 +8,8 @@ from elbowroom.merge.copies import Absorbed
 from elbowroom.merge.sides import Side
 from elbowroom.repo.git_cache import GitCache
 
+REBASE = ("git", "rebase", "--autostash")  # without that, git refuses over uncommitted work
+
 
 class Rewritten(NamedTuple):
     work: Absorbed
@@ -23,8 +25,8 @@ class Rewritten(NamedTuple):
     def rebase(self) -> str:
         """The command after which git's own merge knows that the work is shared."""
         if self.holder.is_default:
-            return shlex.join(["git", "rebase", _name(self.holder)])
-        return shlex.join(["git", "rebase", "--onto", _name(self.copier), self.work.commit[:12]])
+            return shlex.join([*REBASE, _name(self.holder)])
+        return shlex.join([*REBASE, "--onto", _name(self.copier), self.work.commit[:12]])
 
 
 def between(git: GitCache, bases: list[str], me: Side, other: Side) -> list[Rewritten]:

@@ -88,3 +88,7 @@ def extent(region: Clash, own: list[Hunk]) -> tuple[int, int]:
     before = own[0].start - min(hunks[0].start for hunks in region if hunks)
     after = max(hunks[-1].end for hunks in region if hunks) - own[-1].end
     return own[0].new_start - before, own[-1].new_end + after
+
+
+def both_only_added(clash: Clash) -> bool:
+    return all(hunk.start == hunk.end for hunk in (*clash.mine, *clash.theirs))

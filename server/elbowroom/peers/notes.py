@@ -14,6 +14,7 @@ from elbowroom.store.space import Space, new_id
 from elbowroom.text import age, one_line, quoted, redaction
 
 PERSON = "user"
+OF_LANDING = "land-"  # begins the id of a note that says why a branch did not land
 """The address of whoever is at the keyboard."""
 
 _ATTACHED = 3

@@ -1,10 +1,12 @@
 """Tries each host's entries, and finds the worktrees that they do not reach."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
 from elbowroom import hosts
+from elbowroom.client import tool_sets
 from elbowroom.errors import ElbowroomError
 from elbowroom.hosts import payloads
 from elbowroom.repo.room import Room
@@ -56,6 +58,19 @@ def _host(room: Room, host: str, is_in_use: bool) -> Iterator[Finding]:
         # With a server in no worktree at all, the user may have chosen hooks alone.
         status = NOTE if toolless == roots else PROBLEM
         yield Finding(status, title, f"it has no tools in {', '.join(toolless)}", init)
+
+
+def lacks_core_tools(room: Room, host: str) -> bool:
+    """Whether the host's settings for this worktree give it no server, or only other tool sets."""
+    if places.has_extension(host):
+        return False
+    for place in (places.in_worktree(host, room.here.root).server, places.of_user(host).server):
+        if _acts_here(room, place):
+            listed = repositories.listed_for(room).get(places.hooks_host(host))
+            with suppress(ElbowroomError):  # a server with a set that is unknown does not start
+                sets = tool_sets.chosen(listed or host_entries.tools_of(_found(room, place).server))
+                return not {"core", tool_sets.ALL}.intersection(sets)
+    return True
 
 
 def _found(room: Room, place: HostPlace) -> settings_file.OurEntries:

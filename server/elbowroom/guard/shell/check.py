@@ -34,6 +34,7 @@ _HARMS = {
     How.SWEEP: "would sweep in uncommitted",
     How.COMMIT: "would commit staged",
 }
+_UNDO_BY_EDIT = "Take out only your own lines, with an edit."
 _LEAVE_STAGED = "Leave that file as it is, in the index too."
 _REWRITES_READ = 200
 
@@ -171,13 +172,23 @@ class _Files:
                 victim = at_risk.victim(credit)
                 obstacle = Obstacle(Until.COMMITTED, victim, self._worktree.root, path)
                 can_end = seen is not None and credit in seen.credits and not seen.is_ignored
+                # The safe way to commit needs no waiting.
+                can_end &= affected.how not in (How.SWEEP, How.COMMIT)
                 yield Risk(
                     line,
-                    affected.safe_way,
+                    self._safe_way(affected, seen),
                     victim,
                     obstacle=obstacle if can_end else None,
                     is_final=bool(note),
                 )
+
+    def _safe_way(self, affected: AffectedFiles, seen: Seen | None) -> str:
+        """Naming only its own files does not help an agent whose work shares one with another's."""
+        if not (seen and affected.by_git and affected.how is How.DISCARD):
+            return affected.safe_way
+        is_shared = any(credit.is_own(self._call.author) for credit in seen.credits)
+        is_named = affected.names_file(self._worktree, seen.path)
+        return _UNDO_BY_EDIT if is_shared and is_named else affected.safe_way
 
     def _has_twin(self, seen: Seen | None) -> bool:
         """An ignored file that is copied into each worktree is not lost with one of them."""

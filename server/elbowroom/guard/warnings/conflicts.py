@@ -1,19 +1,22 @@
 """Tells an agent of each conflict and break once, whichever hook finds it first.
 
-One is news again when it is at a new place, or when it has gone away and come back.
+One is news again when it is at a new place, or when it has gone away and come back. Conflicts that
+`resolve` would settle are told once for their file, and their places are not remembered, so one
+that becomes a real conflict is news.
 """
 
 import json
 from collections.abc import Collection, Sequence
 from zlib import crc32
 
-from elbowroom.collisions import kinds, wording
+from elbowroom.collisions import kinds, resolvable, wording
 from elbowroom.collisions.model import Collision
 from elbowroom.collisions.report import Report
 from elbowroom.git.repository import Worktree
 from elbowroom.guard import advice, refusals
 from elbowroom.guard.tool_call import ToolCall
 from elbowroom.news import spots
+from elbowroom.news.items import Item
 from elbowroom.news.spots import Spot
 from elbowroom.peers import state
 from elbowroom.text import split_lines
@@ -25,7 +28,12 @@ _DEFAULT_BRANCH = "default branch"  # its local and remote copies are one rival
 
 
 def tell(call: ToolCall, worktree: Worktree, found: Sequence[Collision]) -> None:
-    news = unheard(call, worktree, found)
+    tell_unheard(call, worktree, unheard(call, worktree, found))
+
+
+def tell_unheard(call: ToolCall, worktree: Worktree, found: Sequence[Collision]) -> None:
+    """Tells what `unheard` has returned, or a part of it."""
+    news = [each for each in found if not each.resolvable]
     shown = news[: refusals.MOST_LISTED]
     count_as_told(call, worktree, shown)
     for number, conflict in enumerate(shown):
@@ -33,7 +41,10 @@ def tell(call: ToolCall, worktree: Worktree, found: Sequence[Collision]) -> None
         call.lines.extend(lines if number < _TOLD_IN_DETAIL else lines[:1])
     if len(news) > refusals.MOST_LISTED:
         call.lines.append(f"… and {len(news) - refusals.MOST_LISTED} more; see check_collision.")
-    call.lines.extend(advice.for_collisions(call.room, shown))
+    call.lines.extend(advice.for_collisions(call.room, call.peer, shown, worktree))
+    if minor := [each for each in found if each.resolvable]:
+        count_as_told(call, worktree, minor)
+        call.lines.append(wording.of_resolvable(minor))
     for each in news:
         if each.broken and each.broken.in_one_checkout:  # it fails now, so its other author is due
             check_later(call, each.peer.id, [worktree.file(p.path) for p in each.their_places])
@@ -48,14 +59,26 @@ def check_later(call: ToolCall, peer_id: str, files: Sequence[str]) -> None:
 
 
 def unheard(call: ToolCall, worktree: Worktree, found: Sequence[Collision]) -> list[Collision]:
+    """Returns those that are news, with the resolvable ones marked."""
     if not found:
         return []
     is_known = spots.among(_remembered(call))
-    return [each for each in found if not all(map(is_known, _spots(worktree, each)))]
+    news = [each for each in found if not all(map(is_known, _spots(worktree, each)))]
+    return [
+        each
+        for each in resolvable.among(call.room, news, beside=found)
+        if not each.resolvable or call.is_news(_resolvable_in(worktree, each))
+    ]
 
 
 def count_as_told(call: ToolCall, worktree: Worktree, told: Sequence[Collision]) -> None:
-    call.add_told([spot.item for each in told for spot in _spots(worktree, each)])
+    """The resolvable ones must be marked."""
+    call.add_told([spot.item for c in told if not c.resolvable for spot in _spots(worktree, c)])
+    call.add_told([_resolvable_in(worktree, each) for each in told if each.resolvable])
+
+
+def _resolvable_in(worktree: Worktree, found: Collision) -> Item:
+    return Item(f"resolvable {worktree.file(found.path or '')!a}")
 
 
 def forget_gone(

@@ -1,6 +1,6 @@
 """Says who else is changing a file that an agent has read, before it plans."""
 
-from elbowroom.collisions import kinds, wording
+from elbowroom.collisions import kinds, resolvable, wording
 from elbowroom.collisions.check import Check
 from elbowroom.collisions.model import Collision
 from elbowroom.git.repository import Worktree
@@ -26,20 +26,17 @@ def _mention_others(call: ToolCall, worktree: Worktree, path: str, shortcut: Unt
     if check.met_nobody():
         shortcut.remember()
     call.problems.extend(report.problems)
-    conflicts.tell(call, worktree, [found for found in report.collisions if found.broken])
-    clashing = [found for found in report.collisions if found.kind == kinds.CONFLICT]
-    conflicting = conflicts.unheard(call, worktree, clashing)
+    conflicts.tell(call, worktree, [c for c in report.collisions if c.kind in kinds.OF_MERGES])
     others: dict[Item, Collision] = {}
     for found in (*report.collisions, *report.changes):
         item = Item(f"mention {worktree.file(path)!a} {found.peer.id!a} {found.kind}")
-        if found.peer.worktree and found.kind not in kinds.OF_MERGES and call.is_news(item):
+        is_news = found.peer.worktree and found.kind not in kinds.OF_MERGES and call.is_news(item)
+        if is_news and not resolvable.only_adds_members(found):
             others.setdefault(item, found)
-    news = [*conflicting, *others.values()]
-    conflicts.count_as_told(call, worktree, conflicting[:_MENTIONED])
-    call.add_told(list(others)[: max(_MENTIONED - len(conflicting), 0)])
-    for found in news[:_MENTIONED]:
+    call.add_told(list(others)[:_MENTIONED])
+    for found in list(others.values())[:_MENTIONED]:
         doing = found.peer.doing
         says = f" They say: {quoted(doing)}" if doing and doing not in found.message else ""
         call.lines.append(wording.headline(found._replace(kind="heads-up")) + says)
-    if len(news) > _MENTIONED:
-        call.lines.append(f"{len(news) - _MENTIONED} more have changed it; see check_collision.")
+    if (more := len(others) - _MENTIONED) > 0:
+        call.lines.append(f"{more} more have changed it; see check_collision.")

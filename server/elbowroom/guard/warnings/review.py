@@ -77,7 +77,7 @@ def _tell(call: ToolCall, worktree: Worktree) -> None:
     news = owners.callers_own(call, worktree, conflicts.unheard(call, worktree, found))
     if news and worktree != call.room.here:
         call.lines.append(f"In your work in {one_line(worktree.root, 400)}:")
-    conflicts.tell(call, worktree, news)
+    conflicts.tell_unheard(call, worktree, news)
 
 
 def begin(call: ToolCall) -> None:

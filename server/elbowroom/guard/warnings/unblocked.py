@@ -9,9 +9,10 @@ from functools import partial
 from typing import NamedTuple
 
 from elbowroom import system
+from elbowroom.authorship import commit_authors, record
 from elbowroom.checkpoints import effects, last_seen, losses, on_disk, refused_calls
 from elbowroom.collisions import overwrites
-from elbowroom.errors import SpaceError
+from elbowroom.errors import GitError, SpaceError
 from elbowroom.git.repository import Worktree
 from elbowroom.guard import at_risk
 from elbowroom.guard.shell.script import Script
@@ -68,8 +69,13 @@ def remember(call: ToolCall, obstacles: Sequence[Obstacle]) -> None:
         state.REFUSED.put(call.room.space, call.peer.id, dict([*waiting.items()][-_MOST_CALLS:]))
 
 
-def tell(call: ToolCall, script: Script | None, *, heard: bool, has_waited: bool) -> None:
-    """Says which refused calls are now possible, unless the agent `has_waited` for that."""
+def tell(
+    call: ToolCall, script: Script | None, edited: Sequence[str], *, heard: bool, has_waited: bool
+) -> None:
+    """Says which refused calls are now possible, unless the agent knows.
+
+    It does if it `has_waited`, or has cleared the way itself. This call has `edited` those files.
+    """
     if not (waiting := _waiting(call)):
         return
     written = _written(call, script)
@@ -81,9 +87,12 @@ def tell(call: ToolCall, script: Script | None, *, heard: bool, has_waited: bool
         is_past = all(each in passed for each in stored) or (is_writing and call.repeats)
         if is_past or abs(time.time() - at) > _REMEMBERED_SECONDS:
             settled.append(fingerprint)
-        elif (heard or is_writing) and not any(_stands(call, each) for each in obstacles):
+        elif (heard or is_writing or edited) and not any(_stands(call, e) for e in obstacles):
             settled.append(fingerprint)
-            is_news = not (is_writing or has_waited or _was_destroyed(call, obstacles, at))
+            is_own = any(e.lies_in(edited) or _was_own_act(call, e, at) for e in obstacles)
+            is_news = not (
+                is_writing or has_waited or is_own or _was_destroyed(call, obstacles, at)
+            )
             cleared += obstacles if is_news else []
             # The next try is no repeat in spite of a warning, and must not pass over newer work.
             refused_calls.put(call.room.space.history, call.peer.id, fingerprint, None)
@@ -102,6 +111,23 @@ def _written(call: ToolCall, script: Script | None) -> list[str]:
     # Of git's pathspecs, only the folder that they start from is known.
     named = [each for each in script.files if not (each.by_git and each.patterns)]
     return [place for each in named if each.how.writes for place in each.places()]
+
+
+def _was_own_act(call: ToolCall, obstacle: Obstacle, since: float) -> bool:
+    """Whether the agent itself has undone or committed the work that was in its way."""
+    room, worktree = call.room, call.room.worktree_at(obstacle.worktree)
+    if obstacle.until != Until.COMMITTED or worktree is None:
+        return False
+    for last in record.of_file(room.space.history, worktree.root, obstacle.path)[-1:]:
+        if last.at >= since and last.before != last.after == last.base:
+            return last.credit.is_own(call.author)
+    tip = room.head(worktree).tip or ""
+    maker = commit_authors.of(room.space.history, [tip]).get(tip)
+    if not (maker and call.author.is_with(maker)):
+        return False
+    with suppress(GitError):  # a first commit has no parent
+        return obstacle.path in room.git.changed_paths(f"{tip}^", tip)
+    return True
 
 
 def _was_destroyed(call: ToolCall, obstacles: Sequence[Obstacle], since: float) -> bool:

@@ -8,7 +8,7 @@ from pydantic import Field
 from elbowroom import limits
 from elbowroom.agents import briefing, reminders
 from elbowroom.agents.callers import Caller
-from elbowroom.collisions import kinds, queries, wording
+from elbowroom.collisions import kinds, queries, resolvable, wording
 from elbowroom.collisions.report import Report, Why
 from elbowroom.guard import advice
 from elbowroom.mcp.registry import Paths, tool
@@ -66,13 +66,18 @@ def check_collision(
     else:
         report = queries.about_everything(room, caller.peer, branch)
     report, unknown = _without_unknown_paths(report)
-    lines = wording.report_lines(report, caller.peer, advice.for_collisions(room, report.warnings))
+    lines = wording.report_lines(report, caller.peer, _advice(caller, report))
     elsewhere = _announced_elsewhere(caller, paths or [])
     if report.clear:
         return "\n".join(
             [*unknown, _CLEAR_IF_NEW if unknown else wording.CLEAR, *lines, *elsewhere]
         )
     return "\n".join([*lines, *unknown, *elsewhere])
+
+
+def _advice(caller: Caller, report: Report) -> list[str]:
+    found = resolvable.among(caller.room, report.warnings)
+    return advice.for_collisions(caller.room, caller.peer, found)
 
 
 def _without_unknown_paths(report: Report) -> tuple[Report, list[str]]:
@@ -109,7 +114,7 @@ def claim_files(
         claims.announce(room.space, caller.peer.id, worktree.root, patterns, reason, minutes)
         claimed += [one_line(pattern or ".") for pattern in patterns]
     notable = [each for each in report.collisions if each.kind in kinds.WARNINGS or each.undecided]
-    advised = advice.for_collisions(room, report.warnings)
+    advised = _advice(caller, report)
     lines = wording.report_lines(report._replace(collisions=notable), caller.peer, advised)
     heading = f"Claimed {listing(claimed)} for {minutes:g} minutes."
     return "\n".join([heading, *lines, *unknown, *_announced_elsewhere(caller, paths)])
