@@ -30,6 +30,7 @@ ON_THEIR_OWN = {
     "plan": [],
     "land": [],
     "resolve": [],
+    "day": [],
     "memory": [],
     "recall": [],
     "dashboard": [],
