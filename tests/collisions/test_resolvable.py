@@ -14,6 +14,7 @@ from elbowroom.web.dashboard import now
 from support.agent import Agent
 from support.hooked import Hooked
 from support.repos import GIT
+from support.waiting import wait_for
 
 BASE = "import abc\nimport sys\n\n\ndef f(a):\n    return 1\n"
 MINE, THEIRS = (BASE.replace("import sys", f"import {name}\nimport sys") for name in ("os", "re"))
@@ -88,7 +89,9 @@ def test_without_time_it_is_a_plain_conflict_until_there_is(app):
         with deadline.within(seconds):
             return [each.resolvable for each in resolvable.among(room, found)]
 
-    assert [within(0), within(60), within(0)] == [[False], [True], [True]]
+    assert [within(0), within(60)] == [[False], [True]]
+    # Nothing is cached while the files' stamps are new.
+    wait_for(lambda: within(60) == within(0) == [True], "the answer to be kept")
 
 
 def test_an_agent_is_not_told_to_keep_off_resolvable_lines(app):
@@ -98,6 +101,13 @@ def test_an_agent_is_not_told_to_keep_off_resolvable_lines(app):
     told = agent.edit("m.py", "import sys", "import os\nimport sys").told
     assert told == f"Elbowroom: {CARRY_ON}"
     assert "keep off" in agent.edit("a.txt", "line 5", "mine").told
+
+
+def test_the_opening_summary_has_one_line_for_them(app):
+    diverge(app)
+    agent = Hooked(app)
+    assert agent.start().told.endswith(f"Collisions:\n- {CARRY_ON}")
+    assert agent.read("m.py").told == ""
 
 
 USED = "import abc\nimport sys\n\n\ndef f(a):\n    return 1\n\n\ndef z():\n    return 0\n"

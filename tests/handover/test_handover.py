@@ -292,3 +292,14 @@ def test_only_the_end_of_a_transcript_is_read(tmp_path):
     os.mkfifo(tmp_path / "pipe")
     for name in ("pipe", "missing", "\0"):
         assert transcripts.last_message(f"{tmp_path}/{name}") == ""
+
+
+@pytest.mark.parametrize("said", ["It works.", "It works. Still to do: the migration."])
+def test_finished_work_is_not_handed_over_once_another_has_gone_on(app, said):
+    first = worked(app)
+    first.run("git commit -qam 'Finish it'")
+    stop(first, said)
+    second = InProcess(app)
+    assert "Handover" in second.start().told
+    second.prompt("Add a receipt for the cart")
+    assert ("Handover" in InProcess(app).start().told) == ("to do" in said)

@@ -99,9 +99,9 @@ def test_between_tool_calls_the_agent_stays_who_it_was(app, agent, fault, mode):
     assert (peer["name"], peer["host"]) == ("builder", "claude")
     assert tools.call("release_files") == "Released a.txt."
     assert len(notes.newest(Room(str(app.root)).space, 10)) == 1
-    assert services.has_ended(old)
+    wait_for(lambda: services.has_ended(old), "the old service to end")
     tools.quit()
-    assert app.peers() == []
+    wait_for(lambda: app.peers() == [], "the agent to leave")
 
 
 @FAULTS

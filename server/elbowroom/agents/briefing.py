@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from elbowroom.agents import handover
-from elbowroom.collisions import wording
+from elbowroom.collisions import resolvable, wording
 from elbowroom.collisions.check import Check
 from elbowroom.collisions.model import Collision
 from elbowroom.memory import recall
@@ -59,9 +59,13 @@ def compose(
         heading += f"\n{story}"
     earlier = notes.already_read(room.space, reader, _NOTES)[::-1] if forgotten else []
     news = [each for each in report.collisions if each.is_news and not each.undecided]
+    news = resolvable.among(room, news, report.collisions)
+    easy = [each for each in news if each.resolvable]
+    headlines = [wording.of_resolvable(easy) if e.resolvable else wording.headline(e) for e in news]
+    hard_first = sorted(zip(news, headlines, strict=True), key=lambda pair: pair[0].resolvable)
     sections = [
         ("Not fully checked:", list(dict.fromkeys(each.message for each in report.reasons))),
-        ("Collisions:", list(map(wording.headline, news))),
+        ("Collisions:", list(dict.fromkeys(line for _, line in hard_first))),
         ("Left out:", [each.message for each in report.left_out] if asked else []),
         ("Unread notes:", [note.line(250) for note in unread]),
         ("Earlier notes:", [note.line(250) for note in earlier]),
@@ -80,7 +84,7 @@ def compose(
     return Briefing(
         f"{heading}\n{body}".strip(),
         [note for note in unread if one_line(note.line(250), 400) in lines],
-        [each for each in news if one_line(wording.headline(each), 400) in lines],
+        [each for each, line in hard_first if one_line(line, 400) in lines],
         known,
         list(report.problems),
     )

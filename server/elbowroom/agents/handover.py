@@ -59,6 +59,10 @@ class Story(NamedTuple):
     def is_overtaken(self) -> bool:
         return self.commits_since >= _OVERTAKEN
 
+    def was_done_before(self, moment: float) -> bool:
+        is_done = self.last.has_stopped and self.left is not None and not self.question
+        return is_done and self.last.last_at < moment
+
     @property
     def last(self) -> Turn:
         return self.turns[-1]
@@ -90,7 +94,15 @@ def text_for(room: Room, peer: Peer, limit: int, *, asked: bool) -> str:
     if not asked:
         oldest = time.time() - _NEWS_SECONDS
         weighed = [story for story in weighed if story.left or story.last.last_at > oldest]
-        weighed = [each for each in weighed if each.left or each.open or not each.is_overtaken]
+        # Work that is finished is no news once others have gone on from it.
+        since = max(
+            (e.last.started_at for e in stories if e.is_at_work and e not in own), default=0
+        )
+        weighed = [
+            each
+            for each in weighed
+            if each.left or each.open or not (each.is_overtaken or each.was_done_before(since))
+        ]
     weighed = [story for story in weighed if story.is_at_work or _adds_something(room, story)]
     # A chat that changed nothing must not hide the work before it. The sort keeps newest first.
     weighed.sort(key=lambda story: (story.is_at_work, story.is_overtaken, not story.has_worked))

@@ -8,7 +8,7 @@ from functools import partial
 from elbowroom.agents import briefing, events, reminders
 from elbowroom.agents.events import HookEvent, OwnTool
 from elbowroom.checkpoints import loss_news
-from elbowroom.collisions import kinds, resolvable
+from elbowroom.collisions import kinds
 from elbowroom.guard.shell.script import Script
 from elbowroom.guard.tool_call import ToolCall
 from elbowroom.guard.warnings import conflicts, review
@@ -171,7 +171,7 @@ def _summary(call: ToolCall, forgotten: bool) -> str:
     _read_once_printed(call, brief.notes)
     call.add_told(reminders.told_by(brief.text, brief.knowledge))
     of_merges = [each for each in brief.collisions if each.kind in kinds.OF_MERGES]
-    conflicts.count_as_told(call, call.room.here, resolvable.among(call.room, of_merges))
+    conflicts.count_as_told(call, call.room.here, of_merges)
     with call.tolerating():
         review.begin(call)
     return brief.text
