@@ -11,6 +11,7 @@ import { SetupError } from "./program";
 import { Server } from "./server";
 import { registerSetUp } from "./setUpAgents";
 import { showStatusBar } from "./statusBar";
+import { openTour } from "./tour";
 
 let running: Server | undefined;
 
@@ -38,9 +39,7 @@ export function activate(context: vscode.ExtensionContext): void {
     vscode.commands.registerCommand("elbowroom.showPeers", () => {
       showPickList(server.state);
     }),
-    vscode.commands.registerCommand("elbowroom.openWalkthrough", () =>
-      vscode.commands.executeCommand("workbench.action.openWalkthrough", `${context.extension.id}#start`),
-    ),
+    vscode.commands.registerCommand("elbowroom.openWalkthrough", () => openTour(context.extension.id)),
     vscode.commands.registerCommand("elbowroom.restart", server.restart),
     vscode.commands.registerCommand("elbowroom.showLog", () => {
       log.show();

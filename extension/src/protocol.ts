@@ -11,8 +11,21 @@ export const THEIR_VERSION_REQUEST = "elbowroom/theirVersion";
 export const COMMAND_PREFIX = "elbowroom.lsp.";
 export const MCP_ENDPOINT_REQUEST = "elbowroom/mcpEndpoint";
 
-export interface PeerFile {
+/** An announced claim. Another machine's has no reason, and no end. */
+export interface Claim {
   path: string;
+  reason?: string;
+  /** In Unix seconds. */
+  until?: number | null;
+}
+
+/** A peer that holds files which I am about to claim. */
+export interface Holder {
+  peer: string;
+  text: string;
+}
+
+export interface PeerFile extends Claim {
   /** That path in my worktree. A glob has none. */
   uri: string | null;
   mode: "reading" | "writing";
@@ -83,7 +96,7 @@ export interface Report {
   /** What failed. Each is among the reasons. */
   problems: string[];
   /** This window, as a peer in each of its worktrees. */
-  windows: (Pick<Peer, "id" | "name" | "worktree"> & { claims: string[] })[];
+  windows: (Pick<Peer, "id" | "name" | "worktree"> & { claimed: Claim[] })[];
   worktrees: Worktree[];
   notes: Note[];
   mutes: { id: string; label: string; home?: string }[];
@@ -149,7 +162,7 @@ export interface Hit {
   at: number;
   /** The best hit of a repository has 1. */
   score: number;
-  /** Of knowledge, such as "decision". */
+  /** Of knowledge or an event, such as "decision" or "prompt". */
   type?: string | null;
   /** What `readHit` takes. */
   number: number;

@@ -62,10 +62,11 @@ async function rowsFor(query: string, repositories: Repository[], search: Search
 /** The repository leads the second line, where no long title can push it out of sight. */
 function rowFor(found: Found, repository: string): Row {
   const { title, content, type, kind, author, at } = found.hit;
+  const rest = content.startsWith(`${title}\n`) ? content.slice(title.length + 1) : content;
   return {
     label: inert(title || content),
     description: inert(joined(type ?? kind, author ?? "", ago(at))),
-    detail: joined(repository && `$(repo) ${inert(repository)}`, title && content !== title ? inert(content) : "") || undefined,
+    detail: joined(repository && `$(repo) ${inert(repository)}`, title && content !== title ? inert(rest) : "") || undefined,
     alwaysShow: true,
     found,
   };

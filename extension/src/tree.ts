@@ -2,9 +2,10 @@
 
 import type { Agent, Turn } from "./agentProtocol";
 import { iconOf, isBlocked, stateOf } from "./agentWording";
+import { termsOf } from "./claimWording";
 import { correspondents } from "./noteWording";
 import { inert } from "./plainText";
-import type { Collision, Note, Omission, Peer, PeerFile, Report, Worktree } from "./protocol";
+import type { Claim, Collision, Note, Omission, Peer, PeerFile, Report, Worktree } from "./protocol";
 import { homeLabel, repositoryLabel } from "./repositories";
 import type { ServerState } from "./state";
 import { ago, isAlone, isUrgent, joined, location, peerColour, WARNING_COLOUR } from "./wording";
@@ -45,7 +46,7 @@ export function tree(state: ServerState): Node[] {
   }
   const { report } = state;
   const collisions = [...report.collisions].sort((a, b) => Number(isUrgent(b)) - Number(isUrgent(a)));
-  const claims = report.windows.flatMap(({ claims, worktree }) => claims.map((path) => claimNode(path, worktree)));
+  const claims = report.windows.flatMap(({ claimed, worktree }) => claimed.map((claim) => claimNode(claim, worktree)));
   const placed = (node: Node) => ({ ...node, description: joined(homeLabel(report, node.home), node.description ?? "") });
   const worktrees = isAlone(report) ? [] : [...report.worktrees].sort(byRepositoryWithMineFirst);
   const homeless = report.agents.filter(({ worktree }) => !report.worktrees.some(({ path }) => path === worktree));
@@ -184,18 +185,20 @@ function worktreeDescription({ path, name, branch, own }: Worktree, report: Repo
   return joined(...names, own ? "open here" : "");
 }
 
-function fileNode({ path, uri, mode, announced, unsaved }: PeerFile, peer: Peer): Node {
+function fileNode(file: PeerFile, peer: Peer): Node {
+  const { path, uri, mode, announced, unsaved } = file;
   return {
     id: path,
     label: path || "everything",
-    description: joined(announced ? "claimed" : mode, unsaved ? "unsaved" : ""),
+    description: joined(announced ? "claimed" : mode, unsaved ? "unsaved" : "", termsOf(file)),
     icon: announced ? "bookmark" : mode === "writing" ? "edit" : "eye",
     click: uri ? goTo({ uri, peer: peer.name }) : undefined,
   };
 }
 
-function claimNode(path: string, home: string): Node {
-  return { id: path, label: path || "everything", icon: "bookmark", menu: "claim", target: path, home };
+function claimNode(claim: Claim, home: string): Node {
+  const { path } = claim;
+  return { id: path, label: path || "everything", description: termsOf(claim), icon: "bookmark", menu: "claim", target: path, home };
 }
 
 function muteNode({ id, label, home }: Report["mutes"][number]): Node {

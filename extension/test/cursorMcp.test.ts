@@ -24,7 +24,7 @@ function cursor() {
   return { servers, calls, registration: new CursorRegistration(api) };
 }
 
-const window = (id: string, worktree: string) => ({ id, name: "cursor", worktree, claims: [] });
+const window = (id: string, worktree: string) => ({ id, name: "cursor", worktree, claimed: [] });
 
 test("VS Code is not taken for Cursor", () => {
   assert.equal(cursorMcp({ lm: {} }), undefined);

@@ -85,7 +85,7 @@ test("with several repositories open, each row names its own", () => {
   const state = running({
     worktrees: [library, { ...theirs, repository: "app" }, { ...mine, repository: "app" }],
     collisions: [collision({ home: "/app" })],
-    windows: [{ id: "w", name: "vscode-1", worktree: "/lib", claims: ["src"] }],
+    windows: [{ id: "w", name: "vscode-1", worktree: "/lib", claimed: [{ path: "src" }] }],
     notes: [{ id: "n", sender: "claude-2", recipient: "user", to_me: true, body: "Done", at: 0, home: "/lib" }],
     mutes: [{ id: "m", label: "a.py with codex-1", home: "/app" }],
   });
@@ -137,4 +137,13 @@ test("only a turn with files can be undone, and one whose copies expired does no
     "3 older turns | elbowroom log lists them",
   ]);
   assert.deepEqual(rows.map(({ menu }) => menu), ["turn", undefined, undefined, undefined]);
+});
+
+test("a claim's row gives the time left and the reason, if they are known", () => {
+  const after = (minutes: number) => Date.now() / 1000 + minutes * 60;
+  const file = { uri: null, mode: "writing", announced: true, unsaved: false } as const;
+  const files = [{ ...file, path: "b.py", reason: "Renaming", until: after(300) }, { ...file, path: "c.py", reason: "", until: null }];
+  const windows = [{ id: "w", name: "vscode-1", worktree: "/app", claimed: [{ path: "a.py", reason: "Renumbering", until: after(25) }] }];
+  const rows = described(tree(running({ worktrees: [mine, theirs], peers: [peer({ files })], windows })));
+  assert.deepEqual(rows.filter((row) => row.includes(".py")), ["b.py | claimed · 5h left · Renaming", "c.py | claimed", "a.py | 25m left · Renumbering"]);
 });

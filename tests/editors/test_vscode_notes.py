@@ -83,9 +83,17 @@ def test_files_are_claimed_kept_over_a_restart_and_released(window, app):
     def claimed():
         return [f["path"] for peer in app.peers() for f in peer["files"] if f["announced"]]
 
+    Hooked(app).edit(FILE, "line 9", "nine")
     window.start("elbowroom.claim")
+    dialog = window.page.locator(".monaco-dialog-box")
+    expect(dialog).to_contain_text(f"claude-1 is writing {FILE}.")
+    window.picture("claim-held")
+    window.narrow_picture("claim-held")
+    dialog.get_by_role("button", name="Claim Anyway").click()
     window.answer(f"Claim {FILE}", "Renumbering")
-    expect(window.row("My claims")).to_be_visible()
+    expect(window.row("m left · Renumbering")).to_be_visible()
+    window.picture("claimed")
+    window.narrow_picture("claimed")
     assert claimed() == [FILE]
     window.command("elbowroom.restart")
     wait_for(lambda: window.has_joined(app), "the new server")
@@ -102,16 +110,12 @@ def test_files_are_claimed_kept_over_a_restart_and_released(window, app):
 
 
 def test_the_walkthrough_and_the_dashboard_open(window):
-    step = window.page.get_by_text("See who is where")
-
-    def is_open():  # In a new profile, VS Code first shows a walkthrough of its own instead.
-        window.command("elbowroom.openWalkthrough")
-        return step.is_visible()
-
-    wait_for(is_open, "the walkthrough")
-    step.click()
+    window.command("elbowroom.openWalkthrough")
+    window.page.get_by_text("See who is where").click()
+    expect(window.page.get_by_text("Never shown")).to_have_count(0)
     expect(window.page.get_by_text("Show the Peers View")).to_be_visible()
     window.picture("walkthrough")
+    window.narrow_picture("walkthrough")
 
     # code-server names the port in its proxy's path. The tests run with that proxy off.
     with window.page.context.expect_event("request", lambda r: "/proxy/" in r.url) as opened:

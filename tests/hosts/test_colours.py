@@ -1,5 +1,8 @@
+import random
+
 from elbowroom import hosts
-from elbowroom.hosts.colours import PALETTE, colour_of
+from elbowroom.hosts.colours import PALETTE, among, colour_of
+from elbowroom.repo.room import Room
 from hosts.clis import ROOT
 
 
@@ -17,3 +20,16 @@ def test_the_editor_and_the_dashboard_have_every_colour_even_of_a_new_host(monke
     for colour in {colour_of(f"{host}-{number}") for host in hosts.NAMES for number in range(20)}:
         assert f'"elbowroom.peer{colour}"' in manifest
         assert (styles / "frame.css").read_text().count(f"--peer-{colour}:") == 2
+
+
+def test_colours_are_shared_only_in_a_crowd_and_change_only_to_end_that(app):
+    space, chance = Room(str(app.root)).space, random.Random(1)
+    names = [f"{host}-{number}" for host in hosts.NAMES for number in (1, 2)]
+    present, before = [], {}
+    for name in chance.choices(names, k=300):
+        present = [each for each in present if each != name] + [name] * (name not in present)
+        now = {each: among(space, present).of(each) for each in present}
+        assert len(set(now.values())) == min(len(present), PALETTE)
+        if len(before) <= PALETTE:
+            assert all(now[each] == before[each] for each in now.keys() & before.keys())
+        before = now

@@ -2,6 +2,7 @@
 
 from elbowroom.memory.knowledge import knowledge
 from elbowroom.repo.room import Room
+from support.hooked import Hooked
 
 TITLE = "Lines stay numbered"
 
@@ -60,6 +61,27 @@ def test_a_hit_is_read_whole_until_it_is_withdrawn(app, editor):
     assert "no longer" in refusal(window, "readHit", **hit)
     assert "no longer" in refusal(window, "readHit", **note | {"id": "another"})
     assert "`number`" in refusal(window, "readHit", id=note["id"])
+
+
+def test_events_are_found_under_their_words_and_no_code(app, editor):
+    claude = Hooked(app)
+    claude.prompt("Count the zebras")
+    claude.edit("a.txt", "line 12", "twelve zebras")
+    claude.run("git commit -qam 'Add zebras'")
+    claude.send("stop", last_assistant_message="There are twelve zebras.\nNo more.")
+    window = editor(app)
+    hits = {hit["type"]: hit for hit in window.command("search", query="zebras")}
+    assert {label: hit["title"] for label, hit in hits.items()} == {
+        "prompt": "Count the zebras",
+        "edit": "a.txt",
+        "commit": "Add zebras",
+        "end of turn": "There are twelve zebras.",
+    }
+    assert hits["end of turn"]["content"] == "There are twelve zebras.\nNo more."
+    page = window.command("readHit", **hits["prompt"])["text"].splitlines()
+    assert (page[0], len(page)) == ("Count the zebras", 2)
+    assert page[1].startswith("prompt · claude-1 · ")
+    assert "event end of turn evt_" in app.run("search", "zebras").stdout
 
 
 def test_a_decision_is_announced_as_it_was_typed(app, editor):

@@ -1,5 +1,8 @@
 """What a person claims and writes in a window, across reloads and in several windows."""
 
+import time
+
+from elbowroom.repo.room import Room
 from support.hooked import Hooked
 from support.waiting import wait_for
 
@@ -33,10 +36,55 @@ def test_a_claim_outlasts_its_server_until_it_is_released(app, other, editor):
     assert claims_of(third) == []
     second.process.kill()
     second.process.wait()
+    third.wait(lambda: second.name not in [peer["name"] for peer in third.state["peers"]])
+    Room(str(app.root)).space.execute("UPDATE peers SET ended_at = ended_at - 60")
     third.wait(lambda: claims_of(third) == ["a.txt"])
     third.command("release", all=True)
     third.quit()
     assert claims_of(editor(app)) == claimed(app) == []
+
+
+def test_a_reloaded_window_gets_its_own_claims_back(app, editor):
+    first = editor(app)
+    first.command("claim", uri=(app / "a.txt").as_uri())
+    second = editor(app)
+    second.command("claim", uri=(app / "b.txt").as_uri())
+    editor(app).quit()  # whose name is free too
+    first.quit()
+    second.wait(lambda: not second.state["peers"])
+    second.open(app / "a.txt")
+    assert claimed(app) == ["b.txt"]
+    reloaded = editor(app)
+    reloaded.wait(lambda: claims_of(reloaded) == ["a.txt"])
+    assert (reloaded.name, claims_of(second)) == (first.name, ["b.txt"])
+
+
+def test_a_claim_says_who_holds_its_files_already(app, other, editor, agent):
+    window, on_a = editor(app), {"uri": (app / "a.txt").as_uri()}
+    Hooked(app, "gemini").read("a.txt")
+    assert window.command("claim", **on_a, dryRun=True) == []
+    agent(other).call("claim_files", paths=["*.txt"], reason="Renumbering", minutes=20)
+    Hooked(app, "codex").edit("b.txt", "line 9", "nine")
+    [held] = window.command("claim", **on_a, dryRun=True)
+    words = f"{held['peer']} has claimed *.txt in app-fix-login for 20m more: “Renumbering”."
+    assert (held["text"], claimed(app)) == (words, ["*.txt"])
+    assert window.command("claim", **on_a) == f"Claimed a.txt for 60 minutes. {words}"
+    assert "codex-1 is writing b.txt." in window.command("claim", uri=app.root.as_uri())
+
+
+def test_claims_are_listed_with_their_reason_and_end(app, editor):
+    mine, theirs = editor(app), editor(app)
+    mine.open(app / "a.txt")
+    mine.command("claim", uri=(app / "a.txt").as_uri(), reason="Renumbering", minutes=5)
+    [claim] = mine.wait(lambda: mine.state["windows"][0]["claimed"])
+    assert (claim["path"], claim["reason"]) == ("a.txt", "Renumbering")
+    assert 0 < claim["until"] - time.time() <= 300
+    theirs.wait(lambda: [len(peer["files"]) for peer in theirs.state["peers"]] == [2])
+    files = theirs.state["peers"][0]["files"]
+    assert [(f.get("reason"), f.get("until")) for f in files] == [
+        (None, None),
+        ("Renumbering", claim["until"]),
+    ]
 
 
 def test_releasing_a_folder_keeps_a_separate_claim_inside_it(app, editor):

@@ -7,6 +7,7 @@ import pytest
 from markdown_it import MarkdownIt
 from pygls.uris import to_fs_path
 
+from elbowroom.hosts.colours import colour_of
 from elbowroom.memory.knowledge import knowledge
 from elbowroom.repo.room import Room
 from support.code_actions import actions, run, take
@@ -176,13 +177,68 @@ def test_a_muted_collision_is_quiet_here_until_it_spreads_or_is_undone(app, clau
     window.type(file, 13)
     run(window, actions(window, file, 13)["Mute this collision with claude-1"])
     window.wait(lambda: not window.shown(file) and not window.state["collisions"])
-    assert [mute["label"] for mute in window.state["mutes"]] == ["a.txt with claude-1"]
+    assert [mute["label"] for mute in window.state["mutes"]] == ["a.txt with claude-1 (line 13)"]
     assert [found["kind"] for found in app.check()] == ["conflict"]
     assert ("conflict", 100, 100) in lines_of(window.type(file, 100))
     window.reload(file)
     assert window.type(file, 13) == []
     window.send(id=window.heard("window/showMessageRequest")["id"], result={"title": "Undo"})
     window.wait(lambda: window.shown(file))
+
+
+def test_muting_one_conflict_leaves_the_others_of_its_file(app, claude, editor):
+    window, file = editor(app), app / "a.txt"
+    window.open(file)
+    window.type(file, 13)
+    window.type(file, 100)
+    window.save(file)
+    first = run(window, actions(window, file, 13)["Mute this collision with claude-1"])
+    window.wait(lambda: lines_of(window.shown(file)) == [("conflict", 100, 100)])
+    assert "changed line 100 too" in window.shown(file)[0]["message"]
+    assert marked(window, file) == [("claude-1", 12, False), ("claude-1", 100, True)]
+    later = editor(app)  # in which the file is closed
+    later.wait(lambda: [c["ranges"] for c in later.state["collisions"]] == [[[100, 100]]])
+
+    run(window, actions(window, file, 100)["Mute this collision with claude-1"])
+    window.wait(lambda: not window.shown(file) and not window.state["collisions"])
+    assert marked(window, file) == [("claude-1", 12, False), ("claude-1", 100, False)]
+    window.command("unmute", **first)
+    window.wait(lambda: lines_of(window.shown(file)) == [("conflict", 13, 13)])
+
+
+def test_a_mute_without_lines_takes_all_of_the_files_conflicts(app, claude, editor):
+    window, file = editor(app), app / "a.txt"
+    window.open(file)
+    window.type(file, 13)
+    window.type(file, 100)
+    [found] = window.wait(lambda: window.state["collisions"])
+    argument = {"uri": file.as_uri(), "peer": found["peer"]["id"]}
+    for lines, error in (([50, 50], "gone"), ("13", "`lines`"), ([13], "`lines`")):
+        call = {"command": "elbowroom.lsp.mute", "arguments": [argument | {"lines": lines}]}
+        assert error in window.ask("workspace/executeCommand", call)["error"]["message"]
+    window.command("mute", **argument)
+    window.wait(lambda: not window.shown(file))
+
+
+def test_peers_that_are_here_differ_in_colour_and_keep_it(app, other, editor):
+    def colours(window):
+        return {peer["name"]: peer["colour"] for peer in window.state["peers"]}
+
+    window, file = editor(app), app / "a.txt"
+    agents = [Hooked(other, host) for host in ("claude", "codex", "codex", "gemini", "gemini")]
+    for each in agents:
+        each.prompt()
+    window.wait(lambda: len(colours(window)) == len(agents))
+    before = colours(window)
+    assert len({colour_of(name) for name in before}) < len(set(before.values())) == len(agents)
+    agents[0].send("end")
+    agents[2].edit("a.txt", "line 12", "their 12")
+    later = editor(app)
+    assert before.items() - colours(later).items() == {("claude-1", before["claude-1"])}
+    later.open(file)
+    assert [mark["colour"] for mark in later.marks[file.as_uri()]] == [before["codex-2"]]
+    later.wait(lambda: later.state["agents"])
+    assert all(each["colour"] == before[each["name"]] for each in later.state["agents"])
 
 
 def test_a_muted_worktree_stops_counting_until_unmuted(app, other, claude, editor):

@@ -14,6 +14,7 @@ from elbowroom.collisions import (
     breaks,
     jujutsu,
     kinds,
+    muting,
     omissions,
     overwrites,
     shared_checkout,
@@ -194,11 +195,8 @@ class Check:
 
     def _report(self, found: list[Collision]) -> Report:
         if self._asker and self._asker.kind == peers.WINDOW:
-            found = [
-                c
-                for c in found
-                if not any(m.hides(c.rival, c.path, c.regions) for m in self._participants.mutes)
-            ]
+            mutes = self._participants.mutes
+            found = [left for each in found if (left := muting.unmuted(each, mutes))]
         changes = [each for each in found if each.kind == kinds.THEIRS_ONLY]
         found = [each for each in found if each.kind != kinds.THEIRS_ONLY]
         found.sort(key=lambda each: (_ORDER.index(each.kind), each.path or "", each.peer.name))

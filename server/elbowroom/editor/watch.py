@@ -24,6 +24,7 @@ from elbowroom.editor.window import Window
 from elbowroom.errors import ElbowroomError
 from elbowroom.git import working_tree
 from elbowroom.git.repository import Head, Worktree, is_being_written
+from elbowroom.hosts import colours
 from elbowroom.peers import claims, mutes, notes, peers, presence
 from elbowroom.peers.presence import Presence
 from elbowroom.repo import default_branch, other_machines
@@ -41,6 +42,7 @@ class Watch:
     def __init__(self, window: Window, wake: Callable[[], None]) -> None:
         self.window = window
         self.present: list[Presence] = []
+        self.colours = colours.Colours({})
         self.findings: dict[str, list[Collision]] = {}  # of each open document
         self.heads: list[tuple[Worktree, Head]] = []
         self.mutes: list[mutes.Mute] = []
@@ -208,6 +210,7 @@ class Watch:
             self.present = presence.here(self._room, self.heads)
             if (me := self.window.peer) and all(p.peer.id != me.id for p in self.present):
                 self.window.rejoin()
+            self.colours = colours.among(self._room.space, [p.peer.name for p in self.present])
             self.mutes = mutes.of(self._room.space, self._room.here.root)
             self.notes = notes.newest(self._room.space, _NOTES_LISTED)
             self.sync_lag = other_machines.lag(self._room.space)
@@ -232,7 +235,8 @@ class Watch:
         ]
 
     def _peers_and_mutes(self) -> object:
-        return [(p.peer.id, p.peer.worktree, p.peer.doing) for p in self.present], self.mutes
+        here = [(p.peer.id, p.peer.worktree, p.peer.doing) for p in self.present]
+        return here, self.mutes, self.colours
 
     def _request_background_check_if_needed(self) -> None:
         root, mine = self._room.here.root, self._background.uncommitted

@@ -110,7 +110,8 @@ def _for_warning(
         title = f"Mute the break of {collision.broken.name} with {party.name}"
         yield _command(title, "mute", uri=uri, peer=party.id, **{"break": collision.break_id})
     else:
-        yield _command(f"Mute this collision with {party.name}", "mute", uri=uri, peer=party.id)
+        title = f"Mute this collision with {party.name}"
+        yield _command(title, "mute", uri=uri, peer=party.id, lines=[first, last])
     if party.worktree and party.worktree != view.window.room.here.root:
         folder = os.path.basename(party.worktree)
         yield _command(f"Mute worktree {folder}", "mute", uri=uri, worktree=party.worktree)

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from elbowroom.memory.knowledge.knowledge import Knowledge
 from elbowroom.memory.search.sources import Document
-from elbowroom.text import Range, line_numbers, masked_line, one_line, printable
+from elbowroom.text import Range, line_numbers, masked_line, one_line, printable, shorten
 
 _HEADLINE_CHARS = 200
 _PLACE = re.compile(r"About (?P<lines>lines? [\d-]+) of (?P<path>.+)\.")
@@ -54,7 +54,8 @@ def knowledge_page(item: Knowledge) -> dict[str, str]:
 def document_page(found: Document) -> dict[str, str]:
     tags = [f"Tags: {', '.join(found.tags)}"] if found.tags else []
     facts = [_byline(found.kind, found.author, found.at, found.id), *tags]
-    return _page(found.title or found.kind.title(), facts, found.body)
+    title = shorten(found.title, _HEADLINE_CHARS) or found.kind.title()
+    return _page(title, facts, "" if found.body == title else found.body)
 
 
 def _byline(kind: str, author: str | None, at: float, item_id: str) -> str:

@@ -11,10 +11,11 @@ from elbowroom.collisions import matrix, omissions
 from elbowroom.collisions.model import Collision
 from elbowroom.collisions.report import WHILE_TYPING, Report, Why
 from elbowroom.editor.watch import Watch
-from elbowroom.hosts.colours import colour_of
 from elbowroom.lsp.standings import Standings
 from elbowroom.peers import notes, peers
+from elbowroom.peers.claims import Claim
 from elbowroom.peers.notes import Note
+from elbowroom.peers.presence import Presence
 from elbowroom.repo.room import Room
 from elbowroom.supervision import needs
 from elbowroom.system import globs
@@ -106,15 +107,22 @@ def _lists(
         is_file = path and not globs.is_glob(path)
         return uris.from_fs_path(os.path.join(root, path or "")) if is_file else None
 
+    def files(peer: Presence) -> list[dict[str, Any]]:
+        terms = {claim.path: _terms(claim) for claim in peer.claims if claim.announced}
+        return [
+            file | {"uri": uri(file["path"])} | (terms[file["path"]] if file["announced"] else {})
+            for file in peer.as_json()["files"]
+        ]
+
     others: list[dict[str, Any]] = [
-        each.as_json() | {"colour": colour_of(each.peer.name), "wait": each.waiting()}
+        each.as_json()
+        | {"colour": watch.colours.of(each.peer.name), "wait": each.waiting(), "files": files(each)}
         for each in watch.present
         if each.peer.id not in own
     ]
-    for peer in others:
-        peer["files"] = [file | {"uri": uri(file["path"])} for file in peer["files"]]
     mine = [c for each in watch.present if me and each.peer.id == me.id for c in each.claims]
-    claimed = [claim.path for claim in mine if claim.announced]
+    claimed = [{"path": claim.path} | _terms(claim) for claim in mine if claim.announced]
+    held = {"claims": [each["path"] for each in claimed], "claimed": claimed}
     return {
         "peers": others,
         "collisions": [
@@ -124,12 +132,15 @@ def _lists(
             for each in collisions
         ],
         "behind": list(filter(None, [watch.sync_lag])),
-        "windows": [{"id": me.id, "name": me.name, "worktree": root, "claims": claimed}]
-        if me
-        else [],
+        "windows": [{"id": me.id, "name": me.name, "worktree": root} | held] if me else [],
         "notes": [note_as_json(note, watch) for note in watch.notes if not note.is_withdrawal],
         "mutes": [{"id": mute.id, "label": mute.label, "home": root} for mute in watch.mutes],
     }
+
+
+def _terms(claim: Claim) -> dict[str, Any]:
+    """Another machine tells neither."""
+    return {"reason": claim.reason, "until": claim.until or None}
 
 
 def note_as_json(note: Note, watch: Watch) -> dict[str, Any]:

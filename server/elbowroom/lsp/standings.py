@@ -11,7 +11,6 @@ from elbowroom import system
 from elbowroom.authorship import record
 from elbowroom.editor.watch import Watch
 from elbowroom.errors import ElbowroomError
-from elbowroom.hosts.colours import colour_of
 from elbowroom.memory.timeline import query
 from elbowroom.peers import peers, state
 from elbowroom.peers.activity import ANSWER, PERMISSION
@@ -67,7 +66,7 @@ class Standings:
         peer = standing.peer
         return standing.as_json() | {
             "doing": peer.doing,
-            "colour": colour_of(peer.name),
+            "colour": self._watch.colours.of(peer.name),
             "own_chat": peer.id in self._own_chats,
             "home": self._room.here.root,
             "revision": self._revision,

@@ -10,7 +10,7 @@ from elbowroom.collisions.model import Collision, TheirPlace
 from elbowroom.editor.disk_changes import DiskChange
 from elbowroom.editor.marks import Mark
 from elbowroom.editor.window import Window
-from elbowroom.hosts.colours import colour_of
+from elbowroom.hosts.colours import Colours
 from elbowroom.lsp.positions import Positions
 
 
@@ -25,6 +25,7 @@ class View(NamedTuple):
     changes: list[Mark]
     checkouts: Mapping[str | None, str]  # the worktree that each branch is checked out in
     disk_change: DiskChange | None
+    colours: Colours
 
     def uri_of(self, collision: Collision, place: TheirPlace) -> str | None:
         """The URI of their file. None if it is on no disk, as on a branch with no worktree."""
@@ -37,7 +38,7 @@ class View(NamedTuple):
             {
                 "range": self.positions.range_of(change.lines),
                 "peer": change.party.name,
-                "colour": colour_of(change.party.name),
+                "colour": self.colours.of(change.party.name),
                 "conflict": change.is_in_the_way,
             }
             for change in self.changes

@@ -279,6 +279,7 @@ class Worker:
             watch.changes_in(path),
             {head.branch: worktree.root for worktree, head in watch.heads},
             watch.disk_changes.get(path),
+            watch.colours,
         )
         shown = diagnostics.of_document(view, document, watch.problems)
         self.messages.document(view, shown)

@@ -14,6 +14,7 @@ from elbowroom.system import globs
 from elbowroom.text import masked_line
 
 READING, WRITING = "reading", "writing"
+_RELOAD_SECONDS = 20.0
 
 
 class Claim(NamedTuple):
@@ -128,8 +129,21 @@ def take_up(space: Space, window: Peer) -> None:
     for holder_id in claim_table.announcers(space, window.worktree, time.time()):
         holder = peers.get(space, holder_id) if holder_id != window.id else None
         is_same_editor = holder and (holder.kind, holder.host) == (peers.WINDOW, window.host)
-        if is_same_editor and peers.has_left(space, holder_id):
+        if holder and is_same_editor and _is_heir(space, window, holder):
             hand_over(space, holder_id, window.id)
+
+
+def _is_heir(space: Space, window: Peer, holder: Peer) -> bool:
+    """A window that reloads gets its name again. If none has in time, the newest window is."""
+    if (ended := peers.ended_at(space, holder.id)) is None:
+        return False
+    if window.name == holder.name:
+        return True
+    if 0 <= time.time() - ended < _RELOAD_SECONDS:
+        return False
+    place = (peers.WINDOW, holder.host, holder.worktree)
+    windows = [each for each in peers.live(space) if (each.kind, each.host, each.worktree) == place]
+    return bool(windows) and windows[-1].id == window.id
 
 
 def release_one(space: Space, peer: Peer, path: str) -> list[str]:

@@ -95,11 +95,11 @@ def join(
 def _free_name(space: Space, kind: str, host: str, worktree: str, taken: set[str]) -> str:
     """Returns a new peer's name. Credit goes by name, so an agent never gets a used one.
 
-    A window is the same person again, and takes the name that its worktree last used.
+    A window is the same person again, and takes the name that was last given up in its worktree.
     """
     last_use = space.query(
-        "SELECT name, worktree, max(seen_at) FROM peers WHERE host = ? GROUP BY name "
-        "ORDER BY 3 DESC",
+        "SELECT name, worktree, max(coalesce(ended_at, seen_at)) FROM peers WHERE host = ? "
+        "GROUP BY name ORDER BY 3 DESC",
         (host,),
     )
     for name, last_worktree, _ in last_use if kind == WINDOW else ():
@@ -161,9 +161,9 @@ def window_names(space: Space) -> set[str]:
     return {name for (name,) in rows}
 
 
-def has_left(space: Space, peer_id: str) -> bool:
-    sql = "SELECT 1 FROM peers WHERE id = ? AND ended_at IS NOT NULL"
-    return space.one(sql, (peer_id,)) is not None
+def ended_at(space: Space, peer_id: str) -> float | None:
+    row = space.one("SELECT ended_at FROM peers WHERE id = ?", (peer_id,))
+    return row[0] if row else None
 
 
 def all_names(space: Space) -> set[str]:

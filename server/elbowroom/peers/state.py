@@ -54,6 +54,7 @@ def forget(space: Space, peer_ids: list[str]) -> None:
 
 
 LAST_UPKEEP = Subject[float]("last upkeep")
+COLOURS = Subject[dict[str, int]]("colours")  # of the latest peers, by name
 HAS_REMAINS = Subject[bool]("has remains")  # of erased text, in the index or the archives
 SESSION = Subject[str]("session")  # the timeline's session that the peer's events join
 BOUNDARY = Subject[tuple[int, str | None]]("boundary")  # its first visible event, and that session

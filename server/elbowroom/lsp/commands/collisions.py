@@ -2,7 +2,8 @@
 
 import os
 
-from elbowroom.collisions import quoting
+from elbowroom.collisions import kinds, muting, quoting
+from elbowroom.collisions.model import Collision
 from elbowroom.errors import ElbowroomError
 from elbowroom.guard import stopped_writes
 from elbowroom.lsp.commands.request import CommandCall
@@ -56,12 +57,26 @@ def mute(request: CommandCall) -> mutes.Mute:
         if other not in far and room.worktree_at(other) in (None, room.here):
             raise ElbowroomError(f"{one_line(other)} is not another worktree of this repository")
         return mutes.add(room.space, room.here.root, other)
-    wanted = request.argument.get("break")
-    found = request.collision(lambda each: wanted in (None, each.break_id))
+    found = _to_mute(request)
     name = found.peer.name
     if found.broken:  # by its line, as its name may be unsaved text
         name += f" (a break on {line_numbers(found.ranges)})" if found.ranges else " (a break)"
+    elif found.overlap and found.overlap.clashes and found.ranges:
+        name += f" ({line_numbers(found.ranges)})"
     return mutes.add(room.space, room.here.root, found.rival, found.path, found.regions, name)
+
+
+def _to_mute(request: CommandCall) -> Collision:
+    wanted = request.argument.get("break")
+    match request.argument.get("lines"):
+        case None:
+            return request.collision(lambda each: wanted in (None, each.break_id))
+        case [int(first), int(last)]:
+            whole = request.collision(lambda each: each.kind in kinds.WARNINGS and not each.broken)
+            if part := muting.part_at(whole, (first, last)):
+                return part
+            raise ElbowroomError("that change is gone")
+    raise ElbowroomError("`lines` must be the first and the last line, counted from 1")
 
 
 def unmute(request: CommandCall) -> str:

@@ -8,8 +8,8 @@ from elbowroom.lsp import memory_items
 from elbowroom.lsp.commands.request import CommandCall
 from elbowroom.memory.knowledge import knowledge, ranking
 from elbowroom.memory.knowledge.knowledge import Knowledge
-from elbowroom.memory.search import index, sources
-from elbowroom.text import Range, one_line
+from elbowroom.memory.search import index, labels, sources
+from elbowroom.text import Range, one_line, shorten
 
 _RESULTS = 20
 
@@ -68,11 +68,17 @@ def search_memory(request: CommandCall) -> list[dict[str, Any]]:
     hits = ranking.with_gone_last(room, index.find(room, query, limit=_RESULTS, while_typing=True))
     items = knowledge.with_ids(room, [hit.document.id for hit in hits])
     types = {("knowledge", item.id): item.type for item in items}
-    return [
-        index.search_result(hit)
-        | {"number": hit.document.number, "type": types.get((hit.document.kind, hit.document.id))}
-        for hit in hits
-    ]
+
+    def as_json(hit: index.Hit) -> dict[str, Any]:
+        found, shown = hit.document, labels.readable(room, hit.document)
+        return index.search_result(hit._replace(document=shown)) | {
+            "kind": found.kind,
+            "number": found.number,
+            "title": shorten(shown.title, limits.TITLE_CHARS),
+            "type": shown.kind if found.kind == "event" else types.get((found.kind, found.id)),
+        }
+
+    return [as_json(hit) for hit in hits]
 
 
 def read_hit(request: CommandCall) -> dict[str, str]:
@@ -85,4 +91,4 @@ def read_hit(request: CommandCall) -> dict[str, str]:
         raise ElbowroomError("that is no longer in the memory")
     if found.kind == "knowledge":
         return memory_items.knowledge_page(*knowledge.placed(room, [knowledge.get(room, found.id)]))
-    return memory_items.document_page(found)
+    return memory_items.document_page(labels.readable(room, found))
