@@ -99,6 +99,8 @@ export interface Report {
   windows: (Pick<Peer, "id" | "name" | "worktree"> & { claimed: Claim[] })[];
   worktrees: Worktree[];
   notes: Note[];
+  /** How many more hold, in each repository that has more. */
+  older_notes: { home: string; count: number }[];
   mutes: { id: string; label: string; home?: string }[];
 }
 

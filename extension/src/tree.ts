@@ -8,7 +8,7 @@ import { inert } from "./plainText";
 import type { Claim, Collision, Note, Omission, Peer, PeerFile, Report, Worktree } from "./protocol";
 import { homeLabel, repositoryLabel } from "./repositories";
 import type { ServerState } from "./state";
-import { ago, isAlone, isUrgent, joined, location, peerColour, WARNING_COLOUR } from "./wording";
+import { ago, count, isAlone, isUrgent, joined, location, peerColour, WARNING_COLOUR } from "./wording";
 
 export interface Place {
   uri: string;
@@ -58,7 +58,7 @@ export function tree(state: ServerState): Node[] {
     // Muted worktrees are listed below, where they can be unmuted.
     ...group("Left out", "eye-closed", report.left_out.filter(({ cause }) => cause !== "muted").map(leftOutNode)),
     ...group("My claims", "bookmark", claims.map(placed)),
-    ...group("Notes", "comment-discussion", report.notes.map((note) => noteNode(note, report))),
+    ...notesGroup(report),
     ...group("Muted", "bell-slash", report.mutes.map(muteNode).map(placed)),
   ]);
 }
@@ -203,6 +203,21 @@ function claimNode(claim: Claim, home: string): Node {
 
 function muteNode({ id, label, home }: Report["mutes"][number]): Node {
   return { id, label, icon: "bell-slash", menu: "muted", target: id, home };
+}
+
+/** Those for me lead, and then my own. */
+function notesGroup(report: Report): Node[] {
+  const rank = ({ to_me, from_me }: Note) => (to_me ? 0 : from_me ? 1 : 2);
+  const listed = [...report.notes].sort((a, b) => rank(a) - rank(b)).map((note) => noteNode(note, report));
+  const older = report.older_notes.map(({ home, count: amount }) => ({
+    id: home,
+    label: count(amount, "older note"),
+    description: repositoryLabel(report, home),
+    icon: "ellipsis",
+    click: { command: "elbowroom.showNotes", arguments: [home] },
+  }));
+  const total = report.older_notes.reduce((sum, each) => sum + each.count, listed.length);
+  return group("Notes", "comment-discussion", [...listed, ...older]).map((node) => ({ ...node, description: String(total) }));
 }
 
 function noteNode(note: Note, report: Report): Node {

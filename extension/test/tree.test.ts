@@ -147,3 +147,15 @@ test("a claim's row gives the time left and the reason, if they are known", () =
   const rows = described(tree(running({ worktrees: [mine, theirs], peers: [peer({ files })], windows })));
   assert.deepEqual(rows.filter((row) => row.includes(".py")), ["b.py | claimed · 5h left · Renaming", "c.py | claimed", "a.py | 25m left · Renumbering"]);
 });
+
+test("notes for me lead, then mine, and a row counts those that are not listed", () => {
+  const note = { id: "n", sender: "claude-2", recipient: null, body: "Chatter", at: 0 };
+  const notes = [note, { ...note, from_me: true, body: "Freeze" }, { ...note, to_me: true, body: "Which?" }];
+  assert.deepEqual(described(tree(running({ notes, older_notes: [{ home: "/app", count: 5 }] }))), [
+    "Notes | 8",
+    "claude-2 to you | Which?",
+    "You to everyone | Freeze",
+    "claude-2 to everyone | Chatter",
+    "5 older notes | ",
+  ]);
+});

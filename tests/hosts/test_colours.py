@@ -1,7 +1,8 @@
 import random
 
 from elbowroom import hosts
-from elbowroom.hosts.colours import PALETTE, among, colour_of
+from elbowroom.hosts.colours import colour_of
+from elbowroom.peers.colours import PALETTE, Colours
 from elbowroom.repo.room import Room
 from hosts.clis import ROOT
 
@@ -28,7 +29,8 @@ def test_colours_are_shared_only_in_a_crowd_and_change_only_to_end_that(app):
     present, before = [], {}
     for name in chance.choices(names, k=300):
         present = [each for each in present if each != name] + [name] * (name not in present)
-        now = {each: among(space, present).of(each) for each in present}
+        colours = Colours(colour_of).among(space, present)
+        now = {each: colours.of(each) for each in present}
         assert len(set(now.values())) == min(len(present), PALETTE)
         if len(before) <= PALETTE:
             assert all(now[each] == before[each] for each in now.keys() & before.keys())

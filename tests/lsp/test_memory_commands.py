@@ -4,6 +4,7 @@ from elbowroom.memory.knowledge import knowledge
 from elbowroom.repo.room import Room
 from support.hooked import Hooked
 
+KNOWLEDGE = "elbowroom/knowledge"
 TITLE = "Lines stay numbered"
 
 
@@ -93,6 +94,43 @@ def test_a_decision_is_announced_as_it_was_typed(app, editor):
     assert plain.heard("window/showMessage")["params"]["message"] == headline
     ours = editor(app)
     ours.open(app / "a.txt")
-    announced = ours.heard("elbowroom/knowledge")["params"]
+    announced = ours.heard(KNOWLEDGE)["params"]
     assert announced["headline"] == headline
     assert announced["text"].endswith(f"About a.txt.\n\n{words}\n")
+
+
+def test_a_new_or_corrected_decision_reaches_an_open_file_once(app, other, editor):
+    window, room = editor(app, other), Room(str(app.root))
+    for repo in (app, other):
+        window.open(repo / "a.txt")
+    window.command("saveDecision", uri=(other / "a.txt").as_uri(), title="My own")
+    knowledge.save(room, "ada", "decision", "Elsewhere", "Why", files=["b.txt"])
+    item = knowledge.save(room, "ada", "decision", "New", "Why", files=["a.txt"])
+    assert window.heard(KNOWLEDGE)["params"]["headline"].endswith("“New: Why”")
+    knowledge.correct(room, item.id, "ada", content="Because")
+    assert window.heard(KNOWLEDGE)["params"]["headline"].endswith("“New: Because”")
+    window.open(app / "b.txt")
+    assert window.heard(KNOWLEDGE)["params"]["title"] == "Elsewhere"
+
+
+def test_none_of_five_decisions_on_a_file_is_left_out_in_silence(app, other, editor):
+    for number in range(5):
+        knowledge.save(Room(str(app.root)), "ada", "decision", f"D{number}", "Why", files=["a.txt"])
+    headline = "On a.txt, 5 decisions: “D4”, “D3”, “D2” and 2 more."
+    command = "elbowroom remember --list --file a.txt"
+    assert f"2 more on it: `{command}`" in Hooked(other).read("a.txt").told
+    assert "D0" in app.run(*command.split()[1:]).stdout
+    Hooked(other).edit("a.txt", "line 12", "theirs")
+
+    ours, plain = editor(app), editor(app, name="Neovim", ours=False)
+    for window in (ours, plain):
+        window.open(app / "a.txt")
+    announced = ours.heard(KNOWLEDGE)["params"]
+    assert announced["headline"] == headline
+    assert all(f"D{number}\ndecision · ada" in announced["text"] for number in range(5))
+    message = plain.heard("window/showMessage")["params"]["message"]
+    assert message == f"{headline} `{command}` shows all."
+    place = {"line": 11, "character": 0}
+    params = {"textDocument": {"uri": (app / "a.txt").as_uri()}, "position": place}
+    hover = ours.request("textDocument/hover", params)["contents"]["value"]
+    assert hover.endswith(f"2 more on this file: ` {command} `")

@@ -1,7 +1,9 @@
 """What a person claims and writes in a window, across reloads and in several windows."""
 
+import json
 import time
 
+from elbowroom.peers import notes
 from elbowroom.repo.room import Room
 from support.hooked import Hooked
 from support.waiting import wait_for
@@ -146,3 +148,58 @@ def test_a_withdrawn_note_leaves_the_list_and_its_readers_are_told(app, editor):
     assert "This no longer holds: Do not push" in claude.prompt().told
     again = {"command": "elbowroom.lsp.withdrawNote", "arguments": [{"id": note["id"]}]}
     assert "already" in window.ask("workspace/executeCommand", again)["error"]["message"]
+
+
+def test_chatter_pushes_out_neither_my_notes_nor_those_for_me(app, editor):
+    window, space = editor(app), Room(str(app.root)).space
+    window.command("note", body="Freeze")
+    app.run("note", "--to", "claude-1", "From a terminal")
+    notes.leave(space, "claude-1", "user", "Which one?")
+    for number in range(25):
+        notes.leave(space, "claude-1", "codex-1" if number % 2 else None, f"Chatter {number}")
+    notes.withdraw(space, notes.leave(space, "claude-1", None, "Never mind").id, "claude-1")
+    own = ["Which one?", "From a terminal", "Freeze"]
+    chatter = [f"Chatter {number}" for number in reversed(range(25))]
+    window.wait(lambda: [note["body"] for note in window.state["notes"]] == chatter[:20] + own)
+    assert window.state["older_notes"] == [{"home": str(app.root), "count": 5}]
+    assert [note["body"] for note in window.command("notes")] == chatter + own
+
+
+def test_a_note_leaves_the_list_when_its_time_is_over(app, editor):
+    window, space = editor(app), Room(str(app.root)).space
+    notes.leave(space, "claude-1", None, "Lunch", minutes=5)
+    window.wait(lambda: window.state["notes"])
+    space.execute("UPDATE note_ends SET ends_at = ?", (time.time() + 1,))
+    window.wait(lambda: not window.state["notes"])
+
+
+def test_a_window_with_two_worktrees_is_one_person(app, other, editor):
+    window = editor(app, other)
+    window.wait(lambda: len(window.state["windows"]) == 2)
+    for repo in (app, other):
+        window.command("note", uri=repo.root.as_uri(), body="Mine")
+    app.run("note", "--as", "reviewer", "Once")
+    assert next_note(window)["body"] == "Once"
+    app.run("note", "--as", "reviewer", "--to", window.state["windows"][1]["name"], "Last")
+    assert next_note(window)["body"] == "Last"
+    window.wait(lambda: len(window.state["notes"]) == 4)
+    ends = [(note["from_me"], note["to_me"]) for note in window.state["notes"]]
+    assert ends == [(False, True), (False, False), (True, False), (True, False)]
+
+
+def test_the_terminal_skips_what_i_answered_opened_or_wrote_in_the_editor(app, editor):
+    window = editor(app)
+
+    def arrives(sender, body):
+        app.run("note", "--as", sender, "--to", "user", body)
+        return next_note(window)
+
+    arrives("reviewer", "Answered")
+    arrives("tester", "Only popped up")
+    window.command("readNote", id=arrives("tester", "Opened")["id"])
+    window.command("note", to="reviewer", body="Yes")
+    window.command("note", body="To everyone")
+    window.command("note", to="user", body="A reminder")
+    arrives("reviewer", "After the answer")
+    unread = json.loads(app.run("note", "--json").stdout)["notes"]
+    assert [note["body"] for note in unread] == ["Only popped up", "A reminder", "After the answer"]

@@ -2,16 +2,16 @@
 
 import * as vscode from "vscode";
 import { whenHeard } from "../agentWording";
-import { asDocument, replyAddress } from "../noteWording";
+import { asDocument, correspondents, replyAddress } from "../noteWording";
 import { inert, reasonOf } from "../plainText";
 import type { Note } from "../protocol";
 import { repositories, repositoryLabel } from "../repositories";
 import { isOn } from "../settings";
 import type { Node } from "../tree";
-import { joined } from "../wording";
+import { ago, joined } from "../wording";
 import { type Argument, ask, type Context, homeUri, reported, type Subject } from "./context";
 
-export function notes({ server, runAndTell, read }: Context): Subject {
+export function notes({ server, run, runAndTell, read }: Context): Subject {
   const repositoryOf = ({ home }: Note) =>
     server.state.phase === "running" ? repositoryLabel(server.state.report, home) : "";
 
@@ -61,6 +61,20 @@ export function notes({ server, runAndTell, read }: Context): Subject {
 
   async function openNote(note: Note): Promise<void> {
     await read(`Note from ${note.sender}`, asDocument(note, repositoryOf(note)));
+    // The note is on show all the same, and the status bar says what is wrong.
+    await run("readNote", { uri: homeUri(note.home), id: note.id }).catch(() => undefined);
+  }
+
+  async function showNotes(home: string): Promise<void> {
+    const rows = (await run<Note[]>("notes", { uri: homeUri(home) })).map((note) => ({
+      label: inert(note.body),
+      detail: inert(joined(correspondents(note), ago(note.at))),
+      note,
+    }));
+    const picked = await vscode.window.showQuickPick(rows, { title: "Notes", matchOnDetail: true });
+    if (picked) {
+      await openNote(picked.note);
+    }
   }
 
   async function withdrawNote({ note }: Node): Promise<void> {
@@ -89,7 +103,7 @@ export function notes({ server, runAndTell, read }: Context): Subject {
 
   const reply = ({ note }: Node) => (note ? replyTo(note) : leaveNote());
   return {
-    commands: { leaveNote, reply, openNote, withdrawNote },
+    commands: { leaveNote, reply, openNote, showNotes, withdrawNote },
     stepsIn: { note: writeNote },
     subscriptions: [server.onNote(reported(announce))],
   };

@@ -10,8 +10,8 @@ from rich.text import Text
 from elbowroom import limits
 from elbowroom.cli import terminal
 from elbowroom.errors import ElbowroomError
-from elbowroom.memory import search_kinds
-from elbowroom.memory.search import index, labels
+from elbowroom.memory import search_kinds, search_labels
+from elbowroom.memory.search import index
 from elbowroom.repo.room import for_reading
 from elbowroom.text import age, one_line, printable, shorten
 
@@ -29,7 +29,7 @@ def search(arguments: Namespace) -> int:
     console = terminal.console()
     for found, _, _ in hits:
         about = f"  {found.id}, by {found.author}, {age(time.time() - found.at)} ago"
-        name = labels.of_action(found.title) if found.kind == "event" else found.title
+        name = search_labels.of_action(found.title) if found.kind == "event" else found.title
         title = f" {one_line(name)}".rstrip()
         console.print(
             Text.assemble((found.kind, "cyan"), (title, "bold"), (f" {one_line(about)}", "dim"))

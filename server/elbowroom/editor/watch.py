@@ -20,12 +20,14 @@ from elbowroom.editor.alerts import Alerts
 from elbowroom.editor.background_check import BackgroundCheck
 from elbowroom.editor.disk_changes import DiskChange, DiskChanges
 from elbowroom.editor.hints import Hints
+from elbowroom.editor.inbox import Inbox
+from elbowroom.editor.lessons import Lessons
 from elbowroom.editor.window import Window
 from elbowroom.errors import ElbowroomError
 from elbowroom.git import working_tree
 from elbowroom.git.repository import Head, Worktree, is_being_written
-from elbowroom.hosts import colours
 from elbowroom.peers import claims, mutes, notes, peers, presence
+from elbowroom.peers.colours import Colours
 from elbowroom.peers.presence import Presence
 from elbowroom.repo import default_branch, other_machines
 
@@ -33,20 +35,19 @@ _DISK_SECONDS = 0.7
 _CLOSED_FILES_EVERY = 10  # looks at the disk
 _RETRY_EVERY = 3
 _CLOSED_FILES = _NEEDED_FILES = 100
-_NOTES_LISTED, _NOTES_READ = 20, 50
 _GIT_GRACE_SECONDS = 3.0
 _SHOWN_IN_FILE = (Why.SKIPPED, Why.UNCERTAIN)
 
 
 class Watch:
-    def __init__(self, window: Window, wake: Callable[[], None]) -> None:
+    def __init__(self, window: Window, wake: Callable[[], None], colours: Colours) -> None:
         self.window = window
         self.present: list[Presence] = []
-        self.colours = colours.Colours({})
+        self.colours = colours
         self.findings: dict[str, list[Collision]] = {}  # of each open document
         self.heads: list[tuple[Worktree, Head]] = []
         self.mutes: list[mutes.Mute] = []
-        self.notes: list[notes.Note] = []  # the newest, whoever they are for
+        self.inbox, self.lessons = Inbox(window), Lessons(window)
         self.sync_lag: str | None = None
         self.disk_changes: dict[str, DiskChange] = {}  # under the unsaved text of documents
         self.alerts = Alerts(window)
@@ -61,7 +62,6 @@ class Watch:
         self._last_background: object = None
         self._next_look = self._git_idle_at = 0.0
         self._looks = 0
-        self._newest_note: str | None = None
         self._history: object = None
         self._stamps: dict[str, object] = {}
         self._closed_stamps: object = None
@@ -115,6 +115,15 @@ class Watch:
             if me is None or each.peer.id != me.id
         )
 
+    @property
+    def own_names(self) -> set[str]:
+        """The window's, of which it has one in each worktree that it has open."""
+        if (me := self.window.peer) is None:
+            return set()
+        process = (peers.WINDOW, me.pid, me.pid_namespace)
+        here = (each.peer for each in self.present)
+        return {me.name, *(p.name for p in here if (p.kind, p.pid, p.pid_namespace) == process)}
+
     def changes_in(self, path: str) -> list[marks.Mark]:
         me, text = self.window.peer, self.window.documents[path].data
         others = [each for each in self.present if me is None or each.peer.id != me.id]
@@ -125,19 +134,7 @@ class Watch:
             return marks.elsewhere(self._room, [], self.findings[path])
 
     def take_notes(self) -> list[notes.Note]:
-        """The new notes for this window's person. Older broadcasts only wait in the list."""
-        me = self.window.peer
-        if me is None or not self.notes or self.notes[0].id == self._newest_note:
-            return []
-        reader = notes.Reader(me.name, (notes.PERSON, *filter(None, [self.heads[0][1].branch])))
-        try:
-            waiting = notes.unread(self._room.space, reader, _NOTES_READ)
-            news = notes.news_for_window(self._room.space, me, waiting)
-            notes.mark_read(self._room.space, reader, waiting)
-        except ElbowroomError:
-            return []
-        self._newest_note = self.notes[0].id if len(waiting) < _NOTES_READ else None
-        return news
+        return self.inbox.take(self.own_names, self.heads[0][1].branch)
 
     def refresh(self, edited: bool) -> list[str] | None:
         """Returns the documents that were checked again, or None if nothing at all has changed."""
@@ -160,7 +157,8 @@ class Watch:
             return None
         seen = (self.present, [each.status for each in self.present], self.problems, self.sync_lag)
         stamps = (self._stamps, self._needed_stamps, self._closed_stamps)
-        situation = (seen, self._space_version, self._history, stamps)
+        listed = (self.inbox.listed, self.inbox.older)  # no write marks that a note has run out
+        situation = (seen, listed, self._space_version, self._history, stamps)
         if not (edited or rechecked or self.problems) and situation == self._situation:
             return None
         self._situation = situation
@@ -210,9 +208,9 @@ class Watch:
             self.present = presence.here(self._room, self.heads)
             if (me := self.window.peer) and all(p.peer.id != me.id for p in self.present):
                 self.window.rejoin()
-            self.colours = colours.among(self._room.space, [p.peer.name for p in self.present])
+            self.colours = self.colours.among(self._room.space, [p.peer.name for p in self.present])
             self.mutes = mutes.of(self._room.space, self._room.here.root)
-            self.notes = notes.newest(self._room.space, _NOTES_LISTED)
+            self.inbox.read(self.own_names, force=force)
             self.sync_lag = other_machines.lag(self._room.space)
             self._remote_revisions = other_machines.revisions(
                 self._room.space, [*self.window.documents, *self._background.uncommitted]

@@ -50,14 +50,17 @@ def at(view: View, position: types.Position) -> str | None:
     parts += [_change(view, change) for change in found]
     if not parts:
         return None
-    if items := knowledge.about_file(view.window.room, view.path)[:_ITEMS]:
+    if items := knowledge.about_file(view.window.room, view.path):
         parts.append(
             "\n\n".join(
                 f"**{item.type.title()}:** {words(item.title + item.mark)}  \n"
                 f"{words(item.content, 300)}"
-                for item in items
+                for item in items[:_ITEMS]
             )
         )
+        if (more := len(items) - _ITEMS) > 0:
+            command = literal(knowledge.list_command(view.path), 300)
+            parts[-1] += f"\n\n{more} more on this file: {command}"
     return "\n\n---\n\n".join(parts)
 
 

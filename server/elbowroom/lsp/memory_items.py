@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 from datetime import datetime
 
-from elbowroom.memory.knowledge.knowledge import Knowledge
+from elbowroom.memory.knowledge.knowledge import SHOWN_AT_ONCE, Knowledge, list_command
 from elbowroom.memory.search.sources import Document
-from elbowroom.text import Range, line_numbers, masked_line, one_line, printable, shorten
+from elbowroom.text import Range, line_numbers, listing, masked_line, one_line, printable, shorten
 
-_HEADLINE_CHARS = 200
+_HEADLINE_CHARS, _TITLE_CHARS = 200, 80
 _PLACE = re.compile(r"About (?P<lines>lines? [\d-]+) of (?P<path>.+)\.")
 
 
@@ -33,8 +33,16 @@ def headline(item: Knowledge, path: str) -> str:
     return f"On {one_line(path)}, a {item.type} by {one_line(item.author)}{item.mark}: “{said}”"
 
 
-def announcement(item: Knowledge, path: str) -> dict[str, str]:
-    return {"headline": headline(item, path), **knowledge_page(item)}
+def announcements(items: Sequence[Knowledge], path: str, *, can_open: bool) -> list[dict[str, str]]:
+    """One for each item. More than an editor shows at once make one for all."""
+    if len(items) <= SHOWN_AT_ONCE:
+        return [{"headline": headline(item, path), **knowledge_page(item)} for item in items]
+    types = {item.type for item in items}
+    title = f"On {one_line(path)}, {len(items)} {types.pop() if len(types) == 1 else 'lesson'}s"
+    named = listing([f"“{masked_line(item.title, _TITLE_CHARS)}”" for item in items], SHOWN_AT_ONCE)
+    advice = "" if can_open else f" `{list_command(path)}` shows all."
+    text = "\n\n".join(knowledge_page(item)["text"] for item in items)
+    return [{"headline": f"{title}: {named}.{advice}", "title": title, "text": text}]
 
 
 def knowledge_page(item: Knowledge) -> dict[str, str]:

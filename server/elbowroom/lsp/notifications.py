@@ -79,11 +79,12 @@ class Notifications:
         text = f"Elbowroom: {failure_log.warning(cause)} Run `elbowroom doctor`."
         self.remark(text, types.MessageType.Warning)
 
-    def knowledge(self, item: Knowledge, path: str) -> None:
-        if self.for_extension:
-            self._send(KNOWLEDGE, memory_items.announcement(item, path))
-        else:
-            self.remark(memory_items.headline(item, path))
+    def knowledge(self, items: Sequence[Knowledge], path: str) -> None:
+        for each in memory_items.announcements(items, path, can_open=self.for_extension):
+            if self.for_extension:
+                self._send(KNOWLEDGE, each)
+            else:
+                self.remark(each["headline"])
 
     def remark(self, text: str, level: types.MessageType = types.MessageType.Info) -> None:
         self._send(types.WINDOW_SHOW_MESSAGE, types.ShowMessageParams(level, inert(text)))

@@ -46,6 +46,7 @@ def of(watches: Collection[Watch], problems: Sequence[str]) -> tuple[dict[str, A
             reports.append(Report(omissions=[omissions.no_repository(folder)]))
     whole = Report.combined(reports)
     lasting = whole._replace(omissions=[e for e in whole.omissions if e.cause not in WHILE_TYPING])
+    lists["older_notes"] = _older_notes(watches)
     return lists | {"problems": whole.problems} | whole.outcome_as_json(), lasting
 
 
@@ -55,6 +56,16 @@ def of_agents(standings: Collection[Standings]) -> dict[str, Any]:
     found = needs.in_order([each for each, _ in known.values()])
     agents = [known[each.peer.id][1].as_json(each) for each in found]
     return {"agents": agents, "needs_you": needs.headline(found)}
+
+
+def _older_notes(watches: Collection[Watch]) -> list[dict[str, Any]]:
+    """How many notes of each space are not listed."""
+    by_space = {watch.window.room.space.path: watch for watch in reversed(list(watches))}
+    return [
+        {"home": watch.window.room.here.root, "count": watch.inbox.older}
+        for watch in by_space.values()
+        if watch.inbox.older
+    ]
 
 
 def _identity(item: Mapping[str, Any]) -> object:
@@ -133,7 +144,7 @@ def _lists(
         ],
         "behind": list(filter(None, [watch.sync_lag])),
         "windows": [{"id": me.id, "name": me.name, "worktree": root} | held] if me else [],
-        "notes": [note_as_json(note, watch) for note in watch.notes if not note.is_withdrawal],
+        "notes": [note_as_json(note, watch) for note in watch.inbox.listed],
         "mutes": [{"id": mute.id, "label": mute.label, "home": root} for mute in watch.mutes],
     }
 
@@ -143,14 +154,19 @@ def _terms(claim: Claim) -> dict[str, Any]:
     return {"reason": claim.reason, "until": claim.until or None}
 
 
-def note_as_json(note: Note, watch: Watch) -> dict[str, Any]:
+def note_in(room: Room, note: Note) -> dict[str, Any]:
     return {
         "id": note.id,
         "sender": note.sender,
         "recipient": note.recipient,
         "body": _shown(note.body),
         "at": note.created_at,
-        "home": watch.window.room.here.root,
+        "home": room.here.root,
+    }
+
+
+def note_as_json(note: Note, watch: Watch) -> dict[str, Any]:
+    return note_in(watch.window.room, note) | {
         "from_me": _is_me(note.sender, watch),
         "to_me": _is_me(note.recipient or "", watch),
     }
@@ -158,14 +174,13 @@ def note_as_json(note: Note, watch: Watch) -> dict[str, Any]:
 
 def _is_me(name: str, watch: Watch) -> bool:
     """True for `user`, this window, or a window of this machine that has closed."""
-    me = watch.window.peer
-    if notes.is_person(name) or (me and name == me.name):
+    if notes.is_person(name) or name in watch.own_names:
         return True
     is_open = any(p.peer.kind == peers.WINDOW and p.peer.name == name for p in watch.present)
     return not is_open and name in watch.window.earlier_names
 
 
-@lru_cache(maxsize=128)
+@lru_cache(maxsize=1024)
 def _shown(body: str) -> str:
     """A note's masked text. Cached, because the message is made again at every keystroke."""
     return redaction.mask(invisible.removed(body))

@@ -10,8 +10,8 @@ from elbowroom.collisions.model import Collision, TheirPlace
 from elbowroom.editor.disk_changes import DiskChange
 from elbowroom.editor.marks import Mark
 from elbowroom.editor.window import Window
-from elbowroom.hosts.colours import Colours
 from elbowroom.lsp.positions import Positions
+from elbowroom.peers.colours import Colours
 
 
 class View(NamedTuple):

@@ -16,6 +16,7 @@ from elbowroom.editor.window import Window
 from elbowroom.errors import ElbowroomError
 from elbowroom.git import private_folder, repository
 from elbowroom.hosts import reading
+from elbowroom.hosts.colours import colour_of
 from elbowroom.lsp import diagnostics
 from elbowroom.lsp.hook_failures import HookFailures
 from elbowroom.lsp.notifications import Notifications
@@ -23,9 +24,8 @@ from elbowroom.lsp.positions import Positions
 from elbowroom.lsp.standings import Standings
 from elbowroom.lsp.views import View
 from elbowroom.memory import upkeep
-from elbowroom.memory.knowledge import knowledge
-from elbowroom.news.told import Told
 from elbowroom.peers import peers
+from elbowroom.peers.colours import Colours
 from elbowroom.repo.room import Room
 from elbowroom.store import salvage
 from elbowroom.store.space import Space
@@ -158,13 +158,13 @@ class Worker:
                 self.messages.alert(alert)
             if cause := self._hook_failures.take(watch.window.room):
                 self.messages.hooks_fail(cause)
+            for path, items in watch.lessons.take(watch.own_names).items():
+                self.messages.knowledge(items, path)
             changed |= self._follow_agents(watch)
             if checked is not None:
                 changed = True
                 for uri, opened in self._opened.items():
                     if opened.watch is watch and (opened.path in checked or uri in updates):
-                        if uri not in self.views:
-                            self._share_knowledge(watch.window, opened.path)
                         self._publish_document(uri, opened)
                 leader.ensure(watch.window.room)
                 self._report_repair(watch.window.room.space)
@@ -214,7 +214,8 @@ class Worker:
         if room.here.root not in self.watches:
             traits = reading.traits().get(self._host)
             agent_host = (traits.peer_name or self._host) if traits else None
-            watch = Watch(Window(room, self._host, self._against, agent_host), self._wake.set)
+            window = Window(room, self._host, self._against, agent_host)
+            watch = Watch(window, self._wake.set, Colours(colour_of))
             self.watches = {**self.watches, room.here.root: watch}
         return self.watches[room.here.root]
 
@@ -293,16 +294,6 @@ class Worker:
             if known is not None and copies and copies[-1] not in known:
                 news = "Elbowroom's space was damaged, and is rebuilt from what could be read."
                 self.messages.remark(f"{news} The old file is in {copies[-1]}.")
-
-    def _share_knowledge(self, window: Window, path: str) -> None:
-        """Announces what is known of a file, once for a window's name, even if it is reopened."""
-        if window.peer is None:
-            return
-        told = Told()
-        with suppress(ElbowroomError):
-            for item in knowledge.untold_about(window.room, window.peer.name, path, told):
-                self.messages.knowledge(item, path)
-            told.confirm()
 
     def _publish_peers(self) -> None:
         problems = [*self._folder_problems, *self._failure]

@@ -3,7 +3,7 @@
 import json
 import time
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Set
 from typing import NamedTuple
 
 from elbowroom import limits
@@ -14,8 +14,9 @@ from elbowroom.store.space import Space, new_id
 from elbowroom.text import age, one_line, quoted, redaction
 
 PERSON = "user"
-OF_LANDING = "land-"  # begins the id of a note that says why a branch did not land
 """The address of whoever is at the keyboard."""
+
+OF_LANDING = "land-"  # begins the id of a note that says why a branch did not land
 
 _ATTACHED = 3
 _ATTACHED_CHARS = 500
@@ -38,6 +39,13 @@ _CONCERNS_ME = f"""(NOT {IS_WITHDRAWAL} OR EXISTS (
 _OLD_NEWS = f"""(created_at < :since AND {_READ_BY_ANYONE}
     AND NOT EXISTS (SELECT 1 FROM note_ends WHERE note_id = id)
     AND sender IN (SELECT value FROM json_each(:agents)))"""
+_WINDOWS = "(SELECT value FROM json_each(:windows))"
+# The person wrote it to everyone in an editor, or was shown it there and then wrote to its sender.
+_DONE_IN_EDITOR = f"""(recipient IS NULL AND sender IN {_WINDOWS} OR EXISTS (
+    SELECT 1 FROM note_reads JOIN notes AS reply
+    ON reply.recipient = notes.sender COLLATE NOCASE AND reply.created_at >= read_at
+    WHERE note_id = notes.id AND reader IN {_WINDOWS} AND reply.sender IN {_WINDOWS}
+    AND reply.id NOT GLOB '*{_WITHDRAWAL}'))"""
 
 
 def is_person(name: str) -> bool:
@@ -177,6 +185,10 @@ def unread(space: Space, reader: Reader, limit: int, *, asked: bool = False) -> 
     Unless the reader `asked` for its notes, it is spared old news: what an agent left over a day
     before the reader came, if somebody has read it and it was given no time to last.
     """
+    if is_person(reader.name):
+        windows = {"windows": json.dumps(sorted(peers.window_names(space)))}
+        condition = f"NOT EXISTS ({_READ}) AND NOT {_DONE_IN_EDITOR}"
+        return _select(space, reader, condition, "", limit, windows)
     found = _select(space, reader, f"NOT EXISTS ({_READ})", "", limit)
     since = reader.agent.started_at - _DAY if reader.agent and not asked else 0
     if all(note.created_at >= since for note in found):
@@ -198,6 +210,32 @@ def newest(space: Space, limit: int) -> list[Note]:
     """Returns the newest notes that still hold, whoever they are for."""
     sql = f"SELECT {_COLUMNS} FROM notes WHERE {HOLDS} ORDER BY seq DESC LIMIT :limit"
     return [Note(*row) for row in space.query(sql, {"now": time.time(), "limit": limit})]
+
+
+def listed(
+    space: Space, person: Collection[str], most_own: int, most_others: int
+) -> tuple[list[Note], int]:
+    """The newest that hold, and how many older ones do.
+
+    Those from `person`, those to them and all others are counted apart, so none crowds out another.
+    """
+    holding = f"FROM notes WHERE {HOLDS} AND NOT {IS_WITHDRAWAL}"
+    is_from = f"(sender {_MINE} OR sender GLOB '{PERSON}@*')"
+    is_to = f"coalesce(recipient, '') {_MINE}"
+    shares = {is_from: most_own, is_to: most_own, f"NOT {is_from} AND NOT {is_to}": most_others}
+    chosen = " UNION ".join(
+        f"SELECT * FROM (SELECT seq {holding} AND {condition} ORDER BY seq DESC LIMIT {most})"
+        for condition, most in shares.items()
+    )
+    sql = f"""SELECT {_COLUMNS}, (SELECT count(*) {holding}) FROM notes
+        WHERE seq IN ({chosen}) ORDER BY seq DESC"""
+    rows = space.query(sql, {"now": time.time(), "names": json.dumps(sorted(person))})
+    return [Note(*row[:-1]) for row in rows], rows[0][-1] - len(rows) if rows else 0
+
+
+def last_number(space: Space) -> int:
+    """Grows with every note and withdrawal."""
+    return int(space.query("SELECT coalesce(max(seq), 0) FROM notes")[0][0])
 
 
 def ends_at(space: Space, note: Note) -> float | None:
@@ -260,20 +298,24 @@ def mark_read(space: Space, reader: Reader, shown: Iterable[Note]) -> None:
             )
 
 
-def news_for_window(space: Space, window: Peer, waiting: Iterable[Note]) -> list[Note]:
+def news_for_window(
+    space: Space, window: Peer, own_names: Set[str], waiting: Iterable[Note]
+) -> list[Note]:
     """Those of its unread notes that a window pops up. The others are only listed.
 
+    It has one of its `own_names` in each of its worktrees.
     Of what came before it opened, that is what has a recipient and the person has not seen yet.
     """
     person = {PERSON, *peers.window_names(space)} - {window.name}
 
     def is_news(note: Note) -> bool:
+        rows = space.query("SELECT reader FROM note_reads WHERE note_id = ?", (note.id,))
+        readers = {name for (name,) in rows}
         if note.created_at >= window.started_at:
-            return True
-        readers = space.query("SELECT reader FROM note_reads WHERE note_id = ?", (note.id,))
-        return bool(note.recipient) and person.isdisjoint(name for (name,) in readers)
+            return own_names.isdisjoint(readers)
+        return bool(note.recipient) and person.isdisjoint(readers)
 
-    return [note for note in waiting if note.sender != window.name and is_news(note)]
+    return [note for note in waiting if note.sender not in own_names and is_news(note)]
 
 
 def mark_delivered(space: Space, reader: Reader, handed: Iterable[Note]) -> None:

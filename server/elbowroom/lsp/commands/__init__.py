@@ -7,6 +7,8 @@ from elbowroom.lsp.commands.request import CommandCall
 
 PLAIN: dict[str, Callable[[CommandCall], object]] = {
     "note": notes.note,
+    "notes": notes.listed,
+    "readNote": notes.read,
     "withdrawNote": notes.withdraw,
     "unmute": collisions.unmute,
     "versions": versions.listed,

@@ -6,9 +6,10 @@ from elbowroom import limits
 from elbowroom.errors import ElbowroomError
 from elbowroom.lsp import memory_items
 from elbowroom.lsp.commands.request import CommandCall
+from elbowroom.memory import search_labels
 from elbowroom.memory.knowledge import knowledge, ranking
 from elbowroom.memory.knowledge.knowledge import Knowledge
-from elbowroom.memory.search import index, labels, sources
+from elbowroom.memory.search import index, sources
 from elbowroom.text import Range, one_line, shorten
 
 _RESULTS = 20
@@ -70,7 +71,7 @@ def search_memory(request: CommandCall) -> list[dict[str, Any]]:
     types = {("knowledge", item.id): item.type for item in items}
 
     def as_json(hit: index.Hit) -> dict[str, Any]:
-        found, shown = hit.document, labels.readable(room, hit.document)
+        found, shown = hit.document, search_labels.readable(room, hit.document)
         return index.search_result(hit._replace(document=shown)) | {
             "kind": found.kind,
             "number": found.number,
@@ -91,4 +92,4 @@ def read_hit(request: CommandCall) -> dict[str, str]:
         raise ElbowroomError("that is no longer in the memory")
     if found.kind == "knowledge":
         return memory_items.knowledge_page(*knowledge.placed(room, [knowledge.get(room, found.id)]))
-    return memory_items.document_page(labels.readable(room, found))
+    return memory_items.document_page(search_labels.readable(room, found))

@@ -4,8 +4,9 @@ Lists of items say where their files are now. `find` and `get` ask no git: see `
 """
 
 import json
+import shlex
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from elbowroom import limits
@@ -21,7 +22,7 @@ from elbowroom.system import globs
 from elbowroom.text import listing, one_line, quoted, redaction, shorten
 
 TYPES = ("decision", "pitfall", "constraint", "convention")
-_SHOWN_AT_ONCE = 3
+SHOWN_AT_ONCE = 3
 
 
 class Knowledge(NamedTuple):
@@ -166,20 +167,40 @@ def about_file(room: Room, path: str) -> list[Knowledge]:
 
 def news_about(room: Room, peer_id: str, path: str, told: Told) -> list[str]:
     """Returns the knowledge of this file that is new to the peer, or has been corrected."""
-    items = untold_about(room, peer_id, path, told)
-    return [f"On {one_line(path)}, a {item.line(400)}" for item in items]
+    items = untold_about(room, [peer_id], path, told)
+    shown, more = items[:SHOWN_AT_ONCE], len(items) - SHOWN_AT_ONCE
+    tell(room, [peer_id], shown, told)
+    lines = [f"On {one_line(path)}, a {item.line(400)}" for item in shown]
+    return [*lines, f"{more} more on it: `{list_command(path)}`"] if more > 0 else lines
 
 
-def untold_about(room: Room, peer_id: str, path: str, told: Told) -> list[Knowledge]:
-    items: list[Knowledge] = []
-    for item in about_file(room, path):
-        if len(items) == _SHOWN_AT_ONCE:
-            break
-        # A window passes its name as `peer_id`, so it is not told what it wrote itself.
-        news = Item(f"knowledge {item.id}", str(item.updated_at))
-        if item.author != peer_id and told.add_if_news(room.space.history, peer_id, news):
-            items.append(item)
-    return items
+def list_command(path: str) -> str:
+    """The command that shows all that is known of a file."""
+    return f"elbowroom remember --list --file {shlex.quote(one_line(path))}"
+
+
+def untold_about(room: Room, readers: Collection[str], path: str, told: Told) -> list[Knowledge]:
+    """What none of them was told. A window reads by name, so it is not told what it wrote."""
+    return [
+        item
+        for item in about_file(room, path)
+        if item.author not in readers
+        and all(told.is_news(room.space.history, each, _as_news(item)) for each in readers)
+    ]
+
+
+def tell(room: Room, readers: Collection[str], items: Sequence[Knowledge], told: Told) -> None:
+    for reader in readers:
+        told.add(room.space.history, reader, list(map(_as_news, items)))
+
+
+def _as_news(item: Knowledge) -> Item:
+    return Item(f"knowledge {item.id}", str(item.updated_at))
+
+
+def revision(space: Space) -> object:
+    """Changes when an item is saved, corrected or withdrawn."""
+    return space.query("SELECT count(*), total(updated_at) FROM knowledge")
 
 
 def newest_decisions(room: Room, task_id: str | None, limit: int) -> list[Knowledge]:
