@@ -5,6 +5,8 @@ import type { Hit } from "./protocol";
 import type { Repository } from "./repositories";
 import { ago, joined } from "./wording";
 
+const DIFF_HEADING = /^--- .*\n\+\+\+ .*\n@@.*\n/;
+
 interface Found {
   hit: Hit;
   repository: Repository;
@@ -66,7 +68,7 @@ function rowFor(found: Found, repository: string): Row {
   return {
     label: inert(title || content),
     description: inert(joined(type ?? kind, author ?? "", ago(at))),
-    detail: joined(repository && `$(repo) ${inert(repository)}`, title && content !== title ? inert(rest) : "") || undefined,
+    detail: joined(repository && `$(repo) ${inert(repository)}`, title && content !== title ? inert(rest.replace(DIFF_HEADING, "")) : "") || undefined,
     alwaysShow: true,
     found,
   };

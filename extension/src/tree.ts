@@ -214,7 +214,7 @@ function notesGroup(report: Report): Node[] {
     label: count(amount, "older note"),
     description: repositoryLabel(report, home),
     icon: "ellipsis",
-    click: { command: "elbowroom.showNotes", arguments: [home] },
+    click: { command: "elbowroom.showOlderNotes", arguments: [home] },
   }));
   const total = report.older_notes.reduce((sum, each) => sum + each.count, listed.length);
   return group("Notes", "comment-discussion", [...listed, ...older]).map((node) => ({ ...node, description: String(total) }));

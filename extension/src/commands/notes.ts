@@ -65,13 +65,15 @@ export function notes({ server, run, runAndTell, read }: Context): Subject {
     await run("readNote", { uri: homeUri(note.home), id: note.id }).catch(() => undefined);
   }
 
-  async function showNotes(home: string): Promise<void> {
-    const rows = (await run<Note[]>("notes", { uri: homeUri(home) })).map((note) => ({
+  async function showOlderNotes(home: string): Promise<void> {
+    const listed = new Set(server.report().notes.map(({ id }) => id));
+    const older = (await run<Note[]>("notes", { uri: homeUri(home) })).filter(({ id }) => !listed.has(id));
+    const rows = older.map((note) => ({
       label: inert(note.body),
       detail: inert(joined(correspondents(note), ago(note.at))),
       note,
     }));
-    const picked = await vscode.window.showQuickPick(rows, { title: "Notes", matchOnDetail: true });
+    const picked = await vscode.window.showQuickPick(rows, { title: "Older Notes", matchOnDetail: true });
     if (picked) {
       await openNote(picked.note);
     }
@@ -103,7 +105,7 @@ export function notes({ server, run, runAndTell, read }: Context): Subject {
 
   const reply = ({ note }: Node) => (note ? replyTo(note) : leaveNote());
   return {
-    commands: { leaveNote, reply, openNote, showNotes, withdrawNote },
+    commands: { leaveNote, reply, openNote, showOlderNotes, withdrawNote },
     stepsIn: { note: writeNote },
     subscriptions: [server.onNote(reported(announce))],
   };
