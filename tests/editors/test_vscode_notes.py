@@ -30,7 +30,9 @@ def test_notes_go_both_ways_and_stay_text(window, other):
     for view in (window.notifications, window.side_bar, window.hover):
         expect(view.locator(RENDERED)).to_have_count(0)
     window.picture("reply")
-    window.notifications.get_by_role("button", name="Reply").click()
+    window.command("notifications.showList")  # by now the pop-up may have gone
+    window.page.locator(".notifications-center").get_by_role("button", name="Reply").click()
+    window.command("notifications.hideList")
     window.answer("Note for claude-1", "Thank you")
     expect(window.row("Thank you")).to_be_visible()
     assert "Thank you" in claude.prompt().told
