@@ -53,6 +53,8 @@ def test_a_reloaded_window_gets_its_own_claims_back(app, editor):
     second.command("claim", uri=(app / "b.txt").as_uri())
     editor(app).quit()  # whose name is free too
     first.quit()
+    # So that no reload is late, however slow the machine.
+    Room(str(app.root)).space.execute("UPDATE peers SET ended_at = ended_at + 600")
     second.wait(lambda: not second.state["peers"])
     second.open(app / "a.txt")
     assert claimed(app) == ["b.txt"]

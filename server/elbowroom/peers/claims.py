@@ -139,7 +139,7 @@ def _is_heir(space: Space, window: Peer, holder: Peer) -> bool:
         return False
     if window.name == holder.name:
         return True
-    if 0 <= time.time() - ended < _RELOAD_SECONDS:
+    if time.time() - ended < _RELOAD_SECONDS:
         return False
     place = (peers.WINDOW, holder.host, holder.worktree)
     windows = [each for each in peers.live(space) if (each.kind, each.host, each.worktree) == place]
