@@ -94,6 +94,15 @@ def test_a_line_that_another_edited_has_both_authors(app, is_committed):
     assert [each["prompt"] for each in (found, *found["earlier"])] == [CACHE, RETRY]
 
 
+def test_a_short_line_amid_a_rewrite_is_only_probably_the_old_one(app):
+    old, new = (f"{name}_begins()\nbreak\n{name}_ends()" for name in ("retrying", "caching"))
+    turn(app, RETRY, "line 2", old)
+    app.commit()
+    turn(app, CACHE, old, new)
+    found = [(each["prompt"], each["certain"]) for each in why(app, "a.txt:2-4")]
+    assert found == [(CACHE, True), (RETRY, False), (CACHE, True)]
+
+
 @pytest.mark.parametrize("fixed", ["stream.close()", "stream.close or 'a, b'"])
 def test_a_small_fix_is_no_reformatting(app, fixed):
     broken = fixed.replace("()", "").replace(",", "")
