@@ -173,6 +173,15 @@ def test_a_formatter_takes_no_line(app, is_committed, formatted):
     assert why(app, "a.txt:1")[0]["subject"] == "Start"
 
 
+def test_a_short_line_moves_with_the_long_ones(app):
+    agent = turn(app, RETRY, "line 2", f"{LINE}\nsend_the_total(total)\nn = 2")
+    agent.prompt(CACHE)
+    agent.edit("a.txt", f"{LINE}\nsend_the_total(total)\nn = 2", "line 2")
+    agent.write("c.txt", f"{LINE}\nsend_the_total(total)\nlog_what_was_sent()\nn = 2\n")
+    found = [(each["prompt"], each["certain"]) for each in why(app, "c.txt")]
+    assert found == [(RETRY, True), (CACHE, True), (RETRY, False)]
+
+
 def test_a_rename_that_is_not_committed_keeps_gits_author(app):
     app.git("mv", "a.txt", "c.txt")
     [found] = why(app, "c.txt:2")

@@ -97,7 +97,13 @@ def arrived(gone: Text, fresh: Text, *, is_all: bool) -> Descent:
     worded = [at for at in range(len(fresh)) if WORD.search(fresh[at])]
     near = zip(worded, [-1, *worded], [*worded[1:], -1], strict=False)
     alone = {at for at, above, below in near if above not in same and below not in same}
-    return Descent({at: same[at] for at in same.keys() - rewrapped}, rewrapped, alone)
+    moved = Descent({at: same[at] for at in same.keys() - rewrapped}, rewrapped, alone)
+    # Beside lines that surely moved, a short one that left there and came here probably did too.
+    behind = {form(gone[was]): was for was in moved.left(len(gone))} if same else {}
+    for at in (at for at in worded if not moved.sources(at) and form(fresh[at]) in behind):
+        moved.same[at] = behind.pop(form(fresh[at]))
+        moved.doubtful.add(at)
+    return moved
 
 
 def _anchored(old_text: Text, new_text: Text, ends: list[tuple[int, int]]) -> Descent:
