@@ -1,8 +1,10 @@
 import difflib
 import random
+from itertools import permutations
 
 import pytest
 
+from elbowroom.edits.format import unified_diff
 from elbowroom.edits.staleness import is_stale
 from elbowroom.text import redaction
 
@@ -102,6 +104,21 @@ def test_an_edited_neighbour_changes_no_verdict(name):
     logged = diff(BASE, EDITS[name])
     assert not stale(logged, EDITS[name].replace("flush()", "flushAll()"))
     assert stale(logged, BASE.replace("flush()", "flushAll()"))
+
+
+@pytest.mark.parametrize("body", ["", "    log()\n", "    log()\n\n", "    log()\n    check()\n"])
+@pytest.mark.parametrize(
+    "ending", ["    return True\n", "    return False\n    return True\n", "    log()\n"]
+)
+def test_blank_lines_after_a_change_are_not_the_files_end(body, ending):
+    functions = [f"def a():\n{body}    return False\n", f"def b():\n{body}    return True\n"]
+    for order in permutations([*functions, "def c():\n    pass\n"]):
+        old = "\n\n".join(order)
+        new = old.replace("    return False\n", ending)
+        hooks = unified_diff("a.js", old.encode(), new.encode()).decode()
+        for logged in (hooks, hooks.rstrip(), diff(old, new, context=1), diff(old, new)):
+            assert not stale(logged, new), logged
+            assert stale(logged, old), logged
 
 
 def test_added_lines_may_move_on_their_own():

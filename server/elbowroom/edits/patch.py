@@ -19,6 +19,7 @@ class Block(NamedTuple):
     lines: list[str]
     near: int | None = None  # the line where it says it starts, from 0
     after: str = ""  # a line that comes before it
+    is_cut: bool = False  # it had more context at its end, such as blank lines
 
     def side(self, without: str) -> list[str]:
         return [line[1:] for line in self.lines if line[0] != without]

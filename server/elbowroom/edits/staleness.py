@@ -4,6 +4,7 @@ Each change of the diff is looked for twice, as it was made and as it was before
 decide; the lines around it only choose between the two when both are there.
 """
 
+import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
@@ -18,6 +19,7 @@ from elbowroom.text import redaction
 _CONTEXT = 3
 _PLACES_TRIED = 16  # per line, so that a file of equal lines costs no more than another
 _TELLING_LETTERS = 8  # with fewer, as in `}` or `return`, a line could be anybody's
+_COMMONPLACE = re.compile(r"(?i)return (true|false|none|null|nil|undefined);?")
 _CACHED_FILE_BYTES = 256 * 1024
 _CACHED_DIFF_CHARS = 16 * 1024
 _EDGE = "\n"  # stands before a file's first line and after its last; no line can equal it
@@ -170,7 +172,7 @@ def _may_have_moved(
 
 
 def _letters(line: str) -> int:
-    return sum(map(str.isalnum, line[:200]))
+    return 0 if _COMMONPLACE.fullmatch(line) else sum(map(str.isalnum, line[:200]))
 
 
 def _edit(diff: str, path: str) -> _Edit:
@@ -220,7 +222,7 @@ def _sides(block: Block, reading: _Reading, shift: int) -> Iterator[tuple[_Passa
     counted = [(sign, line, n) for sign, line, n in rows if line is not None]
     has_context = " " in signs
     top = [_EDGE] if has_context and block.near == 0 else []
-    bottom = [_EDGE] if has_context and signs[-1] != " " else []
+    bottom = [_EDGE] if has_context and signs[-1] != " " and not block.is_cut else []
 
     def seen_without(other: str, first: int | None) -> Iterator[_Passage]:
         lines = [*top, *(line for sign, line, _ in counted if sign != other), *bottom]

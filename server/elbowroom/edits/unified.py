@@ -12,7 +12,8 @@ from elbowroom.text import one_line
 
 _UNNAMED = "\x01"
 _SIGNS = (" ", "+", "-")  # unidiff gives a blank line after a hunk the empty sign
-_HUNK_START = re.compile(r"@@ -(\d{1,9})(,0\b)?")
+_HUNK_START = re.compile(r"@@ -(\d{1,9})(?:,(\d{1,9}))?")
+_CUT = "cut"  # takes `Block.is_cut` through unidiff, as the hunk's heading
 _ESCAPE = re.compile(rb"\\([0-3][0-7]{2}|.)")
 _CONTROLS = dict(zip(b"abtnvfr", b"\a\b\t\n\v\f\r", strict=True))
 _HEADER_CHARS = 2 * limits.PATH_CHARS + 100
@@ -51,6 +52,7 @@ def _parse_unified(text: str, path: str | None) -> list[FilePatch]:
             Block(
                 [line.line_type + line.value[:-1] for line in hunk if line.line_type in _SIGNS],
                 max(hunk.source_start - 1, 0) if hunk.source_start else None,
+                is_cut=hunk.section_header == _CUT,
             )
             for hunk in file
         ]
@@ -115,10 +117,13 @@ def _is_file_header(lines: list[str], at: int) -> bool:
 
 
 def _hunk(header: str, body: list[str]) -> list[str]:
+    """Blank lines at the end are left out, as they may only part the diff from what follows."""
+    ends_blank = body[-1:] == [" "]
     while body and body[-1] == " ":
         body.pop()
     old = sum(line[0] != "+" for line in body)
     new = sum(line[0] != "-" for line in body)
     stated = _HUNK_START.match(header)
-    start = int(stated[1]) + bool(stated[2]) if stated else 0
-    return [f"@@ -{start},{old} +{start},{new} @@", *body] if body else []
+    start = int(stated[1]) + (stated[2] == "0") if stated else 0
+    is_cut = int(stated[2] or 1) > old if stated else ends_blank
+    return [f"@@ -{start},{old} +{start},{new} @@ {_CUT * is_cut}", *body] if body else []
