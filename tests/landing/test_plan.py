@@ -259,7 +259,7 @@ def test_without_a_default_branch_it_asks_for_one(tmp_path):
     repo.write("b.txt", "in the way\n")
     made = plan(repo, into="live")
     assert made.order == ["one"]
-    assert "uncommitted changes in b.txt" in made.notes[0]
+    assert "uncommitted changes in b.txt" in made.as_json()["notes"][0]
 
 
 @pytest.mark.parametrize("limit", ["PLAN_MERGES", "PLAN_CHOICES"])
@@ -271,3 +271,13 @@ def test_a_search_that_is_cut_short_says_so_and_its_order_merges(app, monkeypatc
     made = plan(app, "wide", "one", "two")
     assert (made.order, list(made.blocked)) == (["wide"], ["one", "two"])
     assert "stopped at its limit" in made.notes[0]
+
+
+def test_a_break_is_explained_once_however_many_uses_it_has(app):
+    app.write("money.py", "def to_cents(x):\n    return x * 100\n")
+    app.commit()
+    branch(app, "uses", {"cart.py": "from money import to_cents\n\nto_cents(1)\nto_cents(2)\n"})
+    branch(app, "renames", {"money.py": "def in_cents(x):\n    return x * 100\n"})
+    assert len(plan(app, "uses", "renames").blocked["renames"].details) == 1
+    [said] = plan(app, "renames", "uses").blocked["uses"].details
+    assert "your uses on lines 1" in said

@@ -61,6 +61,10 @@ class Candidates:
     def _default_target(self) -> Candidate:
         default = self._default
         if not default.copies:
+            if not self._refs and not any(head.tip for head in self._heads.values()):
+                raise ElbowroomError(
+                    "this repository has no commit yet, so there is nothing to merge"
+                )
             cause = "no default branch was found"
             if default.missing:
                 cause = (

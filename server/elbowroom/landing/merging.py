@@ -17,7 +17,7 @@ from elbowroom.landing.settling import Settler
 from elbowroom.merge.compare import Comparison
 from elbowroom.merge.sides import Side
 from elbowroom.repo.room import Room
-from elbowroom.text import listing, masked_line
+from elbowroom.text import joined_ranges, listing, masked_line
 
 _SHOWN_CHARS = 300
 _MISSING = ("unable to read", "failed to read", "cannot read", "invalid object", "lacks a part")
@@ -98,14 +98,25 @@ class Landing:
         if not found:
             return _not_searched(gaps) if gaps else None
         paths = {place.path for each in found for place in (each.mine, each.theirs)}
-        return Obstacle(BREAKS, sorted(paths), list(dict.fromkeys(map(_sentence, found))))
+        return Obstacle(BREAKS, sorted(paths), _sentences(found))
 
 
-def _sentence(found: Break) -> str:
-    path, line = found.mine
-    theirs = [TheirPlace(found.theirs.path, None, False)]
-    said = break_wording.sentence(found, "the other side", [(line, line)], theirs)
-    return masked_line(f"{path}: {said}", _SHOWN_CHARS)
+def _sentences(found: Sequence[Break]) -> list[str]:
+    """One for each change and file of the branch, however many uses it breaks."""
+    groups: dict[object, list[Break]] = {}
+    for each in found:
+        key = each.mine.path, each.change, each.name, each.instead, each.is_my_change
+        groups.setdefault(key, []).append(each)
+    return list(map(_sentence, groups.values()))
+
+
+def _sentence(group: Sequence[Break]) -> str:
+    first = group[0]._replace(is_call=all(each.is_call for each in group))
+    lines = joined_ranges((each.mine.line, each.mine.line) for each in group)
+    paths = dict.fromkeys(each.theirs.path for each in group)
+    theirs = [TheirPlace(path, None, False) for path in paths]
+    said = break_wording.sentence(first, "the other side", lines, theirs)
+    return masked_line(f"{first.mine.path}: {said}", _SHOWN_CHARS)
 
 
 def _not_searched(gaps: Sequence[Gap]) -> Obstacle:

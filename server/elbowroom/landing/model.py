@@ -71,6 +71,7 @@ class Forecast(NamedTuple):
             "settled": {name: each.as_json() for name, each in self.plan.settled.items()},
             "needs_test": self.needs_test,
             "held": self.plan.held,
+            **({"hindrances": self.plan.hindrances} if self.plan.hindrances else {}),
         }
 
 
@@ -87,6 +88,7 @@ class Plan(NamedTuple):
     settled: Mapping[str, Settlement]  # of the branches in the order that had conflicts
     held: Mapping[str, str]  # why `land` skips each of these, though it has something to merge
     land: Forecast | None = None
+    hindrances: Sequence[str] = ()  # what must be seen to before its commands can work
 
     @property
     def blocked(self) -> dict[str, Obstacle]:
@@ -103,7 +105,8 @@ class Plan(NamedTuple):
                 for name, each in self.unchecked.items()
             ],
             "skipped": self.skipped,
-            "notes": self.notes,
+            "notes": [*self.notes, *self.hindrances],
+            "hindrances": self.hindrances,
             "land": self.land and self.land.as_json(),
         }
         return {

@@ -1,6 +1,6 @@
 """Makes a merge plan, for `plan` and for `land`. It judges commits, not uncommitted work."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from contextvars import copy_context
@@ -9,10 +9,12 @@ from functools import cached_property
 from elbowroom import system
 from elbowroom.collisions import jujutsu
 from elbowroom.errors import ElbowroomError, GitError
-from elbowroom.git import branches, following, merge_store, new_commits
+from elbowroom.git import branches, following, merge_store, new_commits, objects
 from elbowroom.git.merge_store import Merged, MergeStore
-from elbowroom.landing import commands, holding
+from elbowroom.git.repository import Worktree
+from elbowroom.landing import commands, hindrances, holding
 from elbowroom.landing.candidates import Candidates
+from elbowroom.landing.hindrances import Hindrances
 from elbowroom.landing.merging import Landing
 from elbowroom.landing.model import (
     CONFLICT,
@@ -29,7 +31,6 @@ from elbowroom.landing.settling import Settler
 from elbowroom.landing.testing import Tester
 from elbowroom.merge import copies, squashes
 from elbowroom.repo.room import Room
-from elbowroom.text import listing
 
 _STATUSES_AT_ONCE = 3
 _CUT_SHORT = (
@@ -123,11 +124,17 @@ class Planner:
             "name the branch to land on with `--into BRANCH`"
         )
 
+    @property
+    def _site(self) -> Worktree:
+        """Where the plan's git commands run."""
+        roots = self.receiver.worktrees if self.receiver else ()
+        return next(filter(None, map(self._room.worktree_at, roots)), self._room.here)
+
     def _start_statuses(self) -> dict[str, Future[dict[str, str]]]:
         pool = ThreadPoolExecutor(_STATUSES_AT_ONCE)
         self._stack.callback(pool.shutdown, cancel_futures=True)
-        watched = [*self.found.branches.values(), *filter(None, [self.receiver])]
-        roots = {root for each in watched for root in each.worktrees}
+        self._codes = pool.submit(copy_context().run, self._git.status_codes, self._site)
+        roots = {root for each in self.found.branches.values() for root in each.worktrees}
         return {
             worktree.root: pool.submit(copy_context().run, self._git.status, worktree)
             for worktree in self._room.worktrees()
@@ -193,7 +200,7 @@ class Planner:
 
     def for_git(self, test: str | None) -> Plan:
         plan = self._plan(self._stacks, test, None)
-        return plan._replace(notes=[*plan.notes, *self._in_the_way(plan.order)])
+        return self._with_hindrances(plan, self._of_git)
 
     def for_land(self, test: str | None) -> Plan:
         """It runs the test and the tools of lock files, and the filters of changed files."""
@@ -204,9 +211,10 @@ class Planner:
         """As `for_land`, if every program that it would run were to succeed."""
         failing = [name for name, each in plain.blocked.items() if each.kind == TESTS]
         has_conflict = any(each.kind == CONFLICT for each in plain.blocked.values())
-        if not (has_conflict or self._held or self.squashed):
-            return plain
-        return self._settled(failing, None, has_test=has_test)
+        plan = plain._replace(hindrances=())
+        if has_conflict or self._held or self.squashed:
+            plan = self._settled(failing, None, has_test=has_test)
+        return self._with_hindrances(plan, self._of_land)
 
     def _settled(self, failing: Collection[str], test: str | None, *, has_test: bool) -> Plan:
         if not self._stacks:
@@ -311,17 +319,31 @@ class Planner:
         paths = list(self._statuses[root].result())
         return following.uncommitted(root, paths) if paths and self._runs_programs else paths
 
-    def _in_the_way(self, order: Sequence[str]) -> list[str]:
-        notes: list[str] = []
-        if not (order and (receiver := self.receiver)):
-            return notes
-        dirty = self._uncommitted(receiver, notes) or []
-        if shared := [p for p in dirty if any(p in self._changed[name] for name in order)]:
-            notes.append(
-                f"The worktree of {receiver.name} has uncommitted changes in {listing(shared)}. "
-                "Git refuses to merge over them, so commit them first."
-            )
-        for worktree in filter(None, map(self._room.worktree_at, receiver.worktrees)):
-            if operation := self._room.head(worktree).operation:
-                notes.append(f"Finish the {operation} on {receiver.name} first.")
-        return notes
+    def _with_hindrances(self, plan: Plan, find: Callable[[Plan, Hindrances], list[str]]) -> Plan:
+        if not plan.order:
+            return plan
+        try:
+            at_site = Hindrances(self._room, self._site, self._codes.result())
+            return plan._replace(hindrances=find(plan, at_site))
+        except GitError as error:
+            said = f"Could not check what is uncommitted on {plan.into}: {error}"
+            return plan._replace(notes=[*plan.notes, said])
+
+    def _of_git(self, plan: Plan, at_site: Hindrances) -> list[str]:
+        """Its commands first bring their worktree to the target, and then take each step."""
+        start, into = self._room.head(self._site).tip, self._into.tip
+        changes = set(self._git.changed_paths(start, into) if start else ())
+        if self._codes.result():
+            for tree in self.trees:
+                changes.update(objects.changed_paths(self.store.view, into, tree))
+        tips = [into, *(plan.branches[name].tip for name in plan.order)]
+        is_unseen = self.receiver and not self.receiver.worktrees
+        unseen = hindrances.of_branch(self._common_dir, self.target) if is_unseen else []
+        return unseen or at_site.of_git(changes, tips)
+
+    def _of_land(self, _: Plan, at_site: Hindrances) -> list[str]:
+        found = []
+        if self.target.worktrees:
+            changes = objects.changed_paths(self.store.view, self.target.tip, self.trees[-1])
+            found = at_site.of_land(changes)
+        return found or hindrances.of_branch(self._common_dir, self.target)

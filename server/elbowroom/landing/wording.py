@@ -69,7 +69,16 @@ def summary(plan: Plan) -> str:
         return f"Nothing to merge into {plan.into}."
     tested = ", and the test passes on the result" if plan.was_tested and plan.order else ""
     branches = "branch" if total == 1 else "branches"
-    return f"{len(plan.order)} of {total} {branches} can be merged into {plan.into}{tested}."
+    share = f"{len(plan.order)} of {total} {branches}"
+    if plan.hindrances:
+        return f"{share} would merge into {plan.into}{tested}, but something is in the way."
+    return f"{share} can be merged into {plan.into}{tested}."
+
+
+def hindrances(plan: Plan) -> list[str]:
+    """Those of plain git and those of `land`."""
+    found = [*plan.hindrances, *(plan.land.plan.hindrances if plan.land else ())]
+    return [one_line(each, _LINE_CHARS) for each in dict.fromkeys(found)]
 
 
 def settled(files: Settlement) -> str:
@@ -88,14 +97,16 @@ def forecast(land: Forecast) -> list[str]:
     lines += [f"{name} is skipped, as it {reason}" for name, reason in plan.held.items()]
     if land.needs_test:
         lines.append(f"With --test COMMAND, it could also land {listing(land.needs_test)}.")
-    lands = f"It would land {listing(plan.order, _NAMES_SHOWN) or 'nothing'}"
+    subject = "It would refuse now. With nothing in the way, it" if plan.hindrances else "It"
+    lands = f"{subject} would land {listing(plan.order, _NAMES_SHOWN) or 'nothing'}"
     has_to_test = land.test and plan.order and not plan.was_tested
-    if lines or has_to_test:
+    if lines or has_to_test or plan.hindrances:
         lines.insert(0, f"{lands}, if the test passes." if has_to_test else f"{lands}.")
     return [one_line(line, _LINE_CHARS) for line in lines]
 
 
 def as_text(plan: Plan, heading: str | None = None, ready: str = "Ready, in this order") -> str:
+    ready = "After that, in this order" if plan.hindrances else ready
     titles = {READY: ready, UNCHECKED: "Could not check", SKIPPED: "Skipped"}
     width = min(max(map(len, plan.branches), default=0), _NAME_COLUMN)
     sections: dict[str, list[str]] = {}
@@ -107,7 +118,7 @@ def as_text(plan: Plan, heading: str | None = None, ready: str = "Ready, in this
         said = [f"    {line}" for line in forecast(plan.land)]
         sections["To land in one step"] = [f"  {plan.land.command}", *said]
     parts = [
-        [heading or summary(plan)],
+        [heading or summary(plan), *hindrances(plan)],
         *([f"{title}:", *lines] for title, lines in sections.items()),
     ]
     if plan.notes:
