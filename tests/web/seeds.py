@@ -20,10 +20,12 @@ def session(room, name, description=None, summary=None):
     return new.id
 
 
-def pending_conflict(room, key, stored, incoming):
+def pending_conflict(room, key, stored, incoming, stored_with=None, **incoming_with):
     rules.add(room.space, key, "manual")
-    entries.store(room.space, entries.Writer("claude-1"), key, stored)
-    return entries.store(room.space, entries.Writer("codex-1"), key, incoming).conflict.id
+    entries.store(room.space, entries.Writer("claude-1"), key, stored, **stored_with or {})
+    return entries.store(
+        room.space, entries.Writer("codex-1"), key, incoming, **incoming_with
+    ).conflict.id
 
 
 def value_of(room, key):

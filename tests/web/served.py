@@ -9,7 +9,7 @@ from support.repos import started
 
 class Served:
     def __init__(self, folder):
-        self.process = started("-C", folder, "ui", "0")
+        self.process = started("ui", "0", cwd=folder)
         self.url = self.process.stdout.readline().decode().split()[-1]
         self.port = urlsplit(self.url).port
         self.token = self.url.partition("token=")[2]

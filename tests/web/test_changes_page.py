@@ -1,11 +1,10 @@
 """From who needs the person to what an agent changed."""
 
-import os
-
 import pytest
 from playwright.sync_api import expect
 
 from support.in_process import InProcess
+from web.pictures import picture
 
 pytestmark = [pytest.mark.heavy, pytest.mark.xdist_group("dashboard")]
 
@@ -17,16 +16,6 @@ def turn(agent, prompt, said, *commands):
     for command in commands:
         agent.run(command)
     agent.send("stop", last_assistant_message=said)
-
-
-def picture(page, name):
-    """With DASHBOARD_PICTURES set to a folder, saves the page in both themes, wide and narrow."""
-    if folder := os.environ.get("DASHBOARD_PICTURES"):
-        for theme, width in (("dark", 390), ("light", 390), ("dark", 1280), ("light", 1280)):
-            page.emulate_media(color_scheme=theme)
-            page.set_viewport_size({"width": width, "height": 720})
-            expect(page.locator("html")).to_have_css("color-scheme", theme)
-            page.screenshot(path=f"{folder}/{name}-{theme}-{width}.png", full_page=True)
 
 
 def test_now_leads_with_the_longest_wait_and_on_to_each_turns_diff(page, app, other, served):

@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 from elbowroom.memory.keyvalue import entries
 from elbowroom.memory.knowledge import knowledge
 from web import seeds
+from web.pictures import picture
 
 pytestmark = [pytest.mark.heavy, pytest.mark.xdist_group("dashboard")]
 
@@ -100,3 +101,28 @@ def test_a_conflict_shows_everywhere_and_follows_its_key(page, room, served):
     button(page, "Leave it deleted").click()
     expect(page.get_by_text("Conflicts to settle")).to_be_hidden()
     assert entries.count(room.space) == 0
+
+
+def test_the_keyboard_keeps_its_place_and_a_card_shows_each_sides_terms(page, room, served):
+    for title in ("Hashes", "Money"):
+        knowledge.save(room, "claude-1", "decision", title, title)
+    seeds.pending_conflict(room, "port", 1, 2, {"tags": ["old"], "seconds": 7200}, tags=["new"])
+    page.goto(f"{served.url}#memory")
+    expect(page.locator(".terms")).to_have_text(["Expires in 2 hours#old", "Never expires#new"])
+    picture(page, "conflict")
+
+    for content in ("cents", "whole cents"):
+        button(page, "Correct").first.click()
+        page.get_by_label("Content").fill(content)
+        button(page, "Save").click()
+        expect(page.locator(".prose")).to_have_text(content)
+    for left in (1, 0):
+        button(page, "Undo").last.click()
+        expect(button(page, "Undo")).to_have_count(left)
+    expect(page.locator(".prose")).to_have_count(0)
+
+    button(page, "Withdraw").first.press("Enter")
+    button(page, "Withdraw it").press("Enter")
+    expect(page.locator("li:focus")).to_contain_text("Hashes")
+    page.keyboard.press("Tab")
+    expect(button(page, "Correct")).to_be_focused()

@@ -7,9 +7,11 @@ from urllib.parse import parse_qs
 import pytest
 from playwright.sync_api import expect
 
+from support.hooked import Hooked
 from support.repos import Repo
 from support.waiting import wait_for
 from web import seeds
+from web.pictures import picture
 
 pytestmark = [pytest.mark.heavy, pytest.mark.xdist_group("dashboard")]
 
@@ -96,3 +98,19 @@ def test_charts_hold_all_of_their_period_and_rows_open_what_they_count(page, roo
     expect(row.locator(".number")).to_have_text("2")
     filters = parse_qs(row.get_attribute("href").partition("?")[2])
     assert filters == {"file": ["a.txt"]}
+
+
+def test_overview_and_the_outcome_agree_with_now(page, app, other, served):
+    other.change("a.txt", 5, to="one")
+    app.worktree("third").change("a.txt", 5, to="two")
+    Hooked(app).prompt("Look around")
+    page.goto(served.url)
+    expect(page.locator(".outcome .bad")).to_have_text("All worktrees · 1 conflict.")
+    picture(page, "now")
+
+    page.get_by_role("link", name="Overview").click()
+    expect(page.locator(".figure", has_text="Agents").locator("strong")).to_have_text("1")
+    expect(page.locator(".empty").first).to_contain_text("claude-1 is here")
+    picture(page, "overview")
+    page.get_by_role("link", name="See prompts").click()
+    expect(page.locator(".event")).to_contain_text("Look around")

@@ -2,6 +2,7 @@
 
 import json
 
+import psutil
 import pytest
 from playwright.sync_api import expect
 
@@ -12,6 +13,7 @@ from support.branches import a_day_of_work, branch
 from support.hooked import Hooked
 from support.repos import Repo
 from web import seeds
+from web.pictures import picture
 
 pytestmark = [pytest.mark.heavy, pytest.mark.xdist_group("dashboard")]
 
@@ -126,12 +128,23 @@ def test_the_merge_view_follows_the_branches(page, app, served):
     expect(row("checkout")).to_contain_text("1 commit ahead · no worktree")
     expect(row("docs")).to_contain_text("README.md")
     expect(row("rewrite")).to_contain_text("conflicts with")
-    expect(row("rename")).to_contain_text("renamed `to_cents`")
+    expect(row("rename")).to_contain_text("renamed to_cents")
     by_hand = page.get_by_role("region", name="To merge with plain git")
     expect(by_hand).to_contain_text(f"git -C {app.root} merge --no-edit docs")
     expect(row("docs")).to_contain_text("land skips it")
     branch(app, "<b>late</b>", {"late.txt": "late\n"})
     expect(row("<b>late</b>")).to_contain_text("ready")
+    picture(page, "merge")
+
+    app.write("new.txt", "new\n")
+    app.git("add", "new.txt")
+    expect(page.get_by_role("alert")).to_contain_text("staged changes in new.txt")
+    expect(row("checkout").locator(".pill")).to_have_text(["waiting", "land can merge it now"])
+    picture(page, "merge-staged")
+    app.change("a.txt", 90)
+    expect(row("checkout").locator(".pill")).to_have_text(["waiting"])
+    expect(page.locator(".view")).not_to_contain_text("`")
+    picture(page, "merge-stopped")
 
 
 def test_the_merge_view_says_what_land_would_do_and_runs_nothing(page, app, served):
@@ -182,12 +195,17 @@ def test_figures_charts_sessions_the_palette_and_export(page, room, served):
 
 def test_the_project_picker(page, app, serve, tmp_path, monkeypatch):
     monkeypatch.setenv("ELBOWROOM_DIR", str(tmp_path / "space"))
-    for repo in (app, Repo.create(tmp_path / "shop")):
+    for repo in (app, *(Repo.create(tmp_path / each) for each in ("shop", "old/app"))):
         seeds.event(Room(str(repo.root)), {}, agent=f"in-{repo.root.name}")
     page.goto(f"{serve(app).url}#timeline")
     expect(page.locator(".event .who")).to_have_text(["in-app"])
+    names = [f"{app.root.parent.name}/app", "old/app", "shop"]
+    expect(page.get_by_label("Project").locator("option")).to_have_text(names)
     page.get_by_label("Project").select_option(label="shop")
     expect(page.locator(".event .who")).to_have_text(["in-shop"])
+    visit(page, "Merge")
+    expect(page.locator(".empty")).to_contain_text("There is no commit yet")
+    picture(page, "merge-new")
 
 
 def test_memory_is_searched_corrected_withdrawn_and_settled(page, room, served):
@@ -272,3 +290,27 @@ def test_what_peers_wrote_stays_text(page, app, room, serve, agent):
     visit(page, "Insights")
     expect(page.locator("canvas[width]")).to_have_count(4)
     expect(page.locator("u, img[src=x]")).to_have_count(0)
+
+
+def test_the_page_is_not_live_while_the_server_hangs(page, served):
+    page.goto(served.url)
+    light = page.locator("main > header").get_by_role("status")
+    expect(page.locator(".matrix")).to_be_visible()
+    server = psutil.Process(served.process.pid)
+    server.suspend()
+    try:
+        expect(light).to_have_text("Not live")
+        picture(page, "hanging")
+    finally:
+        server.resume()
+    expect(light).to_have_text("● Live")
+
+    page.clock.install()
+    page.route("**/api/matrix?*", lambda route: None)
+    page.wait_for_event("request", lambda request: "api/matrix" in request.url)
+    page.clock.fast_forward(10_000)
+    with page.expect_response("**/api/version"):
+        expect(light).to_have_text("Not live")
+    expect(light).to_have_text("Not live")
+    page.unroute("**/api/matrix?*")
+    expect(light).to_have_text("● Live")

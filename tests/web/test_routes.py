@@ -8,6 +8,7 @@ from elbowroom.memory.knowledge import knowledge
 from elbowroom.peers import mutes
 from elbowroom.repo.room import Room
 from support import omissions
+from support.branches import branch
 from support.repos import Repo
 from support.waiting import wait_for
 from web import seeds
@@ -181,3 +182,30 @@ def test_a_change_made_meanwhile_is_not_overwritten(room, served):
     assert seen["stored"]["json"] == "3"
     served.data("conflicts/settle", choice | {"version": seen["version"]})
     assert seeds.value_of(room, "port") == 2**70 + 1
+
+
+def test_the_outcome_is_of_all_worktrees(app, other, served):
+    other.change("a.txt", 5, to="one")
+    app.worktree("third").change("a.txt", 5, to="two")
+    matrix = served.data("matrix")
+    assert (matrix["here"]["outcome"], matrix["whole"]["outcome"]) == ("clear", "collides")
+
+
+def test_it_outlives_the_worktree_in_which_it_started(app, other, serve):
+    served = serve(other)
+    branch(app, "one", {"b.txt": "b\n"})
+    app.git("worktree", "remove", other.root)
+    assert [each["branch"] for each in served.data("plan")["branches"]] == ["one"]
+    assert served.request("/api/export", served.bearer)[0] == 200
+    assert states(served) == [["clear", "clear"]]
+    assert [each["root"] for each in served.data("peers")["worktrees"]] == [str(app.root)]
+
+
+def test_merge_says_what_a_new_project_lacks(serve, tmp_path):
+    repo = Repo.create(tmp_path / "new", branch="live")
+    served = serve(repo)
+    assert served.data("plan") == {"lack": "commit"}
+    assert "no commit yet" in repo.run("plan").stderr
+    repo.write("a.txt", "a\n")
+    repo.commit()
+    wait_for(lambda: served.data("plan") == {"lack": "default branch"})

@@ -23,8 +23,9 @@ def test_the_count_newer_back_and_a_most_edited_file(page, room, served):
 
     page.goto(page.url.partition("#")[0] + "#timeline")
     for link, first, last in [("Older", 51, 100), ("Older", 101, 110), ("Newer", 51, 100)]:
-        page.get_by_role("link", name=link).click()
+        page.get_by_role("link", name=link).press("Enter")
         expect(tally).to_have_text(f"{first}\N{EN DASH}{last} of 110 events")
+        expect(page.locator(".pager :focus")).to_be_visible()
     page.get_by_label("Filter by text").fill("src/109")
     expect(tally).to_have_text("1 event")
     page.evaluate("history.back()")

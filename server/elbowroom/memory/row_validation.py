@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, TypeVar, get_args
 
 from elbowroom.errors import ElbowroomError
-from elbowroom.memory.keyvalue.strategies import Strategy
+from elbowroom.memory.keyvalue.strategies import Strategy, Value
 from elbowroom.memory.knowledge.knowledge import TYPES
 from elbowroom.store import inspection, payloads
 from elbowroom.store.space import Space
@@ -40,9 +40,17 @@ def _is_clock(value: object) -> bool:
 
 
 def _is_written_value(value: Any) -> bool:
-    if not (isinstance(value, list) and len(value) == 4 and isinstance(value[1], str)):
+    if not (isinstance(value, list) and len(value) in (4, len(Value._fields))):
         return False
-    return is_time(value[2]) and _is_clock(value[3])
+    _, writer, at, clock, tags, expires_at, confidence = Value(*value)
+    return (
+        isinstance(writer, str)
+        and is_time(at)
+        and _is_clock(clock)
+        and (tags == () or _is_names(tags))
+        and (expires_at is None or is_time(expires_at))
+        and _is_number(confidence)
+    )
 
 
 def _is_number(value: object) -> bool:

@@ -15,7 +15,9 @@ _ACTIONS = {"decision": (events.DECISION,), "handover": events.TURN_ACTIONS}
 KINDS = tuple(dict.fromkeys((*SOURCES, *TYPES, *_ACTIONS)))
 
 
-def find(room: Room, query: str, kinds: Collection[str], limit: int) -> list[Hit]:
+def find(
+    room: Room, query: str, kinds: Collection[str], limit: int, *, while_typing: bool = False
+) -> list[Hit]:
     """Of all kinds, if none is given."""
     wanted = {kind.strip().lower() for kind in kinds or SOURCES}
     if not wanted <= set(KINDS):
@@ -24,5 +26,13 @@ def find(room: Room, query: str, kinds: Collection[str], limit: int) -> list[Hit
     actions = [] if "event" in wanted else [a for kind in wanted for a in _ACTIONS.get(kind, ())]
     wanted.update(["knowledge"] * bool(types), ["event"] * bool(actions))
     sources = [source for source in SOURCES if source in wanted]
-    hits = index.find(room, query, sources, limit, knowledge_types=types, actions=actions)
+    hits = index.find(
+        room,
+        query,
+        sources,
+        limit,
+        knowledge_types=types,
+        actions=actions,
+        while_typing=while_typing,
+    )
     return ranking.with_gone_last(room, hits)

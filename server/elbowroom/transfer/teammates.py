@@ -67,8 +67,8 @@ class Teammate(NamedTuple):
         return {self._name(writer): writes for writer, writes in clock.items()}
 
     def _written_value(self, stored: str) -> str:
-        data, writer, at, clock = json.loads(stored)
-        return json.dumps([data, self._name(writer), at, self._clock(clock)])
+        data, writer, at, clock, *rest = json.loads(stored)
+        return json.dumps([data, self._name(writer), at, self._clock(clock), *rest])
 
 
 def maker_of(room: Room, export: Row, given: str | None) -> Teammate | None:

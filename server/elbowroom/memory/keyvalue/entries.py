@@ -59,7 +59,8 @@ class Entry(NamedTuple):
 
     @property
     def value(self) -> Value:
-        return Value(self.data, self.writer, self.updated_at, self.clock)
+        written = self.data, self.writer, self.updated_at, self.clock
+        return Value(*written, self.tags, self.expires_at, self.confidence)
 
     def as_json(self) -> dict[str, Any]:
         expiry = {"expiresAt": milliseconds(self.expires_at)} if self.expires_at else {}
@@ -209,12 +210,23 @@ def _store_concurrent(space: Space, old: Entry, new: Entry) -> Stored:
 
 
 def _combined(old: Entry, new: Entry, data: Any) -> Entry:
-    """It lasts as long as either part. Only those who saw this very value count as readers."""
+    """Only those who saw this very value count as readers."""
+    both = _made_of(old.value, new.value, data)
     return new._replace(
         data=data,
-        tags=list(dict.fromkeys([*old.tags, *new.tags])),
-        expires_at=old.expires_at and new.expires_at and max(old.expires_at, new.expires_at),
+        tags=list(both.tags),
+        expires_at=both.expires_at,
         seen_by=[who for each in (old, new) if same(each.data, data) for who in each.seen_by],
+    )
+
+
+def _made_of(one: Value, other: Value, data: Any) -> Value:
+    """It has the tags of both, and lasts as long as either."""
+    return other._replace(
+        data=data,
+        tags=list(dict.fromkeys([*one.tags, *other.tags])),
+        expires_at=one.expires_at and other.expires_at and max(one.expires_at, other.expires_at),
+        confidence=1.0,
     )
 
 
@@ -262,22 +274,36 @@ def resolve(space: Space, writer: Writer, conflict_id: str, data: Any) -> Confli
             mark_seen(space, writer, [live])
         elif live and set(live.seen_by).isdisjoint(writer.as_reader):
             raise ElbowroomError("the key has changed since this conflict; read it, then resolve")
-        if live:
-            rewrite(space, writer, live, data)
-        else:
-            store(space, writer, conflict.key, data, scope=conflict.scope)
+        rewrite(space, writer, conflict, resolution(conflict, live, data))
         conflict = conflict.resolved_as(data, writer.name, time.time())
         concurrent_writes.save(space, conflict)
     return conflict
 
 
-def rewrite(space: Space, writer: Writer, entry: Entry, data: Any) -> None:
-    """Stores other data, and keeps the entry's tags and its expiry."""
+def resolution(conflict: Conflict, live: Entry | None, data: Any) -> Value:
+    """`data` with the tags and expiry of the side that it is, or else of both."""
+    stored = live.value if live else conflict.local
+    sides = (stored, conflict.remote, conflict.local)
+    if chosen := next((side for side in sides if same(side.data, data)), None):
+        return renewed(chosen)
+    return _made_of(renewed(stored), renewed(conflict.remote), data)
+
+
+def renewed(value: Value) -> Value:
+    """If its time ran out before it was chosen, that time starts again."""
+    if not value.expires_at or value.expires_at > time.time():
+        return value
+    return value._replace(expires_at=time.time() + value.expires_at - value.at)
+
+
+def rewrite(space: Space, writer: Writer, conflict: Conflict, value: Value) -> None:
+    """Stores a value under the conflict's key, as a new write."""
     store(
-        *(space, writer, entry.key, data),
-        scope=entry.scope,
-        tags=[tag[: limits.NAME_CHARS] for tag in entry.tags[: limits.TAGS]],
-        seconds=max(entry.expires_at - time.time(), 1e-3) if entry.expires_at else None,
+        *(space, writer, conflict.key, value.data),
+        scope=conflict.scope,
+        tags=[tag[: limits.NAME_CHARS] for tag in value.tags[: limits.TAGS]],
+        seconds=max(value.expires_at - time.time(), 1e-3) if value.expires_at else None,
+        confidence=value.confidence,
     )
 
 

@@ -8,6 +8,7 @@ from elbowroom.errors import ElbowroomError
 from elbowroom.memory.keyvalue import concurrent_writes, entries
 from elbowroom.memory.keyvalue.concurrent_writes import Conflict
 from elbowroom.memory.keyvalue.entries import Entry
+from elbowroom.memory.keyvalue.strategies import Value, same
 from elbowroom.peers.notes import PERSON
 from elbowroom.store.space import Space
 
@@ -18,8 +19,8 @@ class Settled(NamedTuple):
     """All that is needed to undo the decision."""
 
     id: str
-    version: int | None = None  # of the key after the person's write, if there was one
-    replaced: str | None = None  # JSON, if the key held a value before that write
+    has_written: bool = False
+    replaced: str | None = None  # a `Value` as JSON, if the key held one before that write
 
 
 def entry_of(space: Space, conflict: Conflict) -> Entry | None:
@@ -42,7 +43,7 @@ def replace(space: Space, conflict_id: str, version: int, data: Any) -> Settled:
         _, live = _as_seen(space, conflict_id, version)
         entries.mark_seen(space, _PERSON, [live] if live else [])
         entries.resolve(space, _PERSON, conflict_id, data)
-    return Settled(conflict_id, version + 1, json.dumps(live.data) if live else None)
+    return Settled(conflict_id, True, json.dumps(live.value) if live else None)
 
 
 def undo(space: Space, settled: Settled) -> None:
@@ -51,14 +52,16 @@ def undo(space: Space, settled: Settled) -> None:
         conflict = concurrent_writes.get(space, settled.id)
         if conflict.resolved_by != PERSON:
             raise ElbowroomError("your decision has already been undone or replaced")
-        if settled.version is not None:
+        if settled.has_written:
+            # Not by its version, which also grows when a later decision is undone.
             entry = entry_of(space, conflict)
-            if entry is None or entry.version != settled.version:
+            is_theirs = entry and entry.writer == PERSON and entry.removed_at is None
+            if not (entry and is_theirs and same(entry.data, conflict.resolved)):
                 raise ElbowroomError("the key has changed since, and undoing would lose that")
             if settled.replaced is None:
                 entries.remove(space, [conflict.key], "undone")
             else:
-                entries.rewrite(space, _PERSON, entry, json.loads(settled.replaced))
+                entries.rewrite(space, _PERSON, conflict, Value(*json.loads(settled.replaced)))
         concurrent_writes.save(space, conflict.reopened())
 
 

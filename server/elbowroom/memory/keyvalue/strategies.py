@@ -1,7 +1,7 @@
 """What to keep of two concurrent values. Pure, so that every machine comes to the same answer."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 from elbowroom.text import milliseconds
@@ -18,6 +18,9 @@ class Value(NamedTuple):
     writer: str
     at: float
     clock: dict[str, int]  # how many writes of each writer it follows
+    tags: Sequence[str] = ()
+    expires_at: float | None = None
+    confidence: float = 1.0
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -25,6 +28,8 @@ class Value(NamedTuple):
             "source": self.writer,
             "timestamp": milliseconds(self.at),
             "vectorClock": self.clock,
+            **({"tags": self.tags} if self.tags else {}),
+            **({"expiresAt": milliseconds(self.expires_at)} if self.expires_at else {}),
         }
 
 

@@ -32,7 +32,7 @@ _MOST_JUDGED = 2000
 _LATELY = "seq > (SELECT max(seq) FROM events) - 50000"
 _OF_TURNS = f"+action IN {(*TURN_ACTIONS, FILE_EDIT)}"
 
-# What a text filter searches. A tag is there with its `#` too, as it is shown.
+# Where SQLite first looks for a text filter's words. A tag is there with its `#` too.
 _TEXT = "agent || ' ' || action || tags || replace(tags, '\"', ' #') || files || content"
 # SQLite knows the cases of ASCII letters only. Other letters may be stored as escapes.
 _BEYOND_ASCII = f"(length(CAST({_TEXT} AS BLOB)) > length({_TEXT}) OR instr({_TEXT}, '\\u'))"
@@ -94,14 +94,11 @@ def after(room: Room, wanted: Filter, seq: int) -> Iterator[Event]:
 
 def places(room: Room, wanted: Filter) -> list[tuple[float, int]]:
     """The time and number of each event that matches, oldest first."""
+    if wanted.text:
+        return sorted((event.created_at, event.seq) for event in after(room, wanted, 0))
     condition, values = _condition(room, wanted)
     sql = f"SELECT created_at, seq FROM events NOT INDEXED WHERE {condition}"
-    if not wanted.text:
-        return sorted(room.space.query(sql, values))
-    with screened(room) as safe:
-        others = _having_words(_read(safe, wanted, _BEYOND_ASCII, ()), wanted)
-        in_ascii = safe.space.query(f"{sql} AND NOT {_BEYOND_ASCII}", values)
-    return sorted([*in_ascii, *((event.created_at, event.seq) for event in others)])
+    return sorted(room.space.query(sql, values))
 
 
 def numbered(room: Room, seqs: Sequence[int]) -> list[Event]:
@@ -272,17 +269,8 @@ def _event(row: Row) -> Event:
 
 
 def _having_words(events: list[Event], wanted: Filter) -> list[Event]:
-    """Finishes the text filter, for which `_read` lets all pass that is beyond ASCII."""
-    words = Words(wanted.text)
-    return [each for each in events if words.are_in(_text_of(each))] if wanted.text else events
-
-
-def _text_of(event: Event) -> str:
-    """As `_TEXT`, without escaped letters."""
-    parts = (event.tags, event.files, event.content)
-    tags, files, content = (json.dumps(part, ensure_ascii=False) for part in parts)
-    marked = tags.replace('"', " #")
-    return f"{event.agent} {event.action}{tags}{marked}{files}{content}"
+    """Finishes the text filter. `_read` lets the names of fields match, and all beyond ASCII."""
+    return list(filter(Words(wanted.text).are_in, events)) if wanted.text else events
 
 
 def _read(room: Room, wanted: Filter, more: str, values: Sequence[object]) -> list[Event]:
@@ -316,5 +304,5 @@ def _tests(wanted: Filter) -> list[tuple[str, object]]:
         ("created_at >= ?", wanted.since),
         ("+seq >= ?", wanted.first_seq),
         (f"action = '{FILE_EDIT}' AND json_extract(files, '$[0]') = ?", wanted.edited),
-        (f"(NOT {lacks_a_word} OR {_BEYOND_ASCII})", Words(wanted.text).in_lower_case),
+        (f"(NOT {lacks_a_word} OR {_BEYOND_ASCII})", Words(wanted.text).in_json),
     ]

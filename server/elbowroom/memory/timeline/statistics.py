@@ -55,9 +55,19 @@ def events_per_session(space: Space) -> dict[str, int]:
     return dict(space.query(sql))
 
 
+def listed_per_session(room: Room) -> dict[str, int]:
+    """As many as the timeline lists."""
+    return dict(_counts(room, "session_id", "session_id IS NOT NULL"))
+
+
+def agents_with_turns(room: Room) -> list[str]:
+    sql = f"SELECT DISTINCT agent FROM events WHERE action IN {TURN_ACTIONS} AND project = ?"
+    return [agent for (agent,) in room.space.query(sql, (room.project,))]
+
+
 def tag_counts(room: Room) -> Counts:
     rows = room.space.query(
-        "SELECT value, count(*) FROM events, json_each(tags) WHERE tags != '[]' AND project = ? "
+        f"SELECT value, count(*) FROM events, json_each(tags) WHERE tags != '[]' AND {_LISTED} "
         "GROUP BY value ORDER BY 2 DESC, 1",
         (room.project,),
     )

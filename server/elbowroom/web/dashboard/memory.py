@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from itertools import islice
 from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import BaseModel, Field
 
 from elbowroom import limits
 from elbowroom.errors import ElbowroomError
@@ -18,6 +18,7 @@ from elbowroom.memory.keyvalue.strategies import Value
 from elbowroom.memory.knowledge import knowledge
 from elbowroom.memory.search import index, terms
 from elbowroom.peers.notes import PERSON
+from elbowroom.repo.room import Room
 from elbowroom.store.space import Space
 from elbowroom.web.dashboard.projects import Question, ShownProject
 from elbowroom.web.dashboard.timeline import Limit
@@ -42,7 +43,7 @@ class MemorySearch(Question):
     limit: Limit = 50
 
     def answer(self, project: ShownProject) -> object:
-        hits = search_kinds.find(project.room, self.query, (), self.limit)
+        hits = search_kinds.find(project.room, self.query, (), self.limit, while_typing=True)
         results = [index.search_result(hit) for hit in hits]
         ids = [each["id"] for each in results if each["kind"] == "knowledge"]
         whole = knowledge.with_ids(project.room, ids)
@@ -50,32 +51,43 @@ class MemorySearch(Question):
         return [each | {"item": items.get((each["kind"], each["id"]))} for each in results]
 
 
-class Correct(Question):
-    id: str
-    updated_at: float
+class _Text(BaseModel):
+    """What a person can correct."""
+
     type: str
     title: str
     content: str
     files: Annotated[list[str], Field(max_length=limits.PATHS_PER_CALL)]
 
-    def answer(self, project: ShownProject) -> object:
-        return self._signed(project, PERSON)
+    def fields(self) -> dict[str, Any]:
+        return self.model_dump(include=set(_Text.model_fields))
 
-    def _signed(self, project: ShownProject, author: str) -> object:
-        changes = self.model_dump(include={"type", "title", "content", "files"})
-        with _in_a_persons_words(), project.room.space.transaction():
-            if (old := knowledge.find(project.room, self.id)) is None:
+
+class _Rewrite(Question, _Text):
+    id: str
+
+    def _write(self, room: Room, author: str, expected: dict[str, Any]) -> object:
+        with _in_a_persons_words(), room.space.transaction():
+            if (old := knowledge.find(room, self.id)) is None:
                 raise ElbowroomError("this item has been withdrawn; restore it first")
-            if old.updated_at != self.updated_at:
+            if any(getattr(old, name) != value for name, value in expected.items()):
                 raise ElbowroomError(f"{old.author} has changed this meanwhile; look at it again")
-            return knowledge.correct(project.room, self.id, author, **changes)._asdict()
+            return knowledge.correct(room, self.id, author, **self.fields())._asdict()
 
 
-class UndoCorrection(Correct):
-    author: str  # who wrote the text that comes back
+class Correct(_Rewrite):
+    updated_at: float
 
     def answer(self, project: ShownProject) -> object:
-        return self._signed(project, self.author)
+        return self._write(project.room, PERSON, {"updated_at": self.updated_at})
+
+
+class UndoCorrection(_Rewrite):
+    author: str  # who wrote the text that comes back
+    saved: _Text  # not its time, which also moves when a later change is undone
+
+    def answer(self, project: ShownProject) -> object:
+        return self._write(project.room, self.author, self.saved.fields() | {"author": PERSON})
 
 
 class Withdraw(Question):
@@ -129,20 +141,27 @@ class Conflicts(Question):
 
 def _described(space: Space, conflict: Conflict) -> dict[str, Any]:
     entry = settling.entry_of(space, conflict)
+    live = entry if entry and entry.is_live else None
     return {
         "id": conflict.id,
         "key": conflict.key,
         "at": conflict.created_at,
         "version": entry.version if entry else 0,
-        "stored": _shown(entry.value) if entry and entry.is_live else None,
+        "stored": _shown(live.value) if live else None,
         "has_expired": bool(entry and not entry.is_live and entry.removed_at is None),
         "incoming": _shown(conflict.remote),
     }
 
 
-def _shown(value: Value) -> dict[str, str]:
-    """The value as text, because a browser would round large numbers."""
-    return {"writer": value.writer, "json": json.dumps(value.data, indent=2, ensure_ascii=False)}
+def _shown(value: Value) -> dict[str, Any]:
+    """Its data as text, because a browser would round large numbers."""
+    return {
+        "writer": value.writer,
+        "json": json.dumps(value.data, indent=2, ensure_ascii=False),
+        "tags": value.tags,
+        "at": value.at,
+        "expires_at": value.expires_at,
+    }
 
 
 class Settle(Question):

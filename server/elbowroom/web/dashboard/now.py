@@ -1,12 +1,14 @@
 """The dashboard's routes for the present: who is where, and which worktrees collide."""
 
+import os
 import time
 import zlib
 from typing import Any
 
-from elbowroom.collisions import grid, kinds, matrix, quoting, wording
+from elbowroom.collisions import grid, kinds, matrix, quoting, whole_repository, wording
 from elbowroom.collisions.kinds import Appearance
 from elbowroom.collisions.model import Collision
+from elbowroom.collisions.report import Report
 from elbowroom.hosts.colours import colour_of
 from elbowroom.peers import notes, peers, presence
 from elbowroom.repo import other_machines
@@ -41,13 +43,14 @@ _POINTED = {
 
 
 class SpaceVersion(Question):
-    """A value that changes with the space, and with who is alive: a killed agent writes nothing."""
+    """A value that changes with both databases, and with who is alive: a kill writes nothing."""
 
     def answer(self, project: ShownProject) -> object:
         space = project.room.space
         alive = [peer.id for peer in peers.live(space)]
         alive += [peer["id"] for _, peer in other_machines.peers(space)]
-        return "{}.{}.{}".format(*space.version(), zlib.crc32(ascii(alive).encode()))
+        recorded = space.history.version() if os.path.exists(space.history.path) else None
+        return str(zlib.crc32(ascii([space.version(), recorded, alive]).encode()))
 
 
 class Peers(Question):
@@ -79,7 +82,7 @@ class CollisionMatrix(Question):
 
 def _matrix(room: Room) -> dict[str, Any]:
     found = matrix.of(room)
-    mine = found.rows[0].report
+    whole = whole_repository.of(room, found, ())
     columns, cells = grid.of(found)
     return {
         "columns": [each._asdict() | {"uncommitted": len(each.uncommitted)} for each in columns],
@@ -88,9 +91,14 @@ def _matrix(room: Room) -> dict[str, Any]:
             for y, row in enumerate(cells)
         ],
         "states": [look._asdict() | {"name": name} for name, look in _STATES.items()],
-        "here": mine.outcome_as_json() | {"summary": wording.summary(mine)},
+        "here": _outcome(whole.here),
+        "whole": _outcome(whole.report),
         "at": time.time(),
     }
+
+
+def _outcome(report: Report) -> dict[str, Any]:
+    return report.outcome_as_json() | {"summary": wording.summary(report)}
 
 
 def _cell(cell: grid.Cell, row: grid.Column, column: grid.Column) -> dict[str, Any]:

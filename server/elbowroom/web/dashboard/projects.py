@@ -7,7 +7,6 @@ import time
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
-from functools import cached_property
 
 from pydantic import BaseModel
 
@@ -23,30 +22,45 @@ _CHUNK_CHARS = 1 << 18
 
 
 class Paced:
-    """A costly answer, shared by all open pages. It is worked out a fifth of the time at most."""
+    """A costly answer, shared by all open pages. It is worked out about a fifth of the time."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._answer: object = None
-        self._good_until = 0.0
+        self._good_until, self._last_took = 0.0, 1.0
 
     def get(self, work: Callable[[], object]) -> object:
         with self._lock:
             if (started := time.monotonic()) >= self._good_until:
                 self._answer = work()
-                ended = time.monotonic()
-                self._good_until = ended + _REST_PER_WORK * (ended - started)
+                took = time.monotonic() - started
+                # One slow answer may have been a hang, which calls for no long rest.
+                self._good_until = started + took + _REST_PER_WORK * min(took, self._last_took)
+                self._last_took = took
             return self._answer
 
 
 class ShownProject:
     def __init__(self, room: Room, name: str) -> None:
-        self.room, self.name = room, name
+        self._room, self.name = room, name
         self.matrix, self.plan = Paced(), Paced()
 
     @property
+    def room(self) -> Room:
+        """It moves to another worktree once its own is removed."""
+        old, repository = self._room, self._room.repository
+        if repository and self.is_on_disk and not os.path.exists(old.here.file(".git")):
+            roots = [each.root for each in repository.worktrees()]
+            # A bare repository may have none left.
+            new = Room(roots[0] if roots else os.path.dirname(repository.common_dir))
+            if new.space.path == old.space.path:
+                new.adopt(old.space)
+                self._room = new
+        return self._room
+
+    @property
     def is_on_disk(self) -> bool:
-        return not isinstance(self.room, _Remembered)
+        return not isinstance(self._room, _Remembered)
 
     def room_on_disk(self) -> Room:
         if not self.is_on_disk:
@@ -77,14 +91,10 @@ class _Remembered(Room):
 
 class Projects:
     def __init__(self, folder: str) -> None:
-        self._folder = folder
-        self._others: dict[str, ShownProject] = {}
-
-    @cached_property
-    def _home(self) -> ShownProject:
-        room = Room(self._folder)
+        room = Room(folder)
         key = room.repository.common_dir if room.repository else room.here.root
-        return ShownProject(room, _name_of(key))
+        self._home = ShownProject(room, _name_of(key))
+        self._others: dict[str, ShownProject] = {}
 
     def _keys(self) -> dict[str, str]:
         own, space = self._home.room.project, self._home.room.space
@@ -105,13 +115,13 @@ class Projects:
                 raise ElbowroomError(f"this space has no project {one_line(name)}")
             room = Room(name) if os.path.isdir(name) else None
             if not room or (room.project, room.space.path) != (key, self._home.room.space.path):
-                room = _Remembered(self._folder, key)
+                room = _Remembered(self._home.room.here.root, key)
             self._others[name] = ShownProject(room, name)
         return self._others[name]
 
     def export(self) -> Iterator[str]:
         """The export's pieces, written out first so that a failure is not half a file."""
-        room = Room(self._folder)  # its snapshot must not hold up other requests
+        room = Room(self._home.room.here.root)  # its snapshot must not hold up other requests
         with ExitStack() as on_failure:
             file = on_failure.enter_context(tempfile.TemporaryFile("w+", encoding="utf-8"))
             try:

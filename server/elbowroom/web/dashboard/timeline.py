@@ -10,6 +10,7 @@ from pydantic import Field
 from elbowroom import limits
 from elbowroom.hosts.colours import colour_of
 from elbowroom.memory.timeline import query, sessions, statistics
+from elbowroom.peers import peers, presence
 from elbowroom.store.payloads import words_in
 from elbowroom.text import milliseconds, shorten
 from elbowroom.web.dashboard.projects import Question, ShownProject
@@ -110,7 +111,7 @@ class Sessions(Question):
     limit: Limit = limits.RESULTS
 
     def answer(self, project: ShownProject) -> object:
-        counts = statistics.events_per_session(project.room.space)
+        counts = statistics.listed_per_session(project.room)
         active = sessions.active(project.room)
         return [
             session._asdict()
@@ -130,11 +131,17 @@ class Stats(Question):
         room = project.room
         agents, actions = statistics.agents_and_actions(room)
         total, active = sessions.counts(room)
+        names, prompted = [name for name, _ in agents], statistics.agents_with_turns(room)
+        present = presence.here(room) if project.is_on_disk else []
+        here = [each.peer.name for each in present if each.peer.kind == peers.AGENT]
         return {
             "totalEvents": sum(number for _, number in agents),
             "totalSessions": total,
             "activeSessions": active,
-            "agents": [name for name, _ in agents],
+            "agents": names,
+            "allAgents": list(dict.fromkeys([*names, *prompted, *here])),
+            "agentsHere": here,
+            "hasTurns": bool(prompted),
             "agentCounts": _counted("agent_id", agents),
             "actionTypes": _counted("action", actions),
             "files": _counted("file_path", statistics.edited_files(room)),

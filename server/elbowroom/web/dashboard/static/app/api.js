@@ -1,9 +1,13 @@
 // Asks the server, and asks again when the space changes. A hidden page asks nothing.
 import { useEffect, useRef, useState } from "./html.js";
 import { currentRoute } from "./route.js";
+import { shared } from "./shared.js";
 
 const BEAT_MS = 1000;
 const REST_PER_WORK = 3;
+const LATE_BEAT_MS = 4000;
+const LATE_ANSWER_MS = 10_000;
+const lateAnswers = shared(0);
 const watchers = new Set();
 let version = null;
 
@@ -32,6 +36,23 @@ async function send(project, route, fields) {
   }
 }
 
+// Counts an answer as late from then on. Returns the function that ends the wait.
+function awaitWithin(patience) {
+  let isLate = false;
+  const timer = setTimeout(() => {
+    isLate = true;
+    lateAnswers.set(lateAnswers.get() + 1);
+  }, patience);
+  return () => {
+    clearTimeout(timer);
+    if (isLate) lateAnswers.set(lateAnswers.get() - 1);
+    isLate = false;
+  };
+}
+
+// Whether the server hangs, as a whole or over something that the page shows.
+export const useIsLate = () => lateAnswers.use() > 0;
+
 // Returns the error, while the server cannot be asked.
 export function useHeartbeat() {
   const [failure, setFailure] = useState(null);
@@ -40,7 +61,7 @@ export function useHeartbeat() {
     async function beat() {
       if (!document.hidden) {
         try {
-          version = await request("api/version");
+          version = await request("api/version").finally(awaitWithin(LATE_BEAT_MS));
           setFailure(null);
           for (const watcher of watchers) watcher({});
         } catch (error) {
@@ -65,23 +86,31 @@ export function useAnswer(route, parameters = {}, { fromDisk = false } = {}) {
     let seen;
     let newest = 0;
     let restUntil = 0;
+    let lastTook = BEAT_MS;
+    let endWait = null;
     async function load({ atOnce }) {
       if (!atOnce && (Date.now() < restUntil || (seen === version && !fromDisk))) return;
       const [turn, started] = [++newest, Date.now()];
       [seen, restUntil] = [version, Infinity];
+      endWait ??= awaitWithin(LATE_ANSWER_MS);
       const result = await request(url).then(
         (data) => ({ data }),
         (error) => ({ error }),
       );
       if (turn !== newest) return;
       if (result.error) seen = undefined;
-      restUntil = Date.now() + (fromDisk ? 0 : REST_PER_WORK * (Date.now() - started));
+      endWait();
+      // One slow answer may have been a hang, which calls for no long rest.
+      const took = Date.now() - started;
+      restUntil = Date.now() + (fromDisk ? 0 : REST_PER_WORK * Math.min(took, lastTook));
+      [lastTook, endWait] = [took, null];
       setAnswer({ ...result, url });
     }
     watchers.add(load);
     load({ atOnce: true });
     return () => {
       watchers.delete(load);
+      endWait?.();
       newest++;
     };
   }, [url]);

@@ -1,8 +1,9 @@
 import { render } from "../vendor/preact.js";
-import { useAnswer, useHeartbeat } from "./api.js";
+import { useAnswer, useHeartbeat, useIsLate } from "./api.js";
 import { UnsavedText } from "./drafts.js";
 import { exportSpace } from "./export.js";
-import { lastPart } from "./format.js";
+import { keepFocus } from "./focus.js";
+import { shortName } from "./format.js";
 import { html, useEffect, useState } from "./html.js";
 import { Icon } from "./icons.js";
 import { Notices } from "./notices.js";
@@ -30,6 +31,7 @@ const VIEWS = {
   insights: { title: "Insights", about: "When work happens, and of what kind", Body: Insights },
   memory: { title: "Memory", about: "What agents are told, and yours to correct", Body: Memory },
 };
+const LATE = "No answer yet, so this may be out of date";
 const CLOCK_MS = 30_000;
 
 function usePalette() {
@@ -72,8 +74,9 @@ const Sidebar = ({ view, project, projects, openPalette }) => html`
     <div class="brand"><img src="static/icon.png" alt="" />Elbowroom</div>
     <${Picker}
       label="Project"
+      title=${project ?? projects[0]}
       value=${project ?? projects[0]}
-      options=${projects.map((path) => [path, lastPart(path)])}
+      options=${projects.map((path) => [path, shortName(path, projects)])}
       onPick=${(picked) => go(view, { project: picked })}
     />
     <nav aria-label="Views">
@@ -106,14 +109,16 @@ const Locked = () => html`
 function App() {
   const route = useRoute();
   const failure = useHeartbeat();
+  const isLate = useIsLate() && !failure;
   const projects = useAnswer("projects").data ?? [];
   const [paletteOpen, setPaletteOpen] = usePalette();
   useClock();
   const view = Object.hasOwn(VIEWS, route.view) ? route.view : "now";
   const { title, about, Body } = VIEWS[view];
+  const project = route.project ?? projects[0];
   useEffect(() => {
-    document.title = `${title} · Elbowroom`;
-  }, [title]);
+    document.title = [title, project && shortName(project, projects), "Elbowroom"].filter(Boolean).join(" · ");
+  });
   if (failure?.status === 401) return html`<${Locked} />`;
   return html`
     <${Sidebar}
@@ -124,15 +129,15 @@ function App() {
     />
     <main>
       <header>
-        <div><h1>${title}</h1><p class="quiet">${about}</p></div>
-        <span class="pill ${failure ? "bad" : "good"}" role="status">
-          ${failure ? "Not live" : "● Live"}
+        <div><h1>${title}</h1><p class=${isLate ? "late" : "quiet"}>${isLate ? LATE : about}</p></div>
+        <span class="pill ${failure ? "bad" : isLate ? "warn" : "good"}" role="status">
+          ${failure || isLate ? "Not live" : "● Live"}
         </span>
       </header>
       <${Problem} error=${failure} />
       ${failure && html`<${UnsavedText} why="kept in this browser" />`}
-      <div class="view" hidden=${Boolean(failure)}>
-        <${Body} key=${route.project} route=${route} project=${route.project ?? projects[0]} />
+      <div class="view ${isLate ? "outdated" : ""}" hidden=${Boolean(failure)}>
+        <${Body} key=${route.project} route=${route} project=${project} />
       </div>
     </main>
     <${Notices} />
@@ -146,4 +151,5 @@ function App() {
 history.replaceState(null, "", location.pathname + location.hash); // the cookie has the token now
 addEventListener("click", ignoreSecondClick, { capture: true });
 followTheme();
+keepFocus();
 render(html`<${App} />`, document.body);

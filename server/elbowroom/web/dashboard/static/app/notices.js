@@ -1,5 +1,6 @@
 // What was just done, with Undo, and what failed. They stay while the view changes.
 import { html, useState } from "./html.js";
+import { withCode } from "./parts.js";
 import { shared } from "./shared.js";
 
 const MOST_SHOWN = 3;
@@ -25,7 +26,7 @@ function Notice({ id, text, undo, hasFailed }) {
   }
   return html`
     <li class=${hasFailed || error ? "bad" : ""}>
-      <p role=${hasFailed || error ? "alert" : null}>${text}${error && ` Not undone: ${error.message}`}</p>
+      <p role=${hasFailed || error ? "alert" : null}>${hasFailed ? withCode(text) : text}${error && withCode(` Not undone: ${error.message}`)}</p>
       ${undo && html`<button class="button" disabled=${busy} onClick=${undoOnce}>Undo</button>`}
       <button class="button" onClick=${() => dismiss(id)}>Dismiss</button>
     </li>

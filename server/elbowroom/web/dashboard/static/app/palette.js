@@ -1,7 +1,7 @@
 // Ctrl+K: go to any view, project or session, or search for what was typed.
 import { useAnswer } from "./api.js";
 import { exportSpace } from "./export.js";
-import { lastPart, sessionTitle } from "./format.js";
+import { sessionTitle, shortName } from "./format.js";
 import { html, useEffect, useRef, useState } from "./html.js";
 import { go } from "./route.js";
 import { switchTheme } from "./theme.js";
@@ -14,7 +14,7 @@ function useCommands(views, projects, typed) {
     ...Object.entries(views).map(([name, view]) => [view.title, "View", () => go(name)]),
     ["Switch between light and dark", "Theme", switchTheme],
     ["Export as JSON", "Download", exportSpace],
-    ...projects.map((project) => [lastPart(project), "Project", () => go("now", { project })]),
+    ...projects.map((project) => [shortName(project, projects), "Project", () => go("now", { project })]),
     ...sessions.map((s) => [sessionTitle(s), "Session", () => go("timeline", { session: s.id })]),
   ];
   const searches = [

@@ -1,8 +1,10 @@
 // Pieces that several views are built from.
+import { useAnswer } from "./api.js";
 import { kindsOfLines } from "./diff.js";
 import { ago, count } from "./format.js";
 import { html, useEffect, useRef } from "./html.js";
 import { Icon } from "./icons.js";
+import { linkTo } from "./route.js";
 
 const MOST_DIFF_LINES = 2000;
 const TYPING_PAUSE_MS = 200;
@@ -22,8 +24,12 @@ export const Empty = ({ icon, title, children }) => html`
   </div>
 `;
 
+// Messages put names between backticks.
+export const withCode = (text) =>
+  text.split(/`([^`]+)`/).map((part, at) => (at % 2 ? html`<code>${part}</code>` : part));
+
 export const Problem = ({ error }) =>
-  error && html`<p class="problem" role="alert">${error.message}</p>`;
+  error && html`<p class="problem" role="alert">${withCode(error.message)}</p>`;
 
 // Its child is a function of the answer's data.
 export function Loaded({ answer, children }) {
@@ -75,10 +81,10 @@ export function SearchBox({ label, value = "", onSearch }) {
 }
 
 // Options are [value, label]. One that is chosen but unknown is listed too.
-export function Picker({ label, value = "", options, onPick }) {
+export function Picker({ label, title, value = "", options, onPick }) {
   const known = options.some(([each]) => each === value);
   return html`
-    <select aria-label=${label} value=${value} onChange=${(event) => onPick(event.target.value)}>
+    <select aria-label=${label} title=${title} value=${value} onChange=${(event) => onPick(event.target.value)}>
       ${(known ? options : [...options, [value, value]]).map(
         ([each, name]) => html`<option key=${each} value=${each}>${name}</option>`,
       )}
@@ -100,8 +106,22 @@ export function Ranking({ rows }) {
   return html`<ol class="ranking">${rows.map(row)}</ol>`;
 }
 
-export const NoEvents = () => html`
-  <${Empty} icon="timeline" title="Nothing has happened yet">
-    Run <code>elbowroom init</code>, then start an agent. Its edits appear here by themselves.
-  <//>
-`;
+export function NoEvents() {
+  const stats = useAnswer("stats").data;
+  if (!stats) return html`<p class="loading">Loading…</p>`;
+  const { agentsHere: here, hasTurns } = stats;
+  if (!here.length && !hasTurns) {
+    return html`
+      <${Empty} icon="timeline" title="Nothing has happened yet">
+        Run <code>elbowroom init</code>, then start an agent. Its edits appear here by themselves.
+      <//>
+    `;
+  }
+  const who = here.length === 1 ? `${here[0]} is` : `${count(here.length, "agent")} are`;
+  return html`
+    <${Empty} icon="timeline" title="No edit or command has been logged yet">
+      ${here.length > 0 && html`<a href=${linkTo("now")}>${who} here</a>. `}
+      ${hasTurns && html`<a href=${linkTo("timeline", { turns: "1" })}>See prompts, commits and stops</a>.`}
+    <//>
+  `;
+}

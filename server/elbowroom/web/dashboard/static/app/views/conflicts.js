@@ -1,7 +1,7 @@
 // Two writes to one key of the shared memory, waiting for somebody to decide.
 import { useAnswer, useSending } from "../api.js";
 import { discardDraft, named, setDraft, useDraft } from "../drafts.js";
-import { count } from "../format.js";
+import { count, duration } from "../format.js";
 import { html, useState } from "../html.js";
 import { offerUndo } from "../notices.js";
 import { Card, Problem, When } from "../parts.js";
@@ -15,10 +15,25 @@ const Side = ({ heading, verb, onChoose, children }) => html`
   </div>
 `;
 
+function expiryOf({ at, expires_at }) {
+  if (!expires_at) return "Never expires";
+  const left = expires_at * 1000 - Date.now();
+  if (left > 0) return `Expires in ${duration(left)}`;
+  return `Has expired; if chosen, it lasts another ${duration((expires_at - at) * 1000)}`;
+}
+
+const Value = ({ value }) => html`
+  <pre>${value.json}</pre>
+  <p class="line terms">
+    <span class=${value.expires_at ? "expires" : "quiet"}>${expiryOf(value)}</span>
+    ${value.tags.map((tag) => html`<span class="pill" title=${tag}>#${tag}</span>`)}
+  </p>
+`;
+
 function Stored({ conflict: { stored, has_expired }, onChoose }) {
   if (stored) {
     const heading = `Stored, by ${stored.writer}`;
-    return html`<${Side} heading=${heading} verb="Keep stored" onChoose=${onChoose}><pre>${stored.json}</pre><//>`;
+    return html`<${Side} heading=${heading} verb="Keep stored" onChoose=${onChoose}><${Value} value=${stored} /><//>`;
   }
   const state = has_expired ? "expired" : "deleted";
   return html`
@@ -39,6 +54,7 @@ function OwnValue({ conflict, project, draft, onStore, onClose }) {
   }
   return html`
     <label>Your value, as JSON<textarea rows="5" value=${fields.value} onInput=${typed} /></label>
+    <p class="quiet">A new value gets the tags of both, and lasts as long as either.</p>
     ${
       since !== version &&
       html`<p class="problem warn">The key has changed since you began. Above is what it holds now.</p>`
@@ -73,7 +89,7 @@ function Conflict({ conflict, project }) {
       <div class="halves">
         <${Stored} conflict=${conflict} onChoose=${() => settle("stored")} />
         <${Side} heading="Incoming, by ${incoming.writer}" verb="Take incoming" onChoose=${() => settle("incoming")}>
-          <pre>${incoming.json}</pre>
+          <${Value} value=${incoming} />
         <//>
       </div>
       ${

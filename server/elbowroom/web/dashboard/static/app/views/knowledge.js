@@ -37,7 +37,7 @@ function Correction({ item, project, draft, onClose }) {
     setDraft(id, null);
     onClose();
     offerUndo(`Corrected ${named(saved.title)}.`, () =>
-      send("knowledge/undo-correction", { ...item, updated_at: saved.updated_at }),
+      send("knowledge/undo-correction", { ...item, saved }),
     );
   });
   const change = (name, value) =>

@@ -1,7 +1,7 @@
 // Which worktrees would not merge, or would merge and break. A cell opens onto the lines.
 import { useAnswer } from "../api.js";
 import { html, useRef, useState } from "../html.js";
-import { Card, Diff, Empty, Loaded, When } from "../parts.js";
+import { Card, Diff, Empty, Loaded, When, withCode } from "../parts.js";
 
 const SEVERITY_TONES = { warning: "bad", notice: "warn", info: "accent", none: "" };
 const OUTCOME_TONES = { clear: "good", collides: "bad", "not-fully-checked": "warn" };
@@ -109,10 +109,6 @@ function Grid({ columns, pairs, roomy, chosen, choose }) {
   `;
 }
 
-// Messages put names between backticks.
-export const withCode = (text) =>
-  text.split(/`([^`]+)`/).map((part, at) => (at % 2 ? html`<code>${part}</code>` : part));
-
 const Collision = ({ collision }) => html`
   <li class="entry">
     <p class="line">
@@ -168,15 +164,19 @@ const Lines = ({ pair, pairs, choose }) => html`
   <//>
 `;
 
-// This worktree's whole outcome, which also covers other machines.
-function Outcome({ name, here }) {
-  const omissions = [...here.reasons, ...here.left_out];
+// As `status` has it, with other machines. That leaves out dormant worktrees, whose cells may be red.
+function Outcome({ matrix: { columns, whole, here }, worst }) {
+  const omissions = [...whole.reasons, ...whole.left_out];
   const more = omissions.length - OMISSIONS_LISTED;
+  const isPartial = whole.outcome === "clear" && worst.look.severity === "warning";
   return html`
     <div class="outcome" role="status">
-      <p class="problem ${OUTCOME_TONES[here.outcome]}"><strong>${name}</strong> · ${here.summary}</p>
+      <p class="problem ${isPartial ? "aside" : OUTCOME_TONES[whole.outcome]}">
+        <strong>${isPartial ? "Worktrees that count" : "All worktrees"}</strong> · ${whole.summary}
+      </p>
+      ${here.summary !== whole.summary && html`<p class="quiet">${columns[0].name} alone · ${here.summary}</p>`}
       ${omissions.slice(0, OMISSIONS_LISTED).map(({ message }) => html`<p class="quiet">${withCode(message)}</p>`)}
-      ${more > 0 && html`<p class="quiet">And ${more} more: <code>elbowroom check --json</code> lists all.</p>`}
+      ${more > 0 && html`<p class="quiet">And ${more} more: <code>elbowroom status --json</code> lists all.</p>`}
     </div>
   `;
 }
@@ -198,7 +198,7 @@ function Compared({ matrix }) {
     <div class="compared ${roomy ? "roomy" : ""}" style=${{ "--columns": String(columns.length) }}>
       <${Card} title="Collisions" aside=${html`checked <${When} time=${matrix.at * 1000} />`}>
         <${Grid} ...${{ columns, pairs, roomy, chosen, choose }} />
-        <${Outcome} name=${columns[0].name} here=${matrix.here} />
+        <${Outcome} matrix=${matrix} worst=${worstFirst(pairs)[0]} />
       <//>
       <div class="lines" ref=${lines}><${Lines} pair=${chosen} pairs=${pairs} choose=${choose} /></div>
     </div>

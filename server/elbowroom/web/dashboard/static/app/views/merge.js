@@ -2,10 +2,11 @@
 import { useAnswer } from "../api.js";
 import { count } from "../format.js";
 import { html, useState } from "../html.js";
-import { Card, Empty, Loaded } from "../parts.js";
+import { Card, Empty, Loaded, withCode } from "../parts.js";
 
 const STATES = {
   ready: ["ready", "good"],
+  waits: ["waiting", "warn"],
   conflict: ["conflict", "bad"],
   breaks: ["breaks", "bad"],
   unchecked: ["could not check", "warn"],
@@ -13,6 +14,7 @@ const STATES = {
 };
 
 const WITH_LAND = {
+  merges: ["land can merge it now", "good"],
   resolves: ["land resolves it", "good"],
   tests: ["lands if the test passes", "good"],
   "needs a test": ["land needs a test", "warn"],
@@ -41,8 +43,8 @@ function Row({ row }) {
           ${count(row.ahead, "commit")} ahead${row.has_worktree ? "" : " · no worktree"}
         </span>
       </p>
-      ${row.reason && html`<p>${row.reason}</p>`}
-      ${row.details.map((line) => html`<p class="quiet">${line}</p>`)}
+      ${row.reason && html`<p>${withCode(row.reason)}</p>`}
+      ${row.details.map((line) => html`<p class="quiet">${withCode(line)}</p>`)}
       ${row.uncommitted.length > 0 && html`<${Uncommitted} row=${row} />`}
     </li>
   `;
@@ -64,7 +66,7 @@ function Commands({ title, text, children }) {
 
 const Land = ({ command, lines, has_test }) => html`
   <${Commands} title="To land in one step" text=${command}>
-    ${lines.map((line) => html`<p class="forecast">${line}</p>`)}
+    ${lines.map((line) => html`<p class="forecast">${withCode(line)}</p>`)}
     <p class="quiet">
       This page runs nothing.${" "}
       ${!has_test && html`To have the result tested, set <code>git config elbowroom.test COMMAND</code>.`}
@@ -72,8 +74,9 @@ const Land = ({ command, lines, has_test }) => html`
   <//>
 `;
 
-const ByHand = ({ commands }) => html`
+const ByHand = ({ commands, isStopped }) => html`
   <${Commands} title="To merge with plain git" text=${commands.join("\n")}>
+    ${isStopped && html`<p>Git would refuse now, for the reason at the top.</p>`}
     <p class="quiet">
       Only commits were judged, and no test was run. For that, use${" "}
       <code>elbowroom plan --test COMMAND</code>.
@@ -81,11 +84,12 @@ const ByHand = ({ commands }) => html`
   <//>
 `;
 
-const Plan = ({ summary, branches, commands, land, notes }) => html`
+const Plan = ({ summary, branches, commands, land, hindrances, stops_git, notes }) => html`
+  ${hindrances.map((line) => html`<p class="problem" role="alert">${withCode(line)}</p>`)}
+  ${notes.map((note) => html`<p class="problem warn">${withCode(note)}</p>`)}
   <${Card} title=${summary}>
     <ol class="rows">
       ${branches.map((row) => html`<${Row} key=${row.branch} row=${row} />`)}
-      ${notes.map((note) => html`<li class="entry quiet">${note}</li>`)}
     </ol>
     ${
       branches.length === 0 &&
@@ -97,10 +101,22 @@ const Plan = ({ summary, branches, commands, land, notes }) => html`
     }
   <//>
   ${land && html`<${Land} ...${land} />`}
-  ${commands.length > 0 && html`<${ByHand} commands=${commands} />`}
+  ${commands.length > 0 && html`<${ByHand} commands=${commands} isStopped=${stops_git} />`}
+`;
+
+const ADVICE = {
+  repository: "Run `git init` and make a first commit. Branches that are ahead of it show here.",
+  commit: "Make a first commit. Branches that are ahead of it show here.",
+  "default branch": "Name the branch that work is merged into: `git config elbowroom.defaultBranch NAME`.",
+};
+
+const Lack = ({ lack }) => html`
+  <section class="card">
+    <${Empty} icon="merge" title="There is no ${lack} yet">${withCode(ADVICE[lack])}<//>
+  </section>
 `;
 
 export function Merge() {
   const plan = useAnswer("plan", {}, { fromDisk: true });
-  return html`<${Loaded} answer=${plan}>${(data) => html`<${Plan} ...${data} />`}<//>`;
+  return html`<${Loaded} answer=${plan}>${(data) => html`<${data.lack ? Lack : Plan} ...${data} />`}<//>`;
 }

@@ -1,9 +1,9 @@
 import { useAnswer } from "../api.js";
 import { count } from "../format.js";
 import { html } from "../html.js";
-import { Avatar, Branch, Card, Empty, Loaded, When } from "../parts.js";
+import { Avatar, Branch, Card, Empty, Loaded, When, withCode } from "../parts.js";
 import { linkTo } from "../route.js";
-import { Collisions, withCode } from "./matrix.js";
+import { Collisions } from "./matrix.js";
 
 const FILES_LISTED = 5;
 

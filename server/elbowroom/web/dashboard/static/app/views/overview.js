@@ -43,7 +43,7 @@ export function Overview() {
       <${Figure} name="Events" number=${stats.data?.totalEvents} view="timeline" />
       <${Figure} name="Sessions" number=${stats.data?.totalSessions} view="sessions" />
       <${Figure} name="Active sessions" number=${stats.data?.activeSessions} view="sessions" />
-      <${Figure} name="Agents" number=${stats.data?.agents.length} view="insights" />
+      <${Figure} name="Agents" number=${stats.data?.allAgents.length} view="insights" />
     </div>
     <${Card} title="Recent events" aside=${html`<a href=${linkTo("timeline")}>See all</a>`}>
       <${Loaded} answer=${recent}>

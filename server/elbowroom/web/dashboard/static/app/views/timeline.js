@@ -13,7 +13,7 @@ function Pickers({ filters }) {
   const tags = useAnswer("tags").data ?? [];
   const sessions = useAnswer("sessions").data ?? [];
   const choices = [
-    ["Agent", stats?.agents.map((name) => [name, name]) ?? []],
+    ["Agent", stats?.allAgents.map((name) => [name, name]) ?? []],
     ["Action", stats?.actionTypes.map((row) => [row.action, row.action]) ?? []],
     ["Tag", tags.map((row) => [row.tag, row.tag])],
     ["Session", sessions.map((session) => [session.id, sessionTitle(session)])],
@@ -54,10 +54,11 @@ function Page({ events, isOutdated, filters, before }) {
   const counting = useAnswer("events/count", { ...filters, before, limit: PAGE });
   const counted = isOutdated || counting.isOutdated ? null : counting.data;
   const shown = events.slice(0, PAGE);
+  // The links stay while the next page loads, as one of them may have the focus.
   const pages = [
-    counted?.newer_page && ["Newest", ""],
-    counted?.newer > 0 && ["Newer", counted.newer_page],
-    !isOutdated && events.length > PAGE && ["Older", shown.at(-1).cursor],
+    counting.data?.newer_page && ["Newest", ""],
+    counting.data?.newer > 0 && ["Newer", counting.data.newer_page],
+    events.length > PAGE && ["Older", shown.at(-1).cursor],
   ].filter(Boolean);
   const link = ([name, start]) =>
     html`<${PageLink} key=${name} name=${name} to=${{ ...filters, before: start }} />`;
