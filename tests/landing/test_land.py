@@ -169,7 +169,7 @@ def test_a_target_behind_its_remote_stays_so_unless_that_is_named(app):
 
 
 def test_where_nothing_can_land_it_says_why(app, tmp_path):
-    assert "no default branch" in refusal(Repo.create(tmp_path / "empty"))
+    assert "no commit yet" in refusal(Repo.create(tmp_path / "empty"))
     (plain := tmp_path / "plain").mkdir()
     assert "not in a git repository" in refusal(Repo(plain))
     assert "needs a command" in refusal(app, "--test", " ")
