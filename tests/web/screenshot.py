@@ -44,7 +44,10 @@ def take(browser, folder, theme, pictures, scale=1):
             page.goto(f"{served.url}#{view}")
             page.locator(".card").first.wait_for()
             page.locator(".loading, canvas:not([width])").first.wait_for(state="detached")
-            page.screenshot(path=file, full_page=True)
+            # The sidebar is as high as the window.
+            page.set_viewport_size(WINDOW | {"height": page.evaluate("document.body.scrollHeight")})
+            page.screenshot(path=file)
+            page.set_viewport_size(WINDOW)
         page.close()
     finally:
         served.stop()
