@@ -78,6 +78,7 @@ def test_hindrances_are_what_git_and_land_refuse(app, prepare, names, stops_git,
     assert (bool(made.hindrances), bool(made.land.plan.hindrances)) == (stops_git, stops_land)
     assert ("Ready" in wording.as_text(made)) != stops_git
 
+    assert bool(app.run("land", "--dry-run", *names).returncode) == stops_land
     landed = app.run("land", *names)
     assert bool(landed.returncode) == stops_land, landed
     assert stops_land or not app.run("land", "--undo").returncode

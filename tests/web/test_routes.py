@@ -3,12 +3,14 @@ import os
 import shutil
 import time
 
+from elbowroom.hosts.colours import colour_of
 from elbowroom.memory.keyvalue import entries
 from elbowroom.memory.knowledge import knowledge
 from elbowroom.peers import mutes
 from elbowroom.repo.room import Room
 from support import omissions
 from support.branches import branch
+from support.in_process import InProcess
 from support.repos import Repo
 from support.waiting import wait_for
 from web import seeds
@@ -209,3 +211,10 @@ def test_merge_says_what_a_new_project_lacks(serve, tmp_path):
     repo.write("a.txt", "a\n")
     repo.commit()
     wait_for(lambda: served.data("plan") == {"lack": "default branch"})
+
+
+def test_peers_that_are_here_differ_in_colour(app, served):
+    for host in ("claude", "codex", "codex", "gemini", "gemini"):
+        InProcess(app, host).prompt()
+    shown = {each["name"]: each["colour"] for each in served.data("peers")["peers"]}
+    assert len({colour_of(name) for name in shown}) < len(set(shown.values())) == len(shown)

@@ -67,6 +67,8 @@ class Following:
         }
         for path in (path for path, change in self.changes.items() if change in "AT"):
             found.update(self._occupying(path))
+        # Git moves no index that has an unmerged file, wherever that is.
+        found.update(fields(self._git(index, "diff-files", "--diff-filter=U", *listing)))
         return sorted(found)
 
     def _occupying(self, path: str) -> list[str]:

@@ -11,6 +11,7 @@ from elbowroom.collisions.model import Collision
 from elbowroom.collisions.report import Report
 from elbowroom.hosts.colours import colour_of
 from elbowroom.peers import notes, peers, presence
+from elbowroom.peers.colours import Colours
 from elbowroom.repo import other_machines
 from elbowroom.repo.room import Room
 from elbowroom.supervision import needs
@@ -57,9 +58,10 @@ class Peers(Question):
     def answer(self, project: ShownProject) -> object:
         room = project.room_on_disk()
         present = presence.here(room)
+        colours = Colours(colour_of).among(room.space, [each.peer.name for each in present])
         return {
             "agents": [
-                each.as_json() | {"colour": colour_of(each.peer.name)}
+                each.as_json() | {"colour": colours.of(each.peer.name)}
                 for each in needs.of_agents(room, present)
             ],
             "worktrees": [
@@ -67,7 +69,7 @@ class Peers(Question):
                 for worktree, name in matrix.names_of(room.worktrees()).items()
             ],
             "peers": [
-                each.as_json() | {"colour": colour_of(each.peer.name), "waits_for": each.waiting()}
+                each.as_json() | {"colour": colours.of(each.peer.name), "waits_for": each.waiting()}
                 for each in present
             ],
             "notes": [note._asdict() for note in notes.newest(room.space, _NOTES_SHOWN)],

@@ -11,6 +11,7 @@ from elbowroom import limits
 from elbowroom.hosts.colours import colour_of
 from elbowroom.memory.timeline import query, sessions, statistics
 from elbowroom.peers import peers, presence
+from elbowroom.peers.colours import Colours
 from elbowroom.store.payloads import words_in
 from elbowroom.text import milliseconds, shorten
 from elbowroom.web.dashboard.projects import Question, ShownProject
@@ -51,7 +52,7 @@ class _OfEvents(Question):
 class Events(_OfEvents):
     def answer(self, project: ShownProject) -> object:
         found = query.newest_first(project.room, self.wanted(), self.start(), expected=self.limit)
-        judge = query.Judge(project.room)
+        judge, colours = query.Judge(project.room), Colours(colour_of).among(project.room.space, ())
         return [
             {
                 "id": event.seq,
@@ -64,7 +65,7 @@ class Events(_OfEvents):
                 "tags": json.dumps(event.tags, ensure_ascii=False) if event.tags else None,
                 "files": event.files,
                 "fields": [_field(name, value) for name, value in event.content.items()],
-                "colour": colour_of(event.agent),
+                "colour": colours.of(event.agent),
                 "stale": project.is_on_disk and judge.is_stale(event),
                 "cursor": _cursor(event.created_at, event.seq),
             }
