@@ -94,11 +94,15 @@ def test_a_line_that_another_edited_has_both_authors(app, is_committed):
     assert [each["prompt"] for each in (found, *found["earlier"])] == [CACHE, RETRY]
 
 
-def test_a_short_line_amid_a_rewrite_is_only_probably_the_old_one(app):
+@pytest.mark.parametrize("is_committed", [False, True])
+def test_a_short_line_amid_a_rewrite_is_only_probably_the_old_one(app, is_committed):
     old, new = (f"{name}_begins()\nbreak\n{name}_ends()" for name in ("retrying", "caching"))
     turn(app, RETRY, "line 2", old)
     app.commit()
     turn(app, CACHE, old, new)
+    if is_committed:
+        app.commit()
+    assert not why(app, "a.txt:3")[0]["certain"]
     found = [(each["prompt"], each["certain"]) for each in why(app, "a.txt:2-4")]
     assert found == [(CACHE, True), (RETRY, False), (CACHE, True)]
 

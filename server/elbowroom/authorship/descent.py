@@ -56,7 +56,6 @@ def between(old: Text, new: Text) -> Descent:
     for at, was in same.items() if len(taken) - 2 < len(old_part) else ():
         if any(n not in taken and old_part[n] == old_part[was] for n in (was - 1, was + 1)):
             doubtful.add(at)  # either of the two may have been deleted
-    doubtful.update(_islands(new_part, {*same, *rewrapped}))
     whole = {at: at for at in range(head)}
     whole |= {at + head: was + head for at, was in same.items() if at not in rewrapped}
     whole |= {len(new) - back: len(old) - back for back in range(1, tail + 1)}
@@ -65,15 +64,6 @@ def between(old: Text, new: Text) -> Descent:
         {at + head: [was + head for was in each] for at, each in rewrapped.items()},
         {at + head for at in doubtful},
     )
-
-
-def _islands(new: Text, paired: set[int]) -> Iterator[int]:
-    """Short runs amid new lines. Whoever wrote those may have written a `break` anew, too."""
-    for is_paired, lines_of_run in groupby(range(len(new)), paired.__contains__):
-        run = list(lines_of_run)
-        is_amid = is_paired and run[0] > 0 and run[-1] < len(new) - 1
-        if is_amid and sum(len(form(new[at])) for at in run) < TELLING:
-            yield from run
 
 
 def edited(old: Text, new: Text, descent: Descent) -> dict[int, int]:

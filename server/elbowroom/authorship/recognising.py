@@ -13,7 +13,7 @@ from typing import NamedTuple
 from zlib import crc32
 
 from elbowroom.authorship import stretches
-from elbowroom.authorship.descent import TELLING, Text, form
+from elbowroom.authorship.descent import TELLING, WORD, Text, form
 from elbowroom.authorship.stretches import Mark, Stretch, Writers
 
 _LATE_SECONDS = 60  # a command's change is recorded when it ends, and clocks differ
@@ -148,6 +148,8 @@ class Recogniser:
         candidates = sorted(self._candidates(added), reverse=True)
         for each in candidates:
             by_line.setdefault(each.line, []).append(each)
+        worded = {(e.stretch, e.mark.key) for e in candidates if WORD.search(added.new[e.line])}
+        shared = Counter(stretch for stretch, _ in worded)
         for best in candidates:
             if best.line in found or (best.stretch, best.mark.line) in used:
                 continue
@@ -156,7 +158,8 @@ class Recogniser:
             least = min(best.fit, 2 if best.is_home else 1)
             near = (each for each in by_line[best.line] if each.fit >= least)
             rivals = (each for each in near if each.is_whole >= best.is_whole)
-            is_sure = best.is_whole or best.fit == 2
+            # Anybody may write one line again, so it needs its place or its company.
+            is_sure = best.fit == 2 or (best.is_whole and shared[best.stretch] > 1)
             is_sure &= bool(best.fit) or not best.mark.twins
             is_sure &= not any(_is_rival(self._writers_of(each), writers) for each in rivals)
             found[best.line] = writers if is_sure else probable(writers)

@@ -9,13 +9,13 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
 from functools import cache, partial
-from itertools import pairwise
+from itertools import groupby, pairwise
 from math import inf
 from typing import NamedTuple
 
 from elbowroom import limits
 from elbowroom.authorship import descent, lines, stretches
-from elbowroom.authorship.descent import WORD, Descent, Text
+from elbowroom.authorship.descent import TELLING, WORD, Descent, Text
 from elbowroom.authorship.recognising import Addition, Recogniser
 from elbowroom.authorship.stretches import Stretch, Writers
 from elbowroom.checkpoints import tracing
@@ -43,6 +43,12 @@ class Source(NamedTuple):
     def identity(self) -> object:
         agent, turn = self.writers[0][:2] if self.writers else (None, None)
         return (agent, turn) if agent else self.commit and self.commit.commit
+
+    @property
+    def time(self) -> float:
+        return (
+            self.writers[0].at if self.writers else self.commit.written_at if self.commit else inf
+        )
 
 
 class _Other(NamedTuple):
@@ -91,14 +97,22 @@ class Search:
         forms = list(map(descent.form, text))
         copies = Counter(forms)
         rare = [at for at, form in enumerate(forms) if copies[form] == 1 and WORD.search(form)]
-        start = max((at for at in rare if at <= wanted[0]), default=0)
-        end = min((at for at in rare if at >= wanted[-1]), default=len(text) - 1)
+        first, last = wanted[0], wanted[-1]
+        first, last = first - (len(forms[first]) < TELLING), last + (len(forms[last]) < TELLING)
+        start = max((at for at in rare if at <= first), default=0)
+        end = min((at for at in rare if at >= last), default=len(text) - 1)
         found = self._in_worktree(text, range(start, end + 1))
         # Which of two equal lines is the new one, only a diff says. Amid one turn's, it is right.
         for above, below in pairwise([start - 1, *(n for n in rare if start <= n <= end), end + 1]):
             if len({found[at].identity for at in range(above, below + 1) if at in found}) > 1:
                 for at in range(above + 1, below):
                     found[at] = found[at]._replace(is_certain=False)
+        # Whoever wrote all around a `break` may have written that anew, too.
+        runs = [list(run) for _, run in groupby(sorted(found), lambda at: found[at].identity)]
+        for over, run, under in zip(runs, runs[1:], runs[2:], strict=False):
+            is_older = found[run[0]].time < min(found[over[-1]].time, found[under[0]].time)
+            if is_older and sum(len(forms[at]) for at in run) < TELLING:
+                found |= {at: found[at]._replace(is_certain=False) for at in run}
         return {at: found[at] for at in wanted}
 
     def _in_worktree(self, text: Text, wanted: range) -> dict[int, Source]:
