@@ -132,6 +132,63 @@ def test_typing_before_the_editor_has_reloaded_is_warned_of(app, file, editor):
     assert window.type(file, 50) == []
 
 
+SAVED = numbered(_10="xline 10", _20="new\nline 20")
+LOST = "The file on disk has lost what you saved at lines 10, 20. You still have it here"
+
+
+@pytest.fixture
+def saved_and_typing(file, window):
+    """Lines 10 and 20 are saved, and line 41 is not."""
+    window.type(file, 20, "new\n")
+    window.save(file)
+    window.type(file, 41)
+    return window
+
+
+def test_my_lost_lines_are_called_mine_and_no_fix_takes_them_unsaid(app, file, saved_and_typing):
+    window = saved_and_typing
+    InProcess(app).at_work().run_unseen("git checkout a.txt")
+    alert(window)
+    window.wait(lambda: [d["message"][: len(LOST)] for d in window.shown(file)] == [LOST] * 2)
+    assert lines_of(window.type(file, 41)) == [("overwrite", 10, 10), ("overwrite", 20, 20)]
+    assert list(actions(window, file, 20)) == [
+        "Restore your lost lines on disk",
+        "Compare with the file on disk",
+        "Discard your work at lines 10, 20 here too",
+    ]
+    assert take(window, file, 20, "Discard your work at lines 10, 20 here too") == []
+    assert window.texts[file.as_uri()] == numbered(_40="xxline 40")
+
+
+def test_taking_what_came_with_a_reset_keeps_my_lost_lines(app, file, saved_and_typing):
+    window = saved_and_typing
+    app.write("a.txt", numbered(_70="their 70"))
+    window.wait(lambda: len(window.shown(file)) == 3)
+    left = take(window, file, 71, "Take the disk's lines")
+    assert [each["message"][: len(LOST)] for each in left] == [LOST] * 2
+    kept = SAVED.replace("line 40", "xline 40").replace("line 70", "their 70")
+    assert window.texts[file.as_uri()] == kept
+    assert len(window.type(file, 71)) == 2
+
+
+def test_a_fix_that_replaces_a_line_that_i_saved_names_it(app, file, saved_and_typing):
+    window = saved_and_typing
+    app.write("a.txt", SAVED.replace("new", "theirs"))
+    window.wait(lambda: window.shown(file))
+    assert "Take the disk's lines, replacing your line 20" in actions(window, file, 20)
+
+
+def test_an_agents_revert_of_its_own_lines_can_be_taken(app, file, editor):
+    agent = InProcess(app).at_work()
+    agent.edit("a.txt", "line 50", "their 50")
+    window = editor(app)
+    window.open(file)
+    window.type(file, 10)
+    agent.run_unseen("git checkout a.txt")
+    [warning] = window.wait(lambda: window.shown(file))
+    assert "your save would undo that at line 50" in warning["message"]
+
+
 def test_lost_work_is_shown_and_restored(app, file, window):
     window.save(file)
     InProcess(app).at_work().run_unseen("git checkout a.txt")

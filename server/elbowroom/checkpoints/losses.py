@@ -68,6 +68,16 @@ def listed(history: Space, act: str | None = None) -> list[Loss]:
     return [_loss(row) for row in rows]
 
 
+def id_of(history: Space, worktree: str, path: str, content: str) -> str | None:
+    """Of the newest loss of this very text."""
+    row = history.one(
+        "SELECT id FROM losses WHERE (worktree, path, content) = (?, ?, ?) AND stash IS NULL "
+        "ORDER BY seq DESC",
+        (worktree, path, content),
+    )
+    return str(row[0]) if row else None
+
+
 def stashed(history: Space) -> list[Loss]:
     sql = f"SELECT {_COLUMNS} FROM losses WHERE stash IS NOT NULL"
     return [_loss(row) for row in history.query(sql)]

@@ -3,7 +3,7 @@
 They are found from the texts alone, so they outlast their author's turn, and need no hook.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
@@ -12,17 +12,17 @@ from typing import NamedTuple
 from elbowroom import system
 from elbowroom.authorship import ledgers, lines
 from elbowroom.authorship.credits import Author
-from elbowroom.checkpoints import contents, losses, versions
+from elbowroom.checkpoints import contents, losses, reported, versions
 from elbowroom.collisions import kinds
 from elbowroom.collisions.model import Collision, Party
-from elbowroom.editor import taking
+from elbowroom.editor import saved_work, taking
 from elbowroom.editor.window import Document, Window, same_text
 from elbowroom.edits import combining
 from elbowroom.edits.ranges import as_ranges
 from elbowroom.errors import ElbowroomError
 from elbowroom.peers.claims import Claim
 from elbowroom.repo.files import saved_text
-from elbowroom.text import as_plain_text, line_numbers
+from elbowroom.text import Range, as_plain_text, line_numbers
 
 _BASES = 4
 _BYTES_COMPARED = 400
@@ -32,7 +32,9 @@ _BYTES_RESOLVED = 200_000  # this runs at each keystroke
 class DiskChange(NamedTuple):
     collision: Collision
     author: Party | None  # None unless one peer surely made all of it
-    offers: list[taking.Offer]
+    offer: taking.Offer
+    is_mine: bool = False  # it only took the person's saved work away, so a save is the remedy
+    loss: str | None = None  # the id that restores that work, if a checkpoint has seen it go
 
     def added_to(self, found: Sequence[Collision], writing: Sequence[Claim]) -> list[Collision]:
         """It replaces the warning that its author has just written those lines."""
@@ -46,14 +48,22 @@ class DiskChange(NamedTuple):
         return [own, *(c for c in found if c.kind != kinds.OVERWRITE or c.peer.id not in repeated)]
 
 
+class _Found(NamedTuple):
+    base: bytes
+    others: bytes  # the base with all of the disk's changes but the loss of the person's work
+    theirs: taking.Offer | None
+    lost: taking.Offer | None
+
+
 @dataclass
 class _Followed:
     bases: list[bytes] = field(default_factory=list)  # texts that the buffer may be made from
-    is_typed_in: bool = False
+    start: bytes | None = None  # the file's text when the typing began
+    tip: str | None = None  # HEAD at that time
     stamp: object = None
     disk: bytes | None = None
     compared: object = None
-    found: tuple[bytes, taking.Offer] | None = None  # with the base that it was found from
+    found: _Found | None = None
 
 
 class DiskChanges:
@@ -61,7 +71,7 @@ class DiskChanges:
         self._window, self._room = window, window.room
         self._followed: dict[str, _Followed] = {}
 
-    def find(self) -> dict[str, DiskChange]:
+    def find(self) -> dict[str, list[DiskChange]]:
         documents, found = self._window.documents, {}
         self._followed = {path: each for path, each in self._followed.items() if path in documents}
         for path, document in documents.items():
@@ -72,8 +82,8 @@ class DiskChanges:
                 self._followed[path] = _Followed(self._kept_texts(path))
             followed = self._followed[path]
             self._compare(path, document, followed)
-            if followed.found and followed.disk is not None:
-                found[path] = self._described(path, document, followed.disk, *followed.found)
+            if followed.found:
+                found[path] = list(self._described(path, document, followed.found))
         return found
 
     def _kept_texts(self, path: str) -> list[bytes]:
@@ -94,8 +104,9 @@ class DiskChanges:
         return [text for text in texts if text is not None]
 
     def _compare(self, path: str, document: Document, followed: _Followed) -> None:
-        if not followed.is_typed_in:
-            followed.is_typed_in = True
+        if followed.start != document.before_typing:  # a save may have come between two looks
+            followed.start = document.before_typing
+            followed.tip = self._room.checked_out(self._room.here)
             _add_base(followed, document.before_typing)
         if (stamp := system.stamp(self._room.here.file(path))) != followed.stamp:
             followed.stamp, followed.disk = stamp, None
@@ -105,33 +116,56 @@ class DiskChanges:
         if followed.compared == (disk, mine):
             return
         followed.compared, followed.found = (disk, mine), None
-        if disk is None or followed.bases == [disk]:
+        if disk is None or followed.bases == [disk] or document.has_held(disk):
             return
         # An undo can take the buffer back to an earlier base. Of two as near, the later counts.
         base = min(reversed(followed.bases), key=lambda each: _distance(each, mine))
         if same_text(base, disk):
             return
-        old, own, new = map(taking.lines_in, (base, mine, disk))
-        dispute = taking.Dispute(path, own, 0, len(own), old, new)
+        old, own = taking.lines_in(base), taking.lines_in(mine)
+        work = saved_work.between(self._room, path, followed.tip, old, taking.lines_in(disk))
+        dispute = taking.Dispute(path, own, 0, len(own), old, work.disk_with_it)
         offer = taking.by_lines(dispute)
         if offer and (offer.meets or offer.replaced) and len(mine + disk) <= _BYTES_RESOLVED:
             offer = taking.by_syntax(dispute, offer)
-        if offer and offer.taken:
-            followed.found = (base, offer)
-        elif offer:
-            _add_base(followed, disk)
+        others = b"".join(work.disk_with_it)
+        if offer and not offer.taken and not same_text(others, base):
+            _add_base(followed, others)
+        lost = work.is_lost and taking.by_lines(dispute._replace(theirs=work.base_without_it))
+        followed.found = _Found(
+            base,
+            others,
+            _naming(offer, own, work.replaced) if offer and offer.taken else None,
+            lost if lost and lost.taken else None,
+        )
 
-    def _described(
-        self, path: str, document: Document, disk: bytes, base: bytes, offer: taking.Offer
-    ) -> DiskChange:
-        total = len(taking.lines_in(document.data))
-        ranges = as_ranges(((edit.start, edit.end) for edit in offer.taken), total)
-        author = self._author(path, base, disk)
-        who = f"{author.label} changed this file" if author else "This file changed"
-        message = f"{who} on disk, under your unsaved text; "
-        message += f"your save would undo that at {line_numbers(ranges)}."
-        party = author or Party("disk", "the disk", None, self._room.here.root, "The disk")
-        return DiskChange(Collision(kinds.OVERWRITE, path, ranges, party, message), author, [offer])
+    def _described(self, path: str, document: Document, found: _Found) -> Iterator[DiskChange]:
+        root, total = self._room.here.root, len(taking.lines_in(document.data))
+
+        def ranges_of(offer: taking.Offer) -> list[Range]:
+            return as_ranges(((edit.start, edit.end) for edit in offer.taken), total)
+
+        if found.theirs:
+            ranges, author = ranges_of(found.theirs), self._author(path, found.base, found.others)
+            who = f"{author.label} changed this file" if author else "This file changed"
+            message = f"{who} on disk, under your unsaved text; "
+            message += f"your save would undo that at {line_numbers(ranges)}."
+            party = author or Party("disk", "the disk", None, root, "The disk")
+            collision = Collision(kinds.OVERWRITE, path, ranges, party, message)
+            yield DiskChange(collision, author, found.theirs)
+        if found.lost:
+            ranges, party = ranges_of(found.lost), Party("lost", "the disk", None, root, "The disk")
+            message = f"The file on disk has lost what you saved at {line_numbers(ranges)}. "
+            message += "You still have it here, and saving keeps it."
+            collision = Collision(kinds.OVERWRITE, path, ranges, party, message)
+            yield DiskChange(collision, None, found.lost, True, self._loss_of(path, found.base))
+
+    def _loss_of(self, path: str, text: bytes) -> str | None:
+        room = self._room
+        with suppress(ElbowroomError):
+            content = reported.content_of(room, room.here, text)
+            return losses.id_of(room.space.history, room.here.root, path, content)
+        return None
 
     def _author(self, path: str, base: bytes, disk: bytes) -> Party | None:
         room, authors = self._room, set[Author | None]()
@@ -143,6 +177,14 @@ class DiskChanges:
                 authors |= {each.author if each.is_certain else None for each in found} or {None}
         author = authors.pop() if len(authors) == 1 else None
         return author and Party.of_author(author, None, room.here.root)
+
+
+def _naming(offer: taking.Offer, own: Sequence[bytes], saved: Collection[bytes]) -> taking.Offer:
+    """The offer, which also names the saved lines of mine that it replaces."""
+    numbers = [n + 1 for edit in offer.taken for n in range(edit.start, edit.end)]
+    replaced = {n for n in numbers if lines.plain([own[n - 1]])[0] in saved} | {*offer.replaced}
+    has_choice = bool(offer.replaced)
+    return offer._replace(replaced=sorted(replaced), both=offer.both if has_choice else [])
 
 
 def _add_base(followed: _Followed, text: bytes) -> None:

@@ -49,7 +49,7 @@ class Watch:
         self.mutes: list[mutes.Mute] = []
         self.inbox, self.lessons = Inbox(window), Lessons(window)
         self.sync_lag: str | None = None
-        self.disk_changes: dict[str, DiskChange] = {}  # under the unsaved text of documents
+        self.disk_changes: dict[str, list[DiskChange]] = {}  # under documents' unsaved text
         self.alerts = Alerts(window)
         self._disk = DiskChanges(window)
         self._document_reports: dict[str, Report] = {}
@@ -306,7 +306,7 @@ class Watch:
             for path in stale:
                 found = [c for c in (*report.collisions, *report.changes) if c.path == path]
                 found += _of_moved_file(known.get(path, ()), found)
-                if change := self.disk_changes.get(path):
+                for change in self.disk_changes.get(path, ()):
                     found = change.added_to(found, writing)
                 self.findings[path] = self._hints.marked(path, found, self.findings.get(path, ()))
                 self._document_reports[path] = Report((), report.problems, report.omissions)

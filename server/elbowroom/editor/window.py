@@ -5,7 +5,7 @@ import os
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import groupby
 
 from elbowroom import limits, system
@@ -15,7 +15,7 @@ from elbowroom.breaks.model import Dependencies
 from elbowroom.client import native
 from elbowroom.collisions.check import Check
 from elbowroom.collisions.report import Report
-from elbowroom.editor import saves
+from elbowroom.editor import reloads, saves
 from elbowroom.editor.saves import Save
 from elbowroom.errors import ElbowroomError
 from elbowroom.peers import claims, peers, state, window_agents
@@ -25,6 +25,9 @@ from elbowroom.repo.room import Room
 from elbowroom.store import unsaved
 from elbowroom.system import processes
 from elbowroom.text import is_binary
+
+TEXTS_REMEMBERED = 200
+_OPENING_SECONDS = 10.0
 
 
 @dataclass
@@ -40,6 +43,12 @@ class Document:
     steps: Sequence[Step] = ()  # from `held` on
     is_persons: bool = True  # False while only the window's agent has had it opened
     early_save: Save | None = None  # if its last change was on disk already when we heard of it
+    in_step_at: float = field(default_factory=time.time)  # when it last matched the disk
+    typed_texts: Sequence[int] = ()  # the hashes of its latest texts since then
+
+    def has_held(self, disk: bytes) -> bool:
+        """Then the editor has saved that text, though it may not have said so yet."""
+        return _hash_of(disk) in self.typed_texts
 
 
 class Window:
@@ -60,23 +69,50 @@ class Window:
         self._made_by_agent: set[str] = set()  # of the open documents
         self._last_heartbeat = 0.0
 
-    def update(self, path: str, text: str, *, saved: bool = False) -> None:
-        """LSP has no dirty flag: a text that matches the disk was loaded, and any other typed."""
+    def update(
+        self, path: str, text: str, *, saved: bool = False, skipped: Sequence[int] = ()
+    ) -> None:
+        """`skipped` are the hashes of the texts that the buffer has had since the last update."""
         disk, unreadable = self._read_disk(path)
+        previous = self.documents.get(path)
+        texts = [*(previous.typed_texts if previous else ()), *skipped]
+        # Typing goes on while the editor writes, so a save may be of an earlier text.
+        if previous and disk is not None and (key := _hash_of(disk)) != hash(text):
+            if disk == previous.before_typing:
+                saved = False
+            elif key in texts:
+                saved = False
+                # An agent's later step cannot be taken back, so the next save records both.
+                if disk == previous.data or not any(step.agent for step in previous.steps):
+                    self._take(path, disk.decode("utf-8-sig"), disk, None, saved=True)
+                    del texts[: texts.index(key) + 1]
+        document = self._take(path, text, disk, unreadable, saved=saved)
+        if document.unsaved:
+            document.typed_texts = [*texts, hash(text)][-TEXTS_REMEMBERED:]
+
+    def _take(
+        self, path: str, text: str, disk: bytes | None, unreadable: str | None, *, saved: bool
+    ) -> Document:
+        """LSP has no dirty flag: a text that came from the disk was loaded, and any other typed."""
         stamp = (system.stamp(self.room.here.file(path)) or ())[:3]
         data = text.encode(errors="replace")
         if disk and disk.startswith(codecs.BOM_UTF8) and not data.startswith(codecs.BOM_UTF8):
             data = codecs.BOM_UTF8 + data
         if len(data) > limits.FILE_BYTES:
             unreadable = TOO_BIG
-        previous = self.documents.get(path)
+        previous, is_behind = self.documents.get(path), False
         if saved:
             typed = False
         elif unreadable:
             typed = previous is not None and previous.disk_stamp == stamp
-        else:
-            typed = bool(text.strip()) if disk is None else not same_text(data, disk)
+        elif disk is None:
+            typed = bool(text.strip())
+        elif typed := not same_text(data, disk):
+            is_behind = self._was_loaded(path, previous, data, disk)
+            typed = not is_behind
         document = Document(data, data, stamp, typed, unreadable, held=data)
+        if previous and is_behind:
+            document.in_step_at = previous.in_step_at
         document.is_persons = previous.is_persons if previous else not self._is_agents_file(path)
         # A document that opens unsaved, as after a reload, has never held what is on the disk.
         start = previous or Document(data, data, stamp, held=data)
@@ -98,6 +134,17 @@ class Window:
             document.early_save = save if news.steps else start.early_save
         self.documents[path] = document
         self._unshared.add(path)
+        return document
+
+    def _was_loaded(self, path: str, previous: Document | None, data: bytes, disk: bytes) -> bool:
+        if previous is None:
+            since = time.time() - _OPENING_SECONDS
+            return reloads.was_on_disk(self.room, path, data, since, from_before=True)
+        return not previous.unsaved and (
+            data == previous.data
+            or reloads.is_on_the_way(previous.data, data, disk)
+            or reloads.was_on_disk(self.room, path, data, previous.in_step_at, from_before=False)
+        )
 
     def _note_save(self, document: Document, previous: Document, save: Save) -> None:
         # A save of text that was merely loaded would have written the file once more.
@@ -235,6 +282,11 @@ class Window:
 def _joined_steps(steps: Sequence[Step]) -> list[Step]:
     """One for each run of one typist's."""
     return [[*run][-1] for _, run in groupby(steps, key=lambda step: step.agent)]
+
+
+def _hash_of(disk: bytes) -> int:
+    """Of the text as the editor would send it."""
+    return hash(disk.decode("utf-8-sig", "replace"))
 
 
 def same_text(one: bytes, other: bytes) -> bool:

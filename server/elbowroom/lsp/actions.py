@@ -28,8 +28,8 @@ def offered(view: View, params: types.CodeActionParams, current: bool) -> list[t
     warnings = [c for c in warnings if any(is_here(*lines) for lines in c.ranges or [(1, 1)])]
     for collision in warnings:
         shown = [d for d in params.context.diagnostics if d.message.startswith(collision.message)]
-        if view.disk_change and collision == view.disk_change.collision:
-            found = _for_disk_change(view, view.disk_change, current)
+        if on_disk := [each for each in view.disk_changes if each.collision == collision]:
+            found = _for_disk_change(view, on_disk[0], current)
         else:
             found = _for_warning(view, collision, current, first, last)
         for action in found:
@@ -79,10 +79,15 @@ def _titles_of_taking(name: str) -> tuple[str, str]:
 def _for_disk_change(view: View, change: DiskChange, current: bool) -> Iterator[types.CodeAction]:
     """The actions for a file that changed on disk. There is no mute: a save or revert ends it."""
     author = change.author
+    if change.loss:
+        yield _command("Restore your lost lines on disk", "restore", uri=view.uri, id=change.loss)
     yield _command("Compare with the file on disk", "compare", uri=view.uri, version="disk")
-    if current:
+    if current and change.is_mine:
+        title = f"Discard your work at {line_numbers(change.collision.ranges)} here too"
+        yield _edit(view, title, change.offer.taken)
+    elif current:
         titles = _titles_of_taking(author.name if author else "the disk")
-        yield from _taking(view, change.offers, *titles)
+        yield from _taking(view, [change.offer], *titles)
     if author:
         body = f"I have unsaved changes in {view.path}. Please leave it alone until I have saved."
         yield _command(

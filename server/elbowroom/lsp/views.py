@@ -1,7 +1,7 @@
 """What was found about one version of an open document. Handlers read it from other threads."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from pygls import uris
@@ -24,7 +24,7 @@ class View(NamedTuple):
     collisions: list[Collision]
     changes: list[Mark]
     checkouts: Mapping[str | None, str]  # the worktree that each branch is checked out in
-    disk_change: DiskChange | None
+    disk_changes: Sequence[DiskChange]
     colours: Colours
 
     def uri_of(self, collision: Collision, place: TheirPlace) -> str | None:

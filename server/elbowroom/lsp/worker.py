@@ -12,7 +12,7 @@ from pygls.workspace import PositionCodec
 
 from elbowroom import system
 from elbowroom.editor.watch import Watch
-from elbowroom.editor.window import Window
+from elbowroom.editor.window import TEXTS_REMEMBERED, Window
 from elbowroom.errors import ElbowroomError
 from elbowroom.git import private_folder, repository
 from elbowroom.hosts import reading
@@ -42,6 +42,7 @@ class Update(NamedTuple):
     text: str | None  # None once closed
     version: int | None = None
     saved: bool = False
+    skipped: tuple[int, ...] = ()  # the hashes of the texts that were folded into it
 
 
 class Opened(NamedTuple):
@@ -89,7 +90,9 @@ class Worker:
             queue = self._updates.setdefault(uri, [])
             may_fold = len(queue) > (uri not in self._opened) and not queue[-1].saved
             if may_fold and None not in (queue[-1].text, update.text):
-                queue.pop()
+                folded = queue.pop()
+                skipped = (*folded.skipped, hash(folded.text))[-TEXTS_REMEMBERED:]
+                update = update._replace(skipped=skipped)
             queue.append(update)
         self._wake.set()
 
@@ -238,7 +241,7 @@ class Worker:
             self.messages.closed(uri)
         else:
             self._opened[uri] = Opened(watch, path, update)
-            watch.window.update(path, update.text, saved=update.saved)
+            watch.window.update(path, update.text, saved=update.saved, skipped=update.skipped)
         return watch
 
     def _place(self, uri: str) -> tuple[Watch, str] | None:
@@ -279,7 +282,7 @@ class Worker:
             found,
             watch.changes_in(path),
             {head.branch: worktree.root for worktree, head in watch.heads},
-            watch.disk_changes.get(path),
+            watch.disk_changes.get(path, ()),
             watch.colours,
         )
         shown = diagnostics.of_document(view, document, watch.problems)
