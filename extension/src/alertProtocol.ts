@@ -29,10 +29,27 @@ export interface Kept {
   created_at: number;
   /** False if there is no copy of it. */
   kept: boolean;
+  /** Whether a loss's lines are back in their file. */
+  restored: boolean;
+}
+
+/** What one act destroyed in a worktree of mine, and I have neither restored nor dismissed. */
+export interface OpenLoss {
+  act: string;
+  /** Such as "claude-1's `git reset --hard`". */
+  cause: string;
+  paths: string[];
+  /** False if there is no copy of any of them. */
+  kept: boolean;
+  home: string;
 }
 
 export interface Restored {
   message: string;
   complete: boolean;
   undo: string | null;
+  /** Whether it took a restore back. */
+  is_undo: boolean;
+  /** The files that were left alone for their unsaved changes. */
+  unsaved: string[];
 }

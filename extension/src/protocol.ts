@@ -2,6 +2,7 @@
 
 import type { Range } from "vscode-languageclient";
 import type { Agent } from "./agentProtocol";
+import type { OpenLoss } from "./alertProtocol";
 
 export const PEERS_NOTIFICATION = "elbowroom/peers";
 export const MARKS_NOTIFICATION = "elbowroom/marks";
@@ -93,6 +94,8 @@ export interface Report {
   /** Such as "2 need you". Empty if none does. */
   needs_you: string;
   collisions: Collision[];
+  /** The newest first. */
+  lost: OpenLoss[];
   /** What failed. Each is among the reasons. */
   problems: string[];
   /** This window, as a peer in each of its worktrees. */

@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import { lossStatus } from "./lossWording";
 import type { Server } from "./server";
 import type { ServerState } from "./state";
 import { isAlone, status } from "./wording";
@@ -21,5 +22,22 @@ export function showStatusBar(server: Server, memory: vscode.Memento): vscode.Di
   };
   draw(server.state);
   item.show();
+  return vscode.Disposable.from(item, server.onDidChangeState(draw), showLosses(server));
+}
+
+/** A pop-up hides itself. This stays until the work is restored or dismissed. */
+function showLosses(server: Server): vscode.Disposable {
+  const item = vscode.window.createStatusBarItem("lost", vscode.StatusBarAlignment.Left, 1);
+  item.name = "Elbowroom: Lost Work";
+  item.command = "elbowroom.showLostWork";
+  item.backgroundColor = new vscode.ThemeColor("statusBarItem.errorBackground");
+  const draw = (state: ServerState) => {
+    const status = state.phase === "running" ? lossStatus(state.report.lost) : undefined;
+    if (status) {
+      Object.assign(item, status).show();
+    } else {
+      item.hide();
+    }
+  };
   return vscode.Disposable.from(item, server.onDidChangeState(draw));
 }

@@ -210,7 +210,7 @@ function alarmOf({ collisions, reasons, agents }: Report): Status["alarm"] {
   return reasons.some(isMyOperation) ? "warning" : undefined;
 }
 
-function paragraph(lines: string[]): string {
+export function paragraph(lines: string[]): string {
   const hidden = lines.length - TOOLTIP_ROWS;
   const shown = lines.slice(0, TOOLTIP_ROWS).map(oneLine);
   return [...shown, ...(hidden > 0 ? [`and ${hidden} more`] : [])].join("\n");

@@ -35,7 +35,7 @@ export const mine: Worktree = {
 export const theirs: Worktree = { ...mine, path: "/app-2", name: "app-2", branch: "fix-login", own: false };
 
 export function running(report: Partial<Report>): ServerState {
-  const empty = { peers: [], agents: [], needs_you: "", collisions: [], problems: [], windows: [], worktrees: [mine], notes: [], older_notes: [], mutes: [] };
+  const empty = { peers: [], agents: [], needs_you: "", collisions: [], problems: [], windows: [], worktrees: [mine], notes: [], older_notes: [], mutes: [], lost: [] };
   const outcome = report.collisions?.some(isUrgent) ? "collides" : report.reasons?.length ? "not-fully-checked" : "clear";
   return { phase: "running", program: "/opt/bin/elbowroom", report: { ...empty, outcome, reasons: [], left_out: [], ...report } };
 }

@@ -54,7 +54,7 @@ def test_they_move_once_and_read_as_before(old):
     assert next(each for each in first if each["path"] == ".env") == {
         **{"id": "id-.env", "act": "id-.env", "worktree": str(old.root), "path": ".env"},
         **{"written_by": "codex-1", "reason": "It was replaced.", "created_at": 2},
-        **{"authors": [], "lines": None, "kept": True},
+        **{"authors": [], "lines": None, "kept": True, "restored": False},
     }
     assert exported(old) == before
 

@@ -114,8 +114,10 @@ def test_a_clash_leaves_markers_and_can_be_undone(app, act):
     assert re.search("<<<<<<< now\nchanged 5\n.*precious\n>>>>>>> rescued", app.read("a.txt"), re.S)
     marked = app.read("a.txt")
     assert "holds it already" in rescue(app, act, "--restore") and app.read("a.txt") == marked
-    rescue(app, *said.split("To undo: elbowroom rescue ")[1].split())
-    assert app.read("a.txt") == before
+    assert re.search(r"a\.txt: .*; restored", rescue(app))
+    undone = rescue(app, *said.split("To undo: elbowroom rescue ")[1].split())
+    assert app.read("a.txt") == before and undone.startswith("Undid the restore of a.txt.")
+    assert not re.search(r"a\.txt: .*; restored", rescue(app))
 
 
 def test_restoring_a_path_twice_does_not_undo_it(app, act):

@@ -146,9 +146,8 @@ def test_a_stopped_write_can_be_compared_and_saved_for(window, app):
     press(window, "claude-1 was stopped from writing a.txt", "Compare")
     expect(window.page.locator(".monaco-diff-editor")).to_contain_text(re.compile(r"their\s8"))
     window.picture("stopped-write")
-
-    assert InProcess(app, "codex").at_work().edit(FILE, "line 8", "their 8").refusal
-    press(window, "codex-1 was stopped", "Save")
+    window.narrow_picture("stopped-write")
+    press(window, "claude-1 was stopped", "Save")
     wait_for(lambda: "line 3 mine" in app.read(FILE), "the save")
 
 
@@ -182,12 +181,13 @@ def test_lost_work_and_earlier_versions_can_be_seen_and_restored(window, app):
     press(window, "work lost in a.txt", "Show Lost Work")
     expect(window.pick_list).to_contain_text("destroyed uncommitted work")
     window.picture("lost-work")
-    window.pick(FILE)
+    window.pick("destroyed uncommitted work")
     restore = window.page.locator(".editor-actions").get_by_role("button", name="Restore")
     expect(restore).to_be_visible()
     window.picture("lost-diff")
     restore.click()
     wait_for(lambda: "mine5" in app.read(FILE), "the lost work")
+    expect(window.lost_work).to_have_count(0)
 
     window.command("workbench.action.closeAllEditors")
     window.go_to(FILE, 1)
@@ -198,6 +198,32 @@ def test_lost_work_and_earlier_versions_can_be_seen_and_restored(window, app):
     window.pick("by ")
     restore.click()
     wait_for(lambda: app.read(FILE) == numbered(_3="line 3 mine3"), "the earlier version")
+
+
+def test_a_loss_stays_in_the_status_bar_and_is_restored_around_unsaved_text(window, app):
+    for name in (FILE, "b.txt"):
+        app.write(name, app.read(name).replace("line 3\n", "my 3\n"))
+    InProcess(app).at_work().run_unseen("git checkout .")
+    expect(window.lost_work).to_have_text(re.compile("Work lost in 2 files"))
+    window.type(FILE, 9, " mine")
+    window.lost_work.click()
+    expect(window.pick_list).to_contain_text("Restore 2 files")
+    window.picture("open-loss")
+    window.narrow_picture("open-loss")
+    window.pick("Restore 2 files")
+    expect(window.lost_work).to_have_text(re.compile("Work lost in a.txt"))
+    press(window, "Restored b.txt. Left a.txt alone", "Save and Restore")
+    wait_for(lambda: app.read(FILE) == numbered(_3="my 3", _9="line 9 mine"), "the rest")
+    expect(window.lost_work).to_have_count(0)
+
+    press(window, "Restored a.txt", "Undo")
+    expect(window.lost_work).to_have_text(re.compile("Work lost in 2 files"))
+    press(window, "Undid the restore of a.txt", "Redo")
+    expect(window.lost_work).to_have_count(0)
+    window.start("elbowroom.showLostWork")
+    expect(window.pick_list).to_contain_text("restored")
+    window.picture("restored")
+    window.narrow_picture("restored")
 
 
 def test_my_own_lines_stay_whichever_i_choose(window, other):

@@ -162,6 +162,7 @@ class Window:
         self._mailbox = mailbox
         self._configured = set()
         self.status = page.locator('[id="elbowroom.elbowroom.status"]')
+        self.lost_work = page.locator('[id="elbowroom.elbowroom.lost"]')
         self.squiggles = page.locator(".squiggly-warning")
         self.hover = page.locator(".monaco-hover:visible")
         self.pick_list = page.locator(".quick-input-widget")
@@ -193,9 +194,10 @@ class Window:
         for page in self.page.context.pages[1:]:
             page.close()
         for setting in self._configured - {"workbench.colorTheme"}:
+            usual = json.dumps(USER_SETTINGS[setting]) if setting in USER_SETTINGS else "undefined"
             self.evaluate(
                 "await vscode.workspace.getConfiguration()"
-                f".update({json.dumps(setting)}, undefined, true)"
+                f".update({json.dumps(setting)}, {usual}, true)"
             )
         self._configured.clear()
         self.evaluate("""

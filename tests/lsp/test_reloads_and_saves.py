@@ -2,11 +2,13 @@
 
 import pytest
 
+from elbowroom import system
 from elbowroom.authorship import ledgers
 from elbowroom.editor.disk_changes import DiskChanges
 from elbowroom.editor.window import Window
 from support.in_process import InProcess, room_of
 from support.repos import numbered
+from support.waiting import wait_for
 
 FILE = "a.txt"
 
@@ -35,6 +37,14 @@ def test_a_reload_that_the_next_edit_has_overtaken_stops_no_agent(app, window, v
         assert not hear(window, loaded)
     assert hear(window, loaded.replace("line 10", "mine"))
     assert agent.edit(FILE, "line 70", "their 70").refusal
+
+
+def test_reloads_that_trail_a_line_which_goes_back_and_forth_are_no_typing(app, window):
+    agent, old, texts = InProcess(app).at_work(), "line 50", []
+    for value in "10101":
+        agent.edit(FILE, old, old := f"value = {value}")
+        texts.append(app.read(FILE))
+    assert not any(hear(window, text) for text in texts)
 
 
 def test_a_file_that_opens_between_two_edits_has_no_unsaved_text(app, window):
@@ -86,6 +96,7 @@ def test_typing_that_goes_on_during_a_save_is_unsaved_and_meets_no_warning(app, 
         buffer = second if event in ("second", "both") else buffer
         if event == "disk":
             app.write(FILE, first)
+            wait_for(lambda: not system.stamp(str(app / FILE))[-1], "the file to settle")
         elif event == "look":
             assert not changes.find().get(FILE)
         else:

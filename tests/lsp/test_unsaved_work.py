@@ -37,6 +37,15 @@ def version(window, file, which):
     return window.request("elbowroom/theirVersion", {"uri": file.as_uri(), "version": which})
 
 
+def expect_open(window, *paths):
+    """Waits until the status bar would show the loss of just these files."""
+    window.wait(lambda: [path for act in window.state["lost"] for path in act["paths"]] == [*paths])
+
+
+def marks(window):
+    return {kept["path"]: kept["restored"] for kept in window.command("versions", lost=True)}
+
+
 def refusal(window, name, **argument):
     params = {"command": f"elbowroom.lsp.{name}", "arguments": [argument]}
     return window.ask("workspace/executeCommand", params)["error"]["message"]
@@ -152,11 +161,11 @@ def test_my_lost_lines_are_called_mine_and_no_fix_takes_them_unsaid(app, file, s
     window.wait(lambda: [d["message"][: len(LOST)] for d in window.shown(file)] == [LOST] * 2)
     assert lines_of(window.type(file, 41)) == [("overwrite", 10, 10), ("overwrite", 20, 20)]
     assert list(actions(window, file, 20)) == [
-        "Restore your lost lines on disk",
+        "Restore the lost lines on disk",
         "Compare with the file on disk",
-        "Discard your work at lines 10, 20 here too",
+        "Discard the lost work at lines 10, 20 here too",
     ]
-    assert take(window, file, 20, "Discard your work at lines 10, 20 here too") == []
+    assert take(window, file, 20, "Discard the lost work at lines 10, 20 here too") == []
     assert window.texts[file.as_uri()] == numbered(_40="xxline 40")
 
 
@@ -178,15 +187,19 @@ def test_a_fix_that_replaces_a_line_that_i_saved_names_it(app, file, saved_and_t
     assert "Take the disk's lines, replacing your line 20" in actions(window, file, 20)
 
 
-def test_an_agents_revert_of_its_own_lines_can_be_taken(app, file, editor):
+@pytest.mark.parametrize(
+    ("host", "said"),
+    [("claude", "your save would undo that at line 50"), ("codex", "lost the uncommitted work")],
+)
+def test_an_agents_lines_are_lost_unless_it_reverted_them_itself(app, file, editor, host, said):
     agent = InProcess(app).at_work()
     agent.edit("a.txt", "line 50", "their 50")
     window = editor(app)
     window.open(file)
     window.type(file, 10)
-    agent.run_unseen("git checkout a.txt")
-    [warning] = window.wait(lambda: window.shown(file))
-    assert "your save would undo that at line 50" in warning["message"]
+    (agent if host == "claude" else InProcess(app, host).at_work()).run_unseen("git checkout a.txt")
+    window.type(file, 10)
+    window.wait(lambda: [said in each["message"] for each in window.shown(file)] == [True])
 
 
 def test_lost_work_is_shown_and_restored(app, file, window):
@@ -201,14 +214,74 @@ def test_lost_work_is_shown_and_restored(app, file, window):
 
     window.reload(file)
     window.type(file, 90)
-    assert refusal(window, "restore", id=lost["act"]) == "save or revert a.txt first"
     window.save(file)
     restored = window.command("restore", uri=uri, id=lost["act"])
     assert restored["message"] == "Restored a.txt."
     assert app.read("a.txt") == numbered(_10="xline 10", _90="xline 90")
-    window.command("restore", uri=uri, id=restored["undo"])
+    expect_open(window)
+    assert marks(window) == {"a.txt": True}
+
+    undone = window.command("restore", uri=uri, id=restored["undo"])
+    assert (undone["message"], undone["is_undo"]) == ("Undid the restore of a.txt.", True)
     assert app.read("a.txt") == numbered(_90="xline 90")
+    expect_open(window, "a.txt")
+    assert marks(window) == {"a.txt": False}
+    assert window.command("restore", uri=uri, id=undone["undo"])["message"] == "Restored a.txt."
+    expect_open(window)
     assert refusal(window, "restore", id="no such id") == "that version is no longer kept"
+
+
+def test_an_unsaved_file_holds_back_only_its_own_restore(app, file, window):
+    window.save(file)
+    app.write("b.txt", "mine\n")
+    InProcess(app).at_work().run_unseen("git checkout a.txt; rm b.txt")
+    act = alert(window)["act"]
+    window.reload(file)
+    window.type(file, 90, wait=False)
+    partly = window.command("restore", id=act)
+    assert partly["message"] == "Restored b.txt. Left a.txt alone, where you have unsaved changes."
+    assert (partly["complete"], partly["unsaved"]) == (False, [str(file)])
+    assert (app.read("a.txt"), app.read("b.txt")) == (numbered(), "mine\n")
+    expect_open(window, "a.txt")
+
+    file.write_bytes(window.texts[file.as_uri()].encode())
+    window.notify("textDocument/didSave", {"textDocument": {"uri": file.as_uri()}})
+    assert window.command("restore", id=act)["message"] == "Restored a.txt."
+    assert app.read("a.txt") == numbered(_10="xline 10", _90="xline 90")
+
+
+@pytest.mark.parametrize("remedy", ["save", "restore"])
+def test_a_loss_that_my_buffer_still_holds_ends_either_way(app, file, saved_and_typing, remedy):
+    window = saved_and_typing
+    InProcess(app).at_work().run_unseen("git checkout a.txt")
+    expect_open(window, "a.txt")
+    window.wait(lambda: window.shown(file))
+    if remedy == "save":
+        window.save(file)
+    else:
+        window.type(file, 41)
+        assert run(window, actions(window, file, 10)["Restore the lost lines on disk"])["complete"]
+        assert app.read("a.txt") == SAVED
+    window.wait(lambda: not window.shown(file))
+    expect_open(window)
+    assert marks(window) == {"a.txt": True}
+
+
+def test_a_loss_while_no_window_was_open_is_told_once_and_stays_until_dismissed(app, editor):
+    app.change("a.txt", 10)
+    InProcess(app).at_work().run_unseen("git checkout a.txt")
+    first = editor(app)
+    lost = alert(first)
+    assert lost["text"].startswith("work lost in a.txt")
+    expect_open(first, "a.txt")
+    first.quit()
+
+    second = editor(app)
+    expect_open(second, "a.txt")
+    second.command("dismissLoss", id=lost["act"])
+    expect_open(second)
+    assert not [each for each in second.notifications if each["method"] == "elbowroom/alert"]
+    assert marks(second) == {"a.txt": False}
 
 
 def test_a_files_earlier_versions_are_listed_and_restored(app, file, window):

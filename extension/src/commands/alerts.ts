@@ -4,7 +4,7 @@ import * as vscode from "vscode";
 import type { Alert } from "../alertProtocol";
 import { inert } from "../plainText";
 import { COMMAND_PREFIX } from "../protocol";
-import { type Context, homeUri, reported, type Subject } from "./context";
+import { type Context, homeUri, reported, type Subject, unsavedAmong } from "./context";
 import { restore } from "./versions";
 
 type Buttons = Record<string, () => unknown>;
@@ -21,7 +21,7 @@ export function alerts(context: Context): Subject {
   }
 
   function forWrite({ kind, home, files, agent }: Alert): Buttons {
-    const unsaved = () => vscode.workspace.textDocuments.filter(({ isDirty, uri }) => isDirty && files.includes(uri.fsPath));
+    const unsaved = () => unsavedAmong(files);
     const file = unsaved()[0]?.uri ?? vscode.Uri.file(files[0] ?? home);
     const save = () => Promise.all(unsaved().map((document) => document.save()));
     return {
@@ -32,10 +32,19 @@ export function alerts(context: Context): Subject {
     };
   }
 
-  async function announce(alert: Alert): Promise<void> {
-    const buttons = alert.kind === "lost" ? forLoss(alert) : forWrite(alert);
-    const pressed = await vscode.window.showWarningMessage(`Elbowroom: ${inert(alert.text)}`, ...Object.keys(buttons));
-    await buttons[pressed ?? ""]?.();
+  /** Any button closes a message. It comes back after a look, and for as long as the agent waits for a save. */
+  async function announce(alert: Alert, used: string[] = []): Promise<void> {
+    const buttons = () => Object.entries(alert.kind === "lost" ? forLoss(alert) : forWrite(alert)).filter(([name]) => !used.includes(name));
+    const offered = new Map(buttons());
+    const pressed = await vscode.window.showWarningMessage(`Elbowroom: ${inert(alert.text)}`, ...offered.keys());
+    if (!pressed) {
+      return;
+    }
+    await offered.get(pressed)?.();
+    const left = buttons().map(([name]) => name).filter((name) => name !== pressed);
+    if (left.includes("Save") || (pressed === "Compare" && left.length > 0)) {
+      await announce(alert, [...used, pressed]);
+    }
   }
 
   return { commands: {}, subscriptions: [server.onAlert(reported(announce))] };

@@ -1,5 +1,6 @@
 /** What all commands share: running one on the server, asking the user, and showing text. */
 
+import { existsSync, realpathSync } from "node:fs";
 import * as vscode from "vscode";
 import { inert, oneLine, reasonOf } from "../plainText";
 import { ReadOnlyTexts } from "../readOnly";
@@ -12,6 +13,7 @@ const WRAPPED_TEXT = "elbowroom-text";
 
 export interface Argument {
   uri?: string;
+  id?: string;
   to?: string;
   body?: string;
 }
@@ -82,6 +84,13 @@ export function currentEditor(): vscode.TextEditor {
 export function currentFolder(): string | undefined {
   const file = vscode.window.activeTextEditor?.document.uri;
   return file && vscode.workspace.getWorkspaceFolder(file)?.uri.toString();
+}
+
+export function unsavedAmong(files: string[]): vscode.TextDocument[] {
+  const wanted = files.map((file) => vscode.Uri.file(file).fsPath);
+  // The server's paths have their links resolved.
+  const names = (file: string) => (existsSync(file) ? [file, vscode.Uri.file(realpathSync(file)).fsPath] : [file]);
+  return vscode.workspace.textDocuments.filter(({ isDirty, uri }) => isDirty && names(uri.fsPath).some((name) => wanted.includes(name)));
 }
 
 export function homeUri(home: string | undefined): string | undefined {

@@ -27,8 +27,9 @@ def cause_of(call: OpenCall | None, is_sure: bool) -> str:
 def accident(room: Room, loss: Loss, call: OpenCall | None) -> None:
     """Tells the actor, the authors and the person, unless the lines were probably the actor's."""
     history, actor = room.space.history, call.author if call else None
-    losses.add(history, loss)
-    if not (foreign := [credit for credit in loss.authors if not credit.is_own(actor)]):
+    foreign = [credit for credit in loss.authors if not credit.is_own(actor)]
+    losses.add(history, loss._replace(alarm=losses.UNTOLD if foreign else losses.QUIET))
+    if not foreign:
         return
     if call and not (call.quotes and call.was_refused):  # that one has just insisted on these lines
         losses.tell(history, loss.act, losses.ACTOR, [call.author.id])

@@ -38,10 +38,22 @@ def for_agent(history: Space, peer_id: str, told: Told, here: str = "") -> list[
     return lines + _overruled(history, peer_id, told, here)
 
 
+def catch_up(history: Space, peer_id: str, worktree: str) -> None:
+    """Leaves a window that has just opened the latest of the losses that no window has shown."""
+    missed = (loss for loss in losses.still_open(history, worktree) if loss.alarm == losses.UNTOLD)
+    acts = list(dict.fromkeys(loss.act for loss in missed))
+    for act in reversed(acts[:_ACTS_AT_ONCE]):
+        losses.tell(history, act, losses.ONLOOKER, [peer_id])
+    if earlier := acts[_ACTS_AT_ONCE:]:
+        losses.set_alarm(history, earlier, losses.TOLD)
+
+
 def for_window(history: Space, peer_id: str, told: Told) -> list[News]:
     """Each message begins with the files, since an editor shows one line until it is opened."""
     acts = _waiting(history, peer_id, losses.LOSS, told, "")
     told.remove(history, peer_id, [item.key for item in acts])
+    if shown := [lost[0].act for lost in acts.values()]:
+        told.once_printed(partial(losses.set_alarm, history, shown, losses.TOLD))
     news = []
     for item, lost in acts.items():
         files, what = _what(lost, item.version, peer_id)

@@ -13,6 +13,7 @@ ACTOR, AUTHOR, ONLOOKER = "actor", "author", "onlooker"
 OVERRULED = "overruled"  # an author whose lines a person has changed on purpose
 LOSS = "loss"  # the topic of news for every role but OVERRULED, which is its own
 BRANCH_MODE = 0o160000  # of a lost branch: `path` is its name, and `content` its tip
+QUIET, UNTOLD, TOLD = range(3)  # the person's alarm; quiet if it was meant, or is dismissed
 
 _LISTED = "(SELECT value FROM json_each(?))"
 
@@ -32,6 +33,8 @@ class Loss(NamedTuple):
     lines: int
     at: float
     stash: str | None = None  # while this stash, or the index, holds the lines, they are not lost
+    alarm: int = QUIET
+    is_restored: bool = False
 
     @classmethod
     def unreleased(cls, worktree: str, path: str, content: str, authors: list[Credit]) -> "Loss":
@@ -68,14 +71,41 @@ def listed(history: Space, act: str | None = None) -> list[Loss]:
     return [_loss(row) for row in rows]
 
 
-def id_of(history: Space, worktree: str, path: str, content: str) -> str | None:
-    """Of the newest loss of this very text."""
+def still_open(history: Space, worktree: str) -> list[Loss]:
+    """Those that alarm the person, who has neither restored nor dismissed them. Newest first."""
+    sql = f"SELECT {_COLUMNS} FROM losses WHERE worktree = ? AND alarm AND NOT is_restored"
+    return [_loss(row) for row in history.query(f"{sql} ORDER BY seq DESC", (worktree,))]
+
+
+def set_alarm(history: Space, acts: Collection[str], alarm: int) -> None:
+    """A quiet one stays so."""
+    sql = f"UPDATE losses SET alarm = ? WHERE act IN {_LISTED} AND alarm"
+    history.query(sql, (alarm, json_list(acts)))
+
+
+def mark_restored(history: Space, loss_id: str, act: str | None = None) -> None:
+    """`act` is that of the restore, if one has changed the file."""
+    sql = "UPDATE losses SET is_restored = 1, restoring_act = coalesce(?, restoring_act)"
+    history.query(f"{sql} WHERE id = ?", (act, loss_id))
+
+
+def mark_reversed(history: Space, replaced: Loss, act: str, *, is_restored: bool) -> None:
+    """Notes that this act has undone or redone the restore that kept `replaced`."""
+    history.query(
+        "UPDATE losses SET is_restored = ?, restoring_act = ? "
+        "WHERE (restoring_act, worktree, path) = (?, ?, ?)",
+        (is_restored, act, replaced.act, replaced.worktree, replaced.path),
+    )
+
+
+def of_text(history: Space, worktree: str, path: str, content: str) -> Loss | None:
+    """The newest loss of somebody's lines in this very text."""
     row = history.one(
-        "SELECT id FROM losses WHERE (worktree, path, content) = (?, ?, ?) AND stash IS NULL "
-        "ORDER BY seq DESC",
+        f"SELECT {_COLUMNS} FROM losses WHERE (worktree, path, content) = (?, ?, ?) "
+        "AND stash IS NULL AND authors != '[]' ORDER BY seq DESC",
         (worktree, path, content),
     )
-    return str(row[0]) if row else None
+    return _loss(row) if row else None
 
 
 def stashed(history: Space) -> list[Loss]:

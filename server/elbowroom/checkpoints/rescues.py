@@ -61,6 +61,7 @@ class Kept(NamedTuple):
             "authors": list(dict.fromkeys(each.author.name for each in credits if each.author)),
             "lines": loss.lines if loss and not is_permanent(loss) else None,
             "kept": self.content is not None,
+            "restored": bool(loss and loss.is_restored),
         }
 
 

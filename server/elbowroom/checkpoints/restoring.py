@@ -4,12 +4,15 @@ import filecmp
 import os
 import stat
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import islice
 from typing import NamedTuple
 
 from elbowroom import limits, system
 from elbowroom.authorship.credits import Author
-from elbowroom.checkpoints import contents, effects, on_disk, replaced, reported, rescues
+from elbowroom.checkpoints import contents, effects, losses, on_disk, replaced, reported, rescues
+from elbowroom.checkpoints.losses import Loss
 from elbowroom.checkpoints.on_disk import Found
 from elbowroom.checkpoints.rescues import Kept
 from elbowroom.errors import ElbowroomError
@@ -24,6 +27,8 @@ from elbowroom.text import is_binary, one_line
 
 _RESCUE = Author(rescues.RESTORER, rescues.RESTORER, None, "command")
 _CAUSE = "`elbowroom rescue --restore`"
+_CAUSE_OF_UNDO = "the undoing of a restore"
+MOST_LOOKED_FOR = 100
 
 
 class Restored(NamedTuple):
@@ -35,6 +40,43 @@ class Restored(NamedTuple):
 
 def restore(kept: Kept, folder: str | None, act: str) -> Restored:
     """Into `folder`, or else into its own worktree. `act` groups what it replaces."""
+    result, history = _restore(kept, folder, act), kept.room.space.history
+    with suppress(ElbowroomError):  # the file is back all the same
+        if kept.loss and not folder and kept.written_by == _RESCUE.name:
+            losses.mark_reversed(history, kept.loss, act, is_restored=not is_undo(kept))
+        elif kept.loss and not folder:
+            losses.mark_restored(history, kept.id, act if result.is_changed else None)
+    return result
+
+
+def is_undo(kept: Kept) -> bool:
+    """Whether restoring this takes a restore back."""
+    return kept.loss is not None and (kept.loss.actor, kept.loss.cause) == (_RESCUE.name, _CAUSE)
+
+
+def mark_returned(room: Room, among: Iterable[Loss]) -> None:
+    """Marks the losses whose lines have come back in another way, as by a save."""
+    missing = (loss for loss in among if loss.content and loss.authors and not loss.is_restored)
+    like = room.checked_out(room.here) or ""
+    for loss in islice(missing, MOST_LOOKED_FOR):
+        with suppress(ElbowroomError):
+            if loss.is_branch:
+                is_back = room.git.branch_tips().get(HEADS + loss.path) == loss.content
+            else:
+                now = on_disk.read(Worktree(loss.worktree, None), loss.path, like)
+                is_back = now.content == loss.content or has_lines_of(room, loss, now.text)
+            if is_back:
+                losses.mark_restored(room.space.history, loss.id)
+
+
+def has_lines_of(room: Room, loss: Loss, text: bytes | None) -> bool:
+    lost = effects.text_of(room, loss.content) if text and loss.authors else None
+    if not (text and lost) or is_binary(lost):
+        return False
+    return _is_back(lost, effects.text_of(room, loss.replaced_by) or b"", text)
+
+
+def _restore(kept: Kept, folder: str | None, act: str) -> Restored:
     if kept.loss and kept.loss.is_branch:
         return _restore_branch(kept.room, kept.path, kept.content or "")
     room = kept.room
@@ -55,7 +97,8 @@ def restore(kept: Kept, folder: str | None, act: str) -> Restored:
     undo, coming = None, source if isinstance(source, bytes) else None
     if now.content and worktree:
         effects.of_files(room, worktree, [kept.path])
-        undo = replaced.keep(room, worktree, kept.path, coming, act, _RESCUE.name, _CAUSE)
+        cause = _CAUSE_OF_UNDO if is_undo(kept) else _CAUSE
+        undo = replaced.keep(room, worktree, kept.path, coming, act, _RESCUE.name, cause)
     if now.content and undo is None:
         raise ElbowroomError(f"what is now in {one_line(file)} cannot be kept; move it away first")
     try:

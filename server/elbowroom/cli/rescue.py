@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from elbowroom import system
-from elbowroom.checkpoints import effects, loss_news, rescues, restoring
+from elbowroom.checkpoints import effects, loss_news, losses, rescues, restoring
 from elbowroom.checkpoints.loss_news import SHORT_ID
 from elbowroom.checkpoints.permanent import is_permanent
 from elbowroom.checkpoints.rescues import Kept
@@ -88,6 +88,7 @@ def _opened(folder: str) -> Room:
         effects.of_worktree(room, room.here, is_thorough=True)
         for each in rescues.rooms_of(room):
             effects.of_all_that_moved(each)
+            restoring.mark_returned(each, losses.listed(each.space.history))
     return room
 
 
@@ -139,18 +140,18 @@ def _restore(room: Room, chosen: Sequence[Kept], arguments: Namespace) -> int:
         print(json.dumps(files[0] | {"restored": files, "undo": undo}))
     elif not arguments.json:
         for kept, result in results:
-            print(_outcome(one_line(result.file, 500) if folder else _place(room, kept), result))
+            name = one_line(result.file, 500) if folder else _place(room, kept)
+            print(_outcome(name, result, is_undo=restoring.is_undo(kept) and not folder))
         if undo:
             print(f"To undo: elbowroom rescue {undo[:SHORT_ID]} --restore")
     return ERROR if errors else int(any(result.has_markers for _, result in results))
 
 
-def _outcome(name: str, result: restoring.Restored) -> str:
+def _outcome(name: str, result: restoring.Restored, *, is_undo: bool) -> str:
+    done = f"Undid the restore of {name}" if is_undo else f"Restored {name}"
     if result.has_markers:
-        return (
-            f"Restored {name}, with conflict markers where later work has changed the same lines."
-        )
-    return f"Restored {name}." if result.is_changed else f"{name} holds it already."
+        return f"{done}, with conflict markers where later work has changed the same lines."
+    return f"{done}." if result.is_changed else f"{name} holds it already."
 
 
 def _list_losses(room: Room, lost: Sequence[Kept], as_json: bool, *, is_whole: bool) -> None:
@@ -194,7 +195,7 @@ def _about(kept: Kept) -> str:
         return "the text that it replaced"
     amount = count(loss.lines, "commit" if loss.is_branch else "line") if loss.lines else "work"
     unkept = "" if loss.content else f"; no copy, as it {loss.unkept}"
-    return f"{amount} {loss_news.whose([loss])}{unkept}"
+    return f"{amount} {loss_news.whose([loss])}{unkept}{'; restored' if loss.is_restored else ''}"
 
 
 def _list_versions(room: Room, found: Sequence[Kept], as_json: bool) -> None:

@@ -13,10 +13,10 @@ from elbowroom.errors import ElbowroomError
 from elbowroom.guard import stopped_writes
 from elbowroom.guard.stopped_writes import StoppedWrite
 from elbowroom.news.told import Told
-from elbowroom.text import listing, one_line
+from elbowroom.text import age, listing, one_line
 
 LOST, STOPPED, PASSED = "lost", "stopped", "passed"
-_REPEAT_SECONDS, _LOOK_AGAIN_SECONDS = 60.0, 1.0
+_REPEAT_SECONDS, _RECENT_SECONDS, _LOOK_AGAIN_SECONDS = 60.0, 60.0, 1.0
 
 
 class Alert(NamedTuple):
@@ -33,6 +33,7 @@ class Alerts:
     def __init__(self, window: Window) -> None:
         self._window, self._root = window, window.room.here.root
         self._last_look: object = None
+        self._has_caught_up = False
         self._shown = Told()  # still to be recorded, if the database was locked
         self._last_write: tuple[StoppedWrite | None, float] = (None, 0.0)
 
@@ -47,6 +48,9 @@ class Alerts:
             return
         with suppress(ElbowroomError):  # the next look tries again
             self._shown.confirm()
+            if not self._has_caught_up:
+                loss_news.catch_up(space.history, me.id, self._root)
+                self._has_caught_up = True
             writes = stopped_writes.waiting(space, me.id, told)
             lost = loss_news.for_window(space.history, me.id, told)
             yield from (self._of_write(each) for each in writes if self._is_new(each))
@@ -79,6 +83,8 @@ class Alerts:
     def _of_loss(self, news: loss_news.News) -> Alert:
         kept = [loss for loss in news.lost if loss.content]
         act = kept[0].act if kept else None
+        seconds = time.time() - news.lost[0].at
+        what = news.what + (f" That was {age(seconds)} ago." if seconds > _RECENT_SECONDS else "")
         if len(kept) < len(news.lost):  # the remedy says which have no copy
-            return Alert(LOST, f"{news.what} {news.remedy}", "", self._root, act=act)
-        return Alert(LOST, news.what, news.remedy, self._root, act=act)
+            return Alert(LOST, f"{what} {news.remedy}", "", self._root, act=act)
+        return Alert(LOST, what, news.remedy, self._root, act=act)

@@ -13,6 +13,7 @@ from elbowroom import system
 from elbowroom.authorship import ledgers, lines
 from elbowroom.authorship.credits import Author
 from elbowroom.checkpoints import contents, losses, reported, versions
+from elbowroom.checkpoints.losses import Loss
 from elbowroom.collisions import kinds
 from elbowroom.collisions.model import Collision, Party
 from elbowroom.editor import saved_work, taking
@@ -33,7 +34,7 @@ class DiskChange(NamedTuple):
     collision: Collision
     author: Party | None  # None unless one peer surely made all of it
     offer: taking.Offer
-    is_mine: bool = False  # it only took the person's saved work away, so a save is the remedy
+    is_loss: bool = False  # it only took saved work away, so a save is the remedy
     loss: str | None = None  # the id that restores that work, if a checkpoint has seen it go
 
     def added_to(self, found: Sequence[Collision], writing: Sequence[Claim]) -> list[Collision]:
@@ -50,9 +51,11 @@ class DiskChange(NamedTuple):
 
 class _Found(NamedTuple):
     base: bytes
-    others: bytes  # the base with all of the disk's changes but the loss of the person's work
+    others: bytes  # the base with all of the disk's changes but the loss of saved work
     theirs: taking.Offer | None
     lost: taking.Offer | None
+    is_all_mine: bool  # of what is lost
+    loss: Loss | None
 
 
 @dataclass
@@ -113,7 +116,13 @@ class DiskChanges:
             with suppress(ElbowroomError):  # the document's own check reports it
                 followed.disk = saved_text(self._room.here, path)
         disk, mine = followed.disk, document.data
-        if followed.compared == (disk, mine):
+        last, is_fresh = followed.found, stamp and stamp[-1]
+        # A formatter's text may be saved a moment before we hear that the buffer has it.
+        if is_fresh and not last and disk != document.before_typing:
+            return
+        # A loss is recorded some time after it has happened.
+        is_outdated = last and last.loss != self._loss_of(path, last.base)
+        if followed.compared == (disk, mine) and not is_outdated:
             return
         followed.compared, followed.found = (disk, mine), None
         if disk is None or followed.bases == [disk] or document.has_held(disk):
@@ -123,7 +132,9 @@ class DiskChanges:
         if same_text(base, disk):
             return
         old, own = taking.lines_in(base), taking.lines_in(mine)
-        work = saved_work.between(self._room, path, followed.tip, old, taking.lines_in(disk))
+        new, loss = taking.lines_in(disk), self._loss_of(path, base)
+        victims = [credit.author for credit in loss.authors] if loss else []
+        work = saved_work.between(self._room, path, followed.tip, old, new, victims)
         dispute = taking.Dispute(path, own, 0, len(own), old, work.disk_with_it)
         offer = taking.by_lines(dispute)
         if offer and (offer.meets or offer.replaced) and len(mine + disk) <= _BYTES_RESOLVED:
@@ -137,6 +148,8 @@ class DiskChanges:
             others,
             _naming(offer, own, work.replaced) if offer and offer.taken else None,
             lost if lost and lost.taken else None,
+            work.is_all_mine,
+            loss,
         )
 
     def _described(self, path: str, document: Document, found: _Found) -> Iterator[DiskChange]:
@@ -155,16 +168,17 @@ class DiskChanges:
             yield DiskChange(collision, author, found.theirs)
         if found.lost:
             ranges, party = ranges_of(found.lost), Party("lost", "the disk", None, root, "The disk")
-            message = f"The file on disk has lost what you saved at {line_numbers(ranges)}. "
+            what = "what you saved" if found.is_all_mine else "the uncommitted work"
+            message = f"The file on disk has lost {what} at {line_numbers(ranges)}. "
             message += "You still have it here, and saving keeps it."
             collision = Collision(kinds.OVERWRITE, path, ranges, party, message)
-            yield DiskChange(collision, None, found.lost, True, self._loss_of(path, found.base))
+            yield DiskChange(collision, None, found.lost, True, found.loss and found.loss.id)
 
-    def _loss_of(self, path: str, text: bytes) -> str | None:
+    def _loss_of(self, path: str, text: bytes) -> Loss | None:
         room = self._room
         with suppress(ElbowroomError):
             content = reported.content_of(room, room.here, text)
-            return losses.id_of(room.space.history, room.here.root, path, content)
+            return losses.of_text(room.space.history, room.here.root, path, content)
         return None
 
     def _author(self, path: str, base: bytes, disk: bytes) -> Party | None:

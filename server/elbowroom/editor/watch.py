@@ -22,6 +22,7 @@ from elbowroom.editor.disk_changes import DiskChange, DiskChanges
 from elbowroom.editor.hints import Hints
 from elbowroom.editor.inbox import Inbox
 from elbowroom.editor.lessons import Lessons
+from elbowroom.editor.open_losses import OpenLosses
 from elbowroom.editor.window import Window
 from elbowroom.errors import ElbowroomError
 from elbowroom.git import working_tree
@@ -51,6 +52,7 @@ class Watch:
         self.sync_lag: str | None = None
         self.disk_changes: dict[str, list[DiskChange]] = {}  # under documents' unsaved text
         self.alerts = Alerts(window)
+        self.open_losses = OpenLosses(window.room)
         self._disk = DiskChanges(window)
         self._document_reports: dict[str, Report] = {}
         self._remote_revisions: dict[str, str] = {}

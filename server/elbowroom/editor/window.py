@@ -5,7 +5,7 @@ import os
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import groupby
 
 from elbowroom import limits, system
@@ -27,7 +27,6 @@ from elbowroom.system import processes
 from elbowroom.text import is_binary
 
 TEXTS_REMEMBERED = 200
-_OPENING_SECONDS = 10.0
 
 
 @dataclass
@@ -43,8 +42,7 @@ class Document:
     steps: Sequence[Step] = ()  # from `held` on
     is_persons: bool = True  # False while only the window's agent has had it opened
     early_save: Save | None = None  # if its last change was on disk already when we heard of it
-    in_step_at: float = field(default_factory=time.time)  # when it last matched the disk
-    typed_texts: Sequence[int] = ()  # the hashes of its latest texts since then
+    typed_texts: Sequence[int] = ()  # the hashes of its latest texts while it is unsaved
 
     def has_held(self, disk: bytes) -> bool:
         """Then the editor has saved that text, though it may not have said so yet."""
@@ -100,7 +98,7 @@ class Window:
             data = codecs.BOM_UTF8 + data
         if len(data) > limits.FILE_BYTES:
             unreadable = TOO_BIG
-        previous, is_behind = self.documents.get(path), False
+        previous, is_loaded = self.documents.get(path), False
         if saved:
             typed = False
         elif unreadable:
@@ -108,11 +106,9 @@ class Window:
         elif disk is None:
             typed = bool(text.strip())
         elif typed := not same_text(data, disk):
-            is_behind = self._was_loaded(path, previous, data, disk)
-            typed = not is_behind
-        document = Document(data, data, stamp, typed, unreadable, held=data)
-        if previous and is_behind:
-            document.in_step_at = previous.in_step_at
+            # A late reload is not unsaved. Its steps are kept, in case a save proves that wrong.
+            is_loaded = self._was_loaded(path, previous, data, disk)
+        document = Document(data, data, stamp, typed and not is_loaded, unreadable, held=data)
         document.is_persons = previous.is_persons if previous else not self._is_agents_file(path)
         # A document that opens unsaved, as after a reload, has never held what is on the disk.
         start = previous or Document(data, data, stamp, held=data)
@@ -127,7 +123,7 @@ class Window:
             document.before_typing, document.held, document.steps = before, start.held, steps
             if all(step.agent for step in steps):
                 document.typist = news.still_typing or (steps[-1].agent if steps else None)
-            document.is_persons |= document.typist is None
+            document.is_persons |= document.unsaved and document.typist is None
         elif saved:
             self._note_save(document, start, save)
         else:
@@ -138,12 +134,11 @@ class Window:
 
     def _was_loaded(self, path: str, previous: Document | None, data: bytes, disk: bytes) -> bool:
         if previous is None:
-            since = time.time() - _OPENING_SECONDS
-            return reloads.was_on_disk(self.room, path, data, since, from_before=True)
+            return reloads.came_to_disk(self.room, self.peer, path, None, data)
         return not previous.unsaved and (
             data == previous.data
             or reloads.is_on_the_way(previous.data, data, disk)
-            or reloads.was_on_disk(self.room, path, data, previous.in_step_at, from_before=False)
+            or reloads.came_to_disk(self.room, self.peer, path, previous.data, data)
         )
 
     def _note_save(self, document: Document, previous: Document, save: Save) -> None:

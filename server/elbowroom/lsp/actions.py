@@ -80,10 +80,10 @@ def _for_disk_change(view: View, change: DiskChange, current: bool) -> Iterator[
     """The actions for a file that changed on disk. There is no mute: a save or revert ends it."""
     author = change.author
     if change.loss:
-        yield _command("Restore your lost lines on disk", "restore", uri=view.uri, id=change.loss)
+        yield _command("Restore the lost lines on disk", "restore", uri=view.uri, id=change.loss)
     yield _command("Compare with the file on disk", "compare", uri=view.uri, version="disk")
-    if current and change.is_mine:
-        title = f"Discard your work at {line_numbers(change.collision.ranges)} here too"
+    if current and change.is_loss:
+        title = f"Discard the lost work at {line_numbers(change.collision.ranges)} here too"
         yield _edit(view, title, change.offer.taken)
     elif current:
         titles = _titles_of_taking(author.name if author else "the disk")

@@ -72,6 +72,7 @@ class Features:
             "mute": self._mute,
             "dashboard": self._dashboard,
             "plan": self._plan,
+            "restore": self._restore,
         }
         for name, handler in special.items():
             self._add_command(name, handler)
@@ -121,6 +122,10 @@ class Features:
 
         self._in_background(offer_undo())
         return {"id": mute.id}
+
+    async def _restore(self, argument: object) -> dict[str, Any]:
+        await asyncio.to_thread(self._worker().catch_up)  # it may follow a save at once
+        return await self._run(versions.restore, argument)
 
     async def _plan(self, argument: object) -> dict[str, Any]:
         made = await self._run(plan.merge_plan, argument)

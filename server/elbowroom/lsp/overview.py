@@ -21,7 +21,7 @@ from elbowroom.supervision import needs
 from elbowroom.system import globs
 from elbowroom.text import invisible, one_line, redaction
 
-_LISTS = ("peers", "collisions", "windows", "worktrees", "notes", "mutes", "behind")
+_LISTS = ("peers", "collisions", "windows", "worktrees", "notes", "mutes", "behind", "lost")
 _SHARED = ("peers", "worktrees", "notes")  # two folders of one repository both know these
 
 
@@ -142,6 +142,7 @@ def _lists(
             | {"message": each.explained, "uri": uri(each.path), "home": root}
             for each in collisions
         ],
+        "lost": [act._asdict() | {"home": root} for act in watch.open_losses.acts],
         "behind": list(filter(None, [watch.sync_lag])),
         "windows": [{"id": me.id, "name": me.name, "worktree": root} | held] if me else [],
         "notes": [note_as_json(note, watch) for note in watch.inbox.listed],

@@ -36,6 +36,7 @@ log = logging.getLogger(__name__)
 _TICK_SECONDS, _IDLE_TICK_SECONDS = 0.025, 0.1
 _UPKEEP_SECONDS = 60.0
 _SPACE_PATIENCE = 2.0
+_CATCH_UP_SECONDS = 10.0
 
 
 class Update(NamedTuple):
@@ -66,6 +67,7 @@ class Worker:
         self._lock = threading.Lock()
         self._updates: dict[str, list[Update]] = {}
         self._new_folders: list[str] | None = None
+        self._waiting: list[threading.Event] = []
         self._wake = threading.Event()
         self._stopping = False
         self._next_upkeep = time.monotonic() + _UPKEEP_SECONDS
@@ -96,6 +98,13 @@ class Worker:
             queue.append(update)
         self._wake.set()
 
+    def catch_up(self) -> None:
+        """Waits until the messages that were posted so far have been handled."""
+        with self._lock:
+            self._waiting.append(handled := threading.Event())
+        self._wake.set()
+        handled.wait(_CATCH_UP_SECONDS)
+
     def window_for(self, uri: str | None) -> Window:
         """The window of the innermost worktree that holds this, or of the first folder."""
         name = uris.to_fs_path(uri) if uri else next(iter([*self.folders, *self.watches]), None)
@@ -124,6 +133,8 @@ class Worker:
         with suppress(OSError):
             private_folder.remove_leftovers()
         while not self._stopping:
+            with self._lock:
+                waiting, self._waiting = self._waiting, []
             try:
                 self._turn()
             except Exception as error:
@@ -131,6 +142,8 @@ class Worker:
                     log.exception("could not refresh")
                     self._failure = failure
                     self._publish_peers()
+            for each in waiting:
+                each.set()
             self._keep_house()
             busy = any(watch.is_busy for watch in self.watches.values())
             self._wake.wait(_TICK_SECONDS if busy else _IDLE_TICK_SECONDS)
@@ -159,6 +172,7 @@ class Worker:
             checked = watch.refresh(edited=watch in edited)
             for alert in watch.alerts.take():
                 self.messages.alert(alert)
+            changed |= watch.open_losses.refresh()
             if cause := self._hook_failures.take(watch.window.room):
                 self.messages.hooks_fail(cause)
             for path, items in watch.lessons.take(watch.own_names).items():

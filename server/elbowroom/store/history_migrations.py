@@ -199,6 +199,13 @@ DEEDS_OF_TURNS = (
     "CREATE INDEX deeds_by_turn ON changes (turn, deed) WHERE deed NOT NULL",
 )
 
+OPEN_LOSSES = (
+    "ALTER TABLE losses ADD COLUMN alarm INTEGER NOT NULL DEFAULT 0",
+    "ALTER TABLE losses ADD COLUMN is_restored INTEGER NOT NULL DEFAULT 0",
+    "ALTER TABLE losses ADD COLUMN restoring_act TEXT",
+    "CREATE INDEX open_losses ON losses (worktree) WHERE alarm AND NOT is_restored",
+)
+
 MIGRATIONS: tuple[tuple[str, ...], ...] = (
     CHECKPOINTS,
     EVERY_KIND_OF_FILE,
@@ -207,4 +214,5 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
     RECORD_OF_WORK,
     COPIES_OF_COMMITS,
     DEEDS_OF_TURNS,
+    OPEN_LOSSES,
 )

@@ -12,7 +12,7 @@ PLAIN: dict[str, Callable[[CommandCall], object]] = {
     "withdrawNote": notes.withdraw,
     "unmute": collisions.unmute,
     "versions": versions.listed,
-    "restore": versions.restore,
+    "dismissLoss": versions.dismiss,
     "lastLanding": plan.last_landing,
     "claim": claims.claim,
     "release": claims.release,
