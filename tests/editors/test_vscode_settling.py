@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from editors.scenes import FILE, MARKS, claude_at_work, collide
 from support import omissions
-from support.in_process import InProcess, kept_texts
+from support.in_process import InProcess, kept_texts, lost
 from support.repos import numbered
 from support.waiting import wait_for
 
@@ -224,6 +224,47 @@ def test_a_loss_stays_in_the_status_bar_and_is_restored_around_unsaved_text(wind
     expect(window.pick_list).to_contain_text("restored")
     window.picture("restored")
     window.narrow_picture("restored")
+
+
+def test_auto_save_and_a_formatter_raise_no_false_alarm_and_hide_no_true_one(window, app):
+    """The formatter takes away the spaces before a comma, in my lines and the agent's."""
+    window.configure("files.autoSave", "afterDelay")
+    window.configure("files.autoSaveDelay", 50)
+    window.configure("editor.formatOnSave", True)
+    window.evaluate("""
+        const { languages } = vscode;
+        globalThis.formatter = languages.registerDocumentFormattingEditProvider("plaintext", {
+            provideDocumentFormattingEdits: (document) => [vscode.TextEdit.replace(
+                new vscode.Range(0, 0, document.lineCount, 0),
+                document.getText().replaceAll(" ,", ","))],
+        });
+    """)
+    window.go_to(FILE, 3)
+    claude, old = InProcess(app).at_work(), "line 8"
+    for number in range(10):
+        assert not claude.edit(FILE, old, old := f"their , {number}").refusal
+    claude.send("stop")
+    shows(window, "their , 9")
+
+    window.go_to(FILE, 3)  # a reload of the half-written file moves the caret
+    words = " , typed while the editor saves"
+    window.page.keyboard.type(words, delay=55)
+    wait_for(lambda: words in app.read(FILE), "the auto save")
+    saved = numbered(_3="line 3" + words.replace(" ,", ","), _8="their, 9")
+
+    def is_formatted():  # Auto save runs no formatter, nor does a save that joins one under way.
+        window.command("workbench.action.files.save")
+        return app.read(FILE) == saved
+
+    wait_for(is_formatted, "the formatted text")
+    wait_for(lambda: saved in kept_texts(app, FILE), "its checkpoint")
+    window.evaluate("formatter.dispose()")
+    wait_for(lambda: not window.warnings(), "no warning to stand")
+    assert not lost(app)
+
+    InProcess(app, "codex").at_work().run_unseen(f"git checkout {FILE}")
+    press(window, "destroyed your uncommitted work in a.txt", "Restore")
+    shows(window, "typed while the editor saves")
 
 
 def test_my_own_lines_stay_whichever_i_choose(window, other):
