@@ -51,6 +51,11 @@ class AffectedFiles(NamedTuple):
     content: bytes | None = None  # what a replaced file will hold, where that is known
     names: tuple[str, ...] = ()  # a file's name must match one of these, if there are any
     safe_way: str = ""
+    resolved: Mapping[str, str | None] | None = None
+
+    def with_patterns_resolved(self) -> "AffectedFiles":
+        """The checks of one hook ask for each path many times."""
+        return self._replace(resolved={e: self._file_named(e) for e in self.patterns or ()})
 
     def places(self) -> list[str]:
         """Canonical paths that say which worktrees it works in."""
@@ -90,6 +95,8 @@ class AffectedFiles(NamedTuple):
         return self.tracked and not is_kept
 
     def _file_named(self, pattern: str) -> str | None:
+        if self.resolved and pattern in self.resolved:
+            return self.resolved[pattern]
         target = resolve(self.folder, pattern)
         if target == UNKNOWN or not pattern:
             return None

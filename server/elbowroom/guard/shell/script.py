@@ -93,6 +93,7 @@ def read(room: Room, line: str, folder: str, *, powershell: bool = False) -> Scr
     script.files = [part for each in script.files for part in _split_by_source(each, inputs)]
     if len(script.files) > _MOST_APART:
         script.files = _joined(script.files)
+    script.files = [each.with_patterns_resolved() for each in script.files]
     return script
 
 
