@@ -11,10 +11,12 @@ from pathlib import Path
 
 import pytest
 
+from elbowroom.cli import parser
+from elbowroom.git import run
 from elbowroom.repo.room import Room
 from support.hooked import SILENCE
 from support.in_process import InProcess, files_holding
-from support.repos import ELBOWROOM, numbered
+from support.repos import ELBOWROOM, Repo, numbered
 
 OLD_SPACE = Path(__file__).parent.parent / "fixtures/space-0.1.0.db.gz"
 PRECIOUS = numbered(_5="precious")
@@ -275,3 +277,24 @@ def test_a_restore_that_runs_out_of_room_leaves_the_file_as_it_was(app):
     assert app.read("a.txt") == numbered() and app.git("status", "--porcelain") == ""
     rescue(app, "a.txt", "--restore")
     assert app.read("a.txt") == numbered(200_000)
+
+
+def test_git_runs_no_more_often_for_more_files(tmp_path, monkeypatch):
+    start, counts = run.start, []
+
+    def counted(arguments, env=None):
+        counts[-1] += 1
+        return start(arguments, env)
+
+    for number in (3, 30):
+        names = [f"{each}.txt" for each in range(number)]
+        repo = Repo.create(tmp_path / str(number), {name: f"{name}\n" for name in names})
+        for name in names:
+            repo.write(name, f"{name}\nwork\n")
+        act = insist(repo, "git reset --hard")
+        counts.append(0)
+        with monkeypatch.context() as patched:
+            patched.setattr(run, "start", counted)
+            assert parser.run(["rescue", act, "--restore", "-C", str(repo.root)]) == 0
+        assert [repo.read(name) for name in names] == [f"{name}\nwork\n" for name in names]
+    assert counts[1] < counts[0] + 10

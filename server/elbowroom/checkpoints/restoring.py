@@ -4,9 +4,9 @@ import filecmp
 import os
 import stat
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from itertools import islice
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from itertools import groupby, islice
 from typing import NamedTuple
 
 from elbowroom import limits, system
@@ -38,15 +38,57 @@ class Restored(NamedTuple):
     is_changed: bool = True
 
 
-def restore(kept: Kept, folder: str | None, act: str) -> Restored:
-    """Into `folder`, or else into its own worktree. `act` groups what it replaces."""
-    result, history = _restore(kept, folder, act), kept.room.space.history
+class Outcome(NamedTuple):
+    results: list[tuple[Kept, Restored]]
+    failures: list[str]
+
+
+def restore(chosen: Sequence[Kept], folder: str | None, act: str) -> Outcome:
+    """Into `folder`, or else into their own worktrees. `act` groups what it replaces.
+
+    One that fails stops no other. Each worktree gets one checkpoint before, and one after.
+    """
+    outcome = Outcome([], [])
+    for (room, _), group in groupby(chosen, lambda kept: (kept.room, kept.worktree)):
+        among = list(group)
+        root = system.canonical(folder) if folder else worktree_names.folder_of(among[0].worktree)
+        with _recording(room, room.worktree_at(root), among) as written:
+            for kept in among:
+                try:
+                    result = _restore(kept, root, act, written, is_elsewhere=bool(folder))
+                except (ElbowroomError, OSError) as error:
+                    outcome.failures.append(str(error))
+                    continue
+                outcome.results.append((kept, result))
+                if not folder:
+                    _mark(kept, result, act)
+    return outcome
+
+
+@contextmanager
+def _recording(
+    room: Room, worktree: Worktree | None, among: Sequence[Kept]
+) -> Iterator[dict[str, str]]:
+    """Yields a place for the id of each text that is written, by its path."""
+    written: dict[str, str] = {}
+    paths = [kept.path for kept in among if not (kept.loss and kept.loss.is_branch)]
+    if worktree and (there := [path for path in paths if os.path.lexists(worktree.file(path))]):
+        effects.of_files(room, worktree, there)
+    try:
+        yield written
+    finally:
+        if worktree and written:
+            call = reported.edit_by(_RESCUE, worktree)._replace(expected=written, restores=True)
+            effects.of_files(room, worktree, list(written), call)
+
+
+def _mark(kept: Kept, result: Restored, act: str) -> None:
+    history = kept.room.space.history
     with suppress(ElbowroomError):  # the file is back all the same
-        if kept.loss and not folder and kept.written_by == _RESCUE.name:
+        if kept.loss and kept.written_by == _RESCUE.name:
             losses.mark_reversed(history, kept.loss, act, is_restored=not is_undo(kept))
-        elif kept.loss and not folder:
+        elif kept.loss:
             losses.mark_restored(history, kept.id, act if result.is_changed else None)
-    return result
 
 
 def is_undo(kept: Kept) -> bool:
@@ -76,13 +118,14 @@ def has_lines_of(room: Room, loss: Loss, text: bytes | None) -> bool:
     return _is_back(lost, effects.text_of(room, loss.replaced_by) or b"", text)
 
 
-def _restore(kept: Kept, folder: str | None, act: str) -> Restored:
+def _restore(
+    kept: Kept, root: str, act: str, written: dict[str, str], *, is_elsewhere: bool
+) -> Restored:
     if kept.loss and kept.loss.is_branch:
         return _restore_branch(kept.room, kept.path, kept.content or "")
     room = kept.room
-    root = system.canonical(folder) if folder else worktree_names.folder_of(kept.worktree)
     worktree = room.worktree_at(root)
-    if worktree is None and not folder:
+    if worktree is None and not is_elsewhere:
         raise ElbowroomError(f"its worktree, {kept.worktree}, is gone; name a folder with --to")
     target = worktree or Worktree(root, None)
     file = target.file(kept.path)
@@ -96,7 +139,6 @@ def _restore(kept: Kept, folder: str | None, act: str) -> Restored:
         return Restored(file, is_changed=False)
     undo, coming = None, source if isinstance(source, bytes) else None
     if now.content and worktree:
-        effects.of_files(room, worktree, [kept.path])
         cause = _CAUSE_OF_UNDO if is_undo(kept) else _CAUSE
         undo = replaced.keep(room, worktree, kept.path, coming, act, _RESCUE.name, cause)
     if now.content and undo is None:
@@ -106,10 +148,8 @@ def _restore(kept: Kept, folder: str | None, act: str) -> Restored:
     except OSError as error:
         raise ElbowroomError(f"{one_line(file)} was left as it is: {error.strerror}") from None
     if worktree:
-        written = on_disk.read(worktree, kept.path, room.checked_out(worktree) or "")
-        expected = {kept.path: written.content or ""}
-        call = reported.edit_by(_RESCUE, worktree)._replace(expected=expected, restores=True)
-        effects.of_files(room, worktree, [kept.path], call)
+        like = room.checked_out(worktree) or ""
+        written[kept.path] = on_disk.read(worktree, kept.path, like).content or ""
     return Restored(file, undo, has_markers)
 
 

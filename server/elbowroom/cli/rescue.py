@@ -117,20 +117,15 @@ def _print(kept: Kept, text: bytes, as_json: bool) -> None:
 def _restore(room: Room, chosen: Sequence[Kept], arguments: Namespace) -> int:
     """Restores these, and returns the exit status. One that fails does not stop the others."""
     folder = arguments.to and os.path.join(room.folder, os.path.expanduser(arguments.to))
-    act, results, errors = new_id(), [], []
-    has_any = not all(kept.unkept for kept in chosen)
-    for kept in chosen:
-        if kept.unkept and has_any:  # the rest is all that can be asked for
+    if not all(kept.unkept for kept in chosen):  # the rest is all that can be asked for
+        for kept in (kept for kept in chosen if kept.unkept):
             print(
                 f"No copy was kept of {one_line(kept.path)}, which {kept.unkept}.", file=sys.stderr
             )
-            continue
-        try:
-            results.append((kept, restoring.restore(kept, folder, act)))
-        except (ElbowroomError, OSError) as error:
-            errors.append(printable(str(error)))
+        chosen = [kept for kept in chosen if not kept.unkept]
+    results, errors = restoring.restore(chosen, folder, act := new_id())
     for cause in dict.fromkeys(errors):  # many files may have one cause
-        print(f"elbowroom: {cause}", file=sys.stderr)
+        print(f"elbowroom: {printable(cause)}", file=sys.stderr)
     undo = act if any(result.replaced for _, result in results) else None
     if arguments.json and results:
         files = [

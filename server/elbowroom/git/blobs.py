@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from math import inf
 
 from elbowroom.errors import GitError
 from elbowroom.git import deadline, run
@@ -20,8 +21,9 @@ class _Reader(Git):
         super().__init__()
         self.cat_file_all = run.start([f"--git-dir={git_dir}", "cat-file", "--batch"])
         self._process = self.cat_file_all.proc
-        self._timer: threading.Timer | None = None
-        self.ends_at = 0.0
+        self.ends_at = self._wakes_at = inf
+        self._sooner = threading.Condition()
+        threading.Thread(target=self._end_in_time, name="cat-file", daemon=True).start()
 
     def _parse_object_header(self, header_line: str) -> tuple[str, str, int]:
         """GitPython's own refuses a SHA-256 id."""
@@ -29,12 +31,18 @@ class _Reader(Git):
         return object_id, kind, int(size)
 
     def end_after(self, seconds: float) -> None:
-        if self._timer:
-            self._timer.cancel()
-        self.ends_at = time.monotonic() + seconds
-        self._timer = threading.Timer(seconds, self._end)
-        self._timer.daemon = True
-        self._timer.start()
+        with self._sooner:
+            self.ends_at = time.monotonic() + seconds
+            if self.ends_at < self._wakes_at:
+                self._sooner.notify()
+
+    def _end_in_time(self) -> None:
+        """One thread for its whole life, as starting a timer costs more than a read."""
+        with self._sooner:
+            while (left := self.ends_at - time.monotonic()) > 0:
+                self._wakes_at = self.ends_at
+                self._sooner.wait(min(left, threading.TIMEOUT_MAX))
+        self._end()
 
     def _end(self) -> None:
         if self._process:
@@ -42,8 +50,7 @@ class _Reader(Git):
             self._process.wait()
 
     def close(self) -> None:
-        if self._timer:
-            self._timer.cancel()
+        self.end_after(0)
         self._end()
 
     def read(self, ids: Sequence[str]) -> dict[str, bytes]:

@@ -46,12 +46,10 @@ def restore(request: CommandCall) -> dict[str, Any]:
     chosen = _chosen(request)
     chosen = [kept for kept in chosen if not (kept.loss and kept.loss.is_restored)] or chosen
     is_undo, unsaved = all(map(restoring.is_undo, chosen)), _behind_unsaved_text(request, chosen)
-    act, results, failures = new_id(), [], []
-    for kept in (kept for kept in chosen if kept not in unsaved):
-        try:
-            results.append((one_line(kept.path), restoring.restore(kept, None, act)))
-        except (ElbowroomError, OSError) as error:
-            failures.append(one_line(str(error), 500))
+    act = new_id()
+    outcome = restoring.restore([kept for kept in chosen if kept not in unsaved], None, act)
+    results = [(one_line(kept.path), result) for kept, result in outcome.results]
+    failures = [one_line(cause, 500) for cause in outcome.failures]
     if not (results or unsaved):
         raise ElbowroomError(failures[0])
     changed = [name for name, result in results if result.is_changed]
