@@ -72,7 +72,9 @@ def test_with_no_survivor_nothing_undoes_the_commit(repo, shared, hook, is_made,
 
 def test_a_hook_that_outlives_the_commit_still_has_its_index(repo, shared):
     waits = "while [ -e .git/index.lock ]; do sleep 0.02; done"
-    install_hook(repo, f"kill -9 $(cat .git/pid); {waits}; git ls-files > .git/x; mv .git/x .git/y")
+    is_noted = "until [ -s .git/elbowroom-index-*/git ]; do sleep 0.02; done"
+    lists = "git ls-files > .git/x; mv .git/x .git/y"
+    install_hook(repo, f"{is_noted}; kill -9 $(cat .git/pid); {waits}; {lists}")
     subprocess.run(["sh", "-c", 'echo $$ > .git/pid; exec "$@"', "sh", *COMMAND], cwd=repo.root)
     wait_for(lambda: (repo / ".git/y").exists() and not leftovers(repo))
     assert repo.read(".git/y").split() == ["a.txt", "b.txt"]

@@ -90,7 +90,8 @@ def test_typing_does_not_make_turns_stale_but_an_undo_does(app, other, editor):
     window.type(app / "a.txt", 1)
     window.wait(lambda: window.state["agents"][0]["revision"] == revision)
     assert other.run("undo", "claude-1").returncode == 0
-    assert until(window, ("claude-1", "done"))[0]["revision"] != revision
+    until(window, ("claude-1", "done"))
+    window.wait(lambda: window.state["agents"][0]["revision"] != revision)
 
 
 def test_changes_have_each_kind_of_file_and_no_secret(app, other, editor):

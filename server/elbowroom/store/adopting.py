@@ -43,7 +43,7 @@ def _copy(old: str, new: str, patience: float) -> None:
                 closing(connecting.connect(part, "mode=rw", patience)) as copy,
             ):
                 source.backup(copy)
-            os.replace(part, f"{new}/{name}")
+            system.replace(part, f"{new}/{name}")
 
 
 def _remove(old: str) -> None:

@@ -107,10 +107,10 @@ class Search:
             if len({found[at].identity for at in range(above, below + 1) if at in found}) > 1:
                 for at in range(above + 1, below):
                     found[at] = found[at]._replace(is_certain=False)
-        # Whoever wrote all around a `break` may have written that anew, too.
+        # Whoever wrote beside a lone `break` may have written that anew, too.
         runs = [list(run) for _, run in groupby(sorted(found), lambda at: found[at].identity)]
         for over, run, under in zip(runs, runs[1:], runs[2:], strict=False):
-            is_older = found[run[0]].time < min(found[over[-1]].time, found[under[0]].time)
+            is_older = found[run[0]].time < max(found[over[-1]].time, found[under[0]].time)
             if is_older and sum(len(forms[at]) for at in run) < TELLING:
                 found |= {at: found[at]._replace(is_certain=False) for at in run}
         return {at: found[at] for at in wanted}
