@@ -3,8 +3,8 @@ import js from "@eslint/js";
 import { defineConfig } from "eslint/config";
 
 const BROWSER = `addEventListener clearInterval clearTimeout dispatchEvent document Event fetch
-  getComputedStyle history localStorage location navigator matchMedia removeEventListener scrollTo
-  setInterval setTimeout URL URLSearchParams`.split(/\s+/);
+  getComputedStyle history localStorage location navigator matchMedia MutationObserver
+  removeEventListener scrollTo setInterval setTimeout URL URLSearchParams`.split(/\s+/);
 
 export default defineConfig(js.configs.recommended, {
   languageOptions: { globals: Object.fromEntries(BROWSER.map((name) => [name, "readonly"])) },
