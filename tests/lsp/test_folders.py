@@ -58,7 +58,7 @@ def test_git_init_keeps_all_that_the_folder_had(editor, agent, tmp_path, is_edit
     tools.call("who_is_here")
     writer = InProcess(plain)
     writer.prompt("Keep a secret")
-    writer.write(".env", "KEY=1\n")
+    assert "has changed from" not in writer.write(".env", "KEY=1\n").told
     writer.write("local.cfg", "mine alone\n")
     plain.write(".gitignore", "local.cfg\n")
     if not is_editor_open:
@@ -79,7 +79,7 @@ def test_git_init_keeps_all_that_the_folder_had(editor, agent, tmp_path, is_edit
     wait_for(lambda: len(windows()) == 1, "one window")
     with elbowroom.open(plain.root) as later:
         assert [later.retrieve(key).data for key in ("before", "after")] == [1, 2]
-    writer.run("touch b.txt")
+    assert "has changed from" not in writer.run("touch b.txt").told
     writer.send("stop")
     copies = (plain / ".git/elbowroom/history/contents").glob("*/*")
     assert b"mine alone\n" not in [zlib.decompress(each.read_bytes()) for each in copies]

@@ -36,7 +36,9 @@ def follow_branch(call: ToolCall, *, may_have_switched: bool) -> None:
     history = call.room.space.history
     if not may_have_switched:
         call.lines.extend(moved_branches.news_for(history, call.peer.id, call.told))
-    root, branch = call.room.here.root, call.room.head(call.room.here).branch
+    here = call.room.here
+    root = here.root if here.git_dir else ""  # so that `git init` is no switch
+    branch = call.room.head(here).branch
     item = Item("branch", json.dumps([root, branch]))
     if (known := call.told_version(item.key)) == item.version:
         return
