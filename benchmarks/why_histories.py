@@ -7,7 +7,7 @@ from pathlib import Path
 from measure import report, scratch
 from support.histories import History
 
-FIRST_SEED, HISTORIES = 30_000, 200
+FIRST_SEED, HISTORIES = 70_000, 200
 
 
 def measure(folder: Path, first: int = FIRST_SEED, histories: int = HISTORIES) -> None:
