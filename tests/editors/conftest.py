@@ -17,8 +17,11 @@ def browser():
 
 
 @pytest.fixture
-def vscode(browser, tmp_path_factory):
-    """A fresh VS Code. A failed test shows the extension's log and the path of a screenshot."""
+def vscode(browser, tmp_path_factory, tmp_path):
+    """A fresh VS Code. A failed test shows the extension's log and the path of a screenshot.
+
+    It ends before `tmp_path` goes: a window that loses its folder reloads, and may never close.
+    """
     with harness.VSCode(browser, tmp_path_factory.mktemp("vscode")) as editor:
         yield editor
         editor.print_evidence()
