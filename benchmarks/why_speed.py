@@ -84,9 +84,7 @@ def measure(folder: Path) -> None:
     window.open(file)
 
     def hover(line: int) -> None:
-        place = {"line": line, "character": 200}
-        params = {"textDocument": {"uri": file.as_uri()}, "position": place}
-        assert "See to item" in window.request("textDocument/hover", params)["contents"]["value"]
+        assert "See to item" in window.hover(file, line + 1, 200)
 
     report("the first hover", f"{timed(lambda: hover(0)):.0f} ms")
     report("a hover on another line", spread([timed(lambda n=n: hover(n)) for n in range(1, 61)]))

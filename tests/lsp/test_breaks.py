@@ -2,7 +2,7 @@
 
 import pytest
 
-from lsp.test_settling import actions, hover, run
+from lsp.test_settling import actions, run
 from support import shop
 from support.editor import lines_of
 from support.shop import CART, MONEY
@@ -23,8 +23,8 @@ def test_typing_a_call_warns_and_links_to_their_definition(app, other, editor):
     assert lines_of([warning]) == [("breaks", 6, 6)]
     [link] = warning["relatedInformation"]
     assert link["location"]["uri"] == (other / MONEY).as_uri()
-    assert "in_cents(x)" in hover(window, file, 6)
-    assert hover(window, file, 5) is None
+    assert "in_cents(x)" in window.hover(file, 6)
+    assert window.hover(file, 5) is None
     shop.rename(other, shop.OLD)
     window.wait(lambda: not window.shown(file))
     shop.rename(other)

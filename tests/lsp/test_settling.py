@@ -21,15 +21,6 @@ def marked(window, file):
     return [(m["peer"], m["range"]["start"]["line"] + 1, m["conflict"]) for m in found]
 
 
-def hover(window, file, line):
-    params = {
-        "textDocument": {"uri": file.as_uri()},
-        "position": {"line": line - 1, "character": 0},
-    }
-    answer = window.request("textDocument/hover", params)
-    return answer and answer["contents"]["value"]
-
-
 @pytest.fixture
 def claude(other):
     agent = Hooked(other)
@@ -56,9 +47,9 @@ def test_marks_and_hovers_follow_the_text(app, claude, editor):
     window.type(file, 1, "new\n")
     window.type(file, 15)
     assert marked(window, file) == [("claude-1", 13, True), ("claude-1", 101, False)]
-    assert hover(window, file, 50) is None
-    assert hover(window, file, 15) == hover(window, file, 13)
-    assert hover(window, file, 101) == (
+    assert window.hover(file, 50) is None
+    assert window.hover(file, 15) == window.hover(file, 13)
+    assert window.hover(file, 101) == (
         "**claude-1** · on ` fix-login ` · just now\n\n“Stop comparing plain passwords”\n\n"
         "```diff\n-line 100\n+their 100\n```\n\n---\n\n**Pitfall:** Keep the order  \nIt is parsed."
     )
@@ -78,8 +69,8 @@ def test_an_agents_lines_in_my_own_worktree_are_marked_too(app, editor):
     window, file = editor(app), app / "a.txt"
     window.open(file)
     assert marked(window, file) == [("claude-1", 7, False)]
-    assert "in this worktree · just now\n\n```diff\n-line 7\n+the agent's\n" in hover(
-        window, file, 7
+    assert "in this worktree · just now\n\n```diff\n-line 7\n+the agent's\n" in window.hover(
+        file, 7
     )
 
 
@@ -92,7 +83,7 @@ def test_a_peers_text_stays_text_in_a_hover(app, editor):
     knowledge.save(Room(str(app.root)), "x", "decision", hostile, f"# {hostile}", files=["a.txt"])
     window = editor(app, name="Neovim", ours=False)
     window.open(app / "a.txt")
-    text = hover(window, app / "a.txt", 7)
+    text = window.hover(app / "a.txt", 7)
     tokens = [child for token in MarkdownIt().parse(text) for child in token.children or [token]]
     assert not {t.type for t in tokens} & {
         "image",

@@ -63,7 +63,7 @@ def now(repo):
 
 
 def is_at_work(repo):
-    return at_work.is_at_work(Room(repo.root, read_only=True).space, standings(repo)[0].peer.id)
+    return standings(repo)[0].peer.id in at_work.ids(Room(repo.root, read_only=True).space)
 
 
 def let_pass(repo, seconds):

@@ -99,6 +99,12 @@ class Editor:
         params = {"command": f"elbowroom.lsp.{name}", "arguments": [argument]}
         return self.request("workspace/executeCommand", params)
 
+    def hover(self, file, line, character=0):
+        position = {"line": line - 1, "character": character}
+        params = {"textDocument": {"uri": file.as_uri()}, "position": position}
+        answer = self.request("textDocument/hover", params)
+        return answer and answer["contents"]["value"]
+
     def heard(self, method):
         """The next message of this method that the server sent unasked."""
         found = self.wait(

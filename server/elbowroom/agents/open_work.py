@@ -10,10 +10,10 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+from elbowroom.agents import questions
 from elbowroom.memory.timeline.turns import Turn
 from elbowroom.text import both_ends
 
-_FENCE = re.compile(r"^[ \t]*(```|~~~).*?(?:^[ \t]*\1[^\n]*|\Z)", re.MULTILINE | re.DOTALL)
 _BULLET = re.compile(r"\s*(?:[-*+•]|\d{1,2}[.)])\s+(\[[ xX]\]\s*)?")
 _MARKUP = re.compile(r"^\s*[#>]+\s*|\*\*")
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\d\.)(?<!e\.g\.)(?<!i\.e\.)\s+(?=[^a-z])|(?<=。)")
@@ -70,7 +70,7 @@ class Reading(NamedTuple):
 def read(message: str) -> Reading:
     found = Reading([], [])
     is_listing, has_items = False, False  # below a label
-    prose = _FENCE.sub("", message).replace("\uff1a", ": ")
+    prose = questions.without_code_blocks(message).replace("\uff1a", ": ")
     lines = [line for line in prose.splitlines() if re.search(r"\w", line)]
     for line, following in pairwise([*lines, ""]):
         bullet = _BULLET.match(line)

@@ -33,9 +33,13 @@ _COURTESY = re.compile(
 _COURTESY_CHARS = 70  # a longer question is about something
 
 
+def without_code_blocks(message: str) -> str:
+    return _FENCE.sub("", message)
+
+
 def closing(message: str) -> str | None:
     """Returns the questions with which the message ends, or None."""
-    prose = _FENCE.sub("", message.replace("\r\n", "\n"))[-_TAIL_CHARS:]
+    prose = without_code_blocks(message.replace("\r\n", "\n"))[-_TAIL_CHARS:]
     prose = _ANSWERED_HEADING.sub("# Heading", prose)
     paragraphs = [each for each in re.split(r"\n\s*\n", prose) if re.search(r"\w", each)]
     spared = 1

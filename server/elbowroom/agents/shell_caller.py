@@ -1,6 +1,5 @@
 """Which agent, if any, started this process from its shell. Otherwise it is the person's."""
 
-import os
 from collections.abc import Mapping, Sequence
 
 from elbowroom.checkpoints import calls
@@ -71,7 +70,7 @@ def answering_for(fitting: Sequence[Peer]) -> Peer | None:
 
 
 def _open_commands(space: Space, peer: Peer) -> list[OpenCall]:
-    if not (peer.active and os.path.exists(space.history.path)):
+    if not (peer.active and space.history.is_on_disk):
         return []
     try:
         return [call for call in calls.of_peer(space.history, peer.id) if call.cause]

@@ -73,7 +73,7 @@ def earlier_roots(call: ToolCall) -> list[str]:
 def _has_work(room: Room) -> bool:
     history = room.space.history
     try:
-        is_known = os.path.exists(history.path) and last_seen.worktrees(history)
+        is_known = history.is_on_disk and last_seen.worktrees(history)
         return bool(is_known or room.git.status_codes(room.here))
     except ElbowroomError:  # its checkpoint reports it
         return True

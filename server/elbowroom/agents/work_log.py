@@ -1,6 +1,5 @@
 """The turns that `elbowroom log` shows, each with what is still uncommitted of it."""
 
-import os
 import time
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -69,7 +68,7 @@ def entries(
     working, latest = at_work.ids(room.space), {turn.author: turn for turn in every}
     left = _uncommitted(room, every, found)
     history = room.space.history
-    has_record = os.path.exists(history.path)
+    has_record = history.is_on_disk
     undone = record.undone_among(history, [turn.id for turn in found]) if has_record else ()
     states = [
         _state(turn, turn.author in working and latest[turn.author] is turn) for turn in found

@@ -1,6 +1,5 @@
 """Follows work from a commit into its copies: amended, rebased, cherry-picked or squashed."""
 
-import os
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
@@ -36,7 +35,7 @@ def originals(room: Room, commit: str) -> list[str]:
 
 def present(room: Room, commits: Collection[str]) -> dict[str, tuple[str, str]]:
     """For each commit that has left the branches, the id and subject of the one with its work."""
-    if not (commits and room.repository and os.path.exists(room.space.history.path)):
+    if not (commits and room.repository and room.space.history.is_on_disk):
         return {}
     found: dict[str, tuple[str, str]] = {}
     with suppress(ElbowroomError), _writable(room.space.history) as history:

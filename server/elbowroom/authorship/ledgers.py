@@ -5,7 +5,6 @@ and regains its author when `git stash pop` or `git reset` brings it back.
 """
 
 import json
-import os
 import time
 from collections.abc import Collection, Iterable
 from itertools import chain, islice
@@ -124,7 +123,7 @@ class Ledger:
 
 def of(history: Space, worktree: str, path: str) -> Ledger:
     sql = "SELECT ledger FROM ledgers WHERE (worktree, path) = (?, ?)"
-    row = history.one(sql, (worktree, path)) if os.path.exists(history.path) else None
+    row = history.one(sql, (worktree, path)) if history.is_on_disk else None
     return Ledger(row[0] if row else "")
 
 

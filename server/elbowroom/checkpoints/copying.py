@@ -44,6 +44,12 @@ class Keeper:
             contents.register(history, found.content, size)
         return self._added(path, found, size) if is_version else found
 
+    def keep_before_replacing(self, path: str, found: Found, *, is_ignored: bool) -> Found:
+        """Whatever its size."""
+        if found.unkept == LARGE:
+            return self.keep_large(path, found, is_ignored=is_ignored, is_unlinked=False)
+        return self.keep(path, found, is_ignored=is_ignored)
+
     def keep_large(
         self, path: str, found: Found, *, is_ignored: bool, is_unlinked: bool | None
     ) -> Found:

@@ -25,7 +25,7 @@ def rooms(room: Room) -> Iterator[Room]:
     roots = []
     with suppress(ElbowroomError):  # the worktree's own checkpoint reports it
         roots += submodules(room, room.here)
-        if os.path.exists(room.space.history.path):
+        if room.space.history.is_on_disk:
             met = last_seen.unkept_as(room.space.history, room.here.root, on_disk.REPOSITORY)
             roots += [room.here.file(path.rstrip("/")) for path in met]
     for root in dict.fromkeys(roots):
@@ -44,7 +44,7 @@ def removed_submodules(room: Room) -> Iterator[Room]:
         folders[:] = {"modules"} & set(folders)
         space = Space(f"{git_dir}/elbowroom", read_only=room.space.read_only)
         space.renaming = room.space.renaming
-        for root in versions.worktrees(space.history) if os.path.exists(space.history.path) else ():
+        for root in versions.worktrees(space.history) if space.history.is_on_disk else ():
             if not os.path.lexists(f"{root}/.git"):
                 left = copy(room)
                 left.space, left.git = space, GitCache(room.here, git_dir)

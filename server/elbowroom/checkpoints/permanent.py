@@ -42,7 +42,7 @@ def is_permanent(loss: Loss) -> bool:
 
 
 def _losses(space: Space) -> list[Loss]:
-    exists = os.path.exists(space.history.path)
+    exists = space.history.is_on_disk
     return losses.listed(space.history) if exists else []
 
 

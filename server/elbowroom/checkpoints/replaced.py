@@ -24,10 +24,7 @@ def keep(
     found, is_ignored = on_disk.read(worktree, path, like), not room.may_store(worktree, path)
     with history.transaction():
         keeper = Keeper(history, worktree)
-        if found.unkept == on_disk.LARGE:
-            found = keeper.keep_large(path, found, is_ignored=is_ignored, is_unlinked=False)
-        else:
-            found = keeper.keep(path, found, is_ignored=is_ignored)
+        found = keeper.keep_before_replacing(path, found, is_ignored=is_ignored)
         if found.content is None or found.unkept:
             return None
         successor = None if coming is None else on_disk.of_text(coming, like, found.mode)

@@ -102,9 +102,7 @@ def _of_version(room: Room, version: Version) -> Kept:
 def rooms_of(room: Room) -> list[Room]:
     """This room, and those of the repositories inside it that have checkpoints."""
     inner = (*nested.rooms(room), *nested.removed_submodules(room))
-    by_space = {
-        e.space.directory: e for e in (*inner, room) if os.path.exists(e.space.history.path)
-    }
+    by_space = {e.space.directory: e for e in (*inner, room) if e.space.history.is_on_disk}
     return list((by_space | {room.space.directory: room}).values())
 
 

@@ -1,6 +1,5 @@
 """The losses in a window's worktree that its person has neither restored nor dismissed."""
 
-import os
 import time
 from contextlib import suppress
 from typing import NamedTuple
@@ -35,7 +34,7 @@ class OpenLosses:
         if time.monotonic() < self._next_look:
             return False
         with suppress(ElbowroomError):  # the next look tries again
-            exists = os.path.exists(history.path)
+            exists = history.is_on_disk
             found = losses.still_open(history, self._room.here.root) if exists else []
             self._look_for_their_lines(found[: restoring.MOST_LOOKED_FOR])
             by_act: dict[str, list[Loss]] = {}

@@ -72,7 +72,7 @@ class Repository:
 
     def _main_root(self) -> str | None:
         layout = self._layout()
-        if self.is_bare():
+        if _says_bare(layout):
             return None
         if "core.worktree" in layout:  # a submodule
             root = system.canonical(os.path.join(self.common_dir, layout["core.worktree"]))
@@ -101,7 +101,7 @@ class Repository:
         return _branch_name(self.target_of("HEAD")) if self.is_bare() else None
 
     def is_bare(self) -> bool:
-        return self._layout().get("core.bare") == "true"
+        return _says_bare(self._layout())
 
     def target_of(self, ref: str) -> str | None:
         """The ref that a symbolic one points to."""
@@ -192,6 +192,10 @@ class Repository:
                 answer = tip.decode().strip()
             known = self._asked[git_dir, ref] = (stamps, answer or None)
         return known[1]
+
+
+def _says_bare(layout: dict[str, str]) -> bool:
+    return layout.get("core.bare") == "true"
 
 
 def _is_mounted(folder: str) -> bool:

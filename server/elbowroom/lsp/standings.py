@@ -1,7 +1,6 @@
 """Keeps a window's view of its agents fresh, on its own thread: that may take a look with git."""
 
 import logging
-import os
 import threading
 import time
 from collections.abc import Callable
@@ -92,7 +91,7 @@ class Standings:
     def _look(self) -> None:
         room, present = self._room, [each for each in self._watch.present if not each.machine]
         found = needs.of_agents(room, present)
-        has_record = found and os.path.exists(room.space.history.path)
+        has_record = found and room.space.history.is_on_disk
         newest_change = record.newest(room.space.history) if has_record else 0
         self._publish(found, f"{query.newest(room)} {newest_change}")
 

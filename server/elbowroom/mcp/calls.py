@@ -1,7 +1,6 @@
 """One tool call, from its arguments to its text. Knows nothing of the transport."""
 
 import json
-import os
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -64,7 +63,7 @@ def _losses(caller: Caller) -> list[str]:
     """Returns the news of losses for an agent that has no hooks."""
     history = caller.room.space.history
     with suppress(ElbowroomError):
-        if not caller.peer.session and os.path.exists(history.path):
+        if not caller.peer.session and history.is_on_disk:
             news = loss_news.for_agent(history, caller.peer.id, caller.told)
             return [*map(own_command.runnable, news)]
     return []

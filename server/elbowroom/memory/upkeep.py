@@ -2,7 +2,6 @@
 
 import logging
 import math
-import os
 import time
 from contextlib import closing
 from typing import NamedTuple
@@ -66,7 +65,7 @@ def upkeep(room: Room) -> None:
         for orphan in set(unsaved.holders(space)) - {peer.id for peer in peers.live(space)}:
             unsaved.remove_all(space, orphan)
         index.catch_up(space)
-        if os.path.exists(space.history.path):
+        if space.history.is_on_disk:
             tracing.keep(room, _TRACING_SECONDS)
             pruning.prune_if_due(room)
     except ElbowroomError as error:

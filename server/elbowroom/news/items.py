@@ -1,6 +1,5 @@
 """The table of news. It is in the checkpoints' database, so a locked space holds back no loss."""
 
-import os
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
@@ -58,5 +57,5 @@ def remove(history: Space, peer_id: str, keys: Collection[str]) -> None:
 
 
 def forget_peers(history: Space, peer_ids: Collection[str]) -> None:
-    if peer_ids and os.path.exists(history.path):
+    if peer_ids and history.is_on_disk:
         history.query(f"DELETE FROM news WHERE peer_id IN {_LISTED}", (json_list(peer_ids),))

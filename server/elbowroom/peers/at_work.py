@@ -22,7 +22,3 @@ def ids(space: Space) -> set[str]:
     """Of the agents that are at work, or have a subagent that is."""
     working = [peer for peer in live(space)[0] if peer.kind == peers.AGENT and peer.active]
     return {each for peer in working for each in (peer.id, peer.parent_id) if each}
-
-
-def is_at_work(space: Space, peer_id: str) -> bool:
-    return peer_id in ids(space)

@@ -149,7 +149,7 @@ class Room:
         if found is None or found.git_dir is None or self.repository is None:
             return None
         if location.common_dir_of(found.git_dir) == self.repository.common_dir:
-            return self._unless_bare(found)
+            return found if found == self.here else self._unless_bare(found)
         if system.relative_to(self.here.root, found.root) is None:
             return None
         if found.root == full:  # the submodule's own entry

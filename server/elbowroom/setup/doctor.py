@@ -93,7 +93,7 @@ def _space(space: Space) -> Finding:
 
 def _checkpoints(room: Room, repair: bool) -> Iterator[Finding]:
     history = room.space.history
-    if not os.path.exists(history.path):
+    if not history.is_on_disk:
         return
     finding = _space(history)
     if repair and "is damaged" in finding.message:

@@ -63,6 +63,11 @@ class Space:
         self._history.repairs, self._history.renaming = self.repairs, self.renaming
         return self._history
 
+    @property
+    def is_on_disk(self) -> bool:
+        """Ask first where a look must not create the file."""
+        return os.path.exists(self.path)
+
     def set_patience(self, seconds: float) -> None:
         """How long to wait for another process's lock on this file."""
         if seconds != self._waits:

@@ -97,12 +97,7 @@ def keep(
             found, name = read(room, worktree, path), one_line(path)
             if are_unchanged and (found.content, found.mode) != (was.content, was.mode):
                 raise ElbowroomError(f"nothing was changed, as {name} has just been written")
-            if found.unkept == on_disk.LARGE:
-                found = keeper.keep_large(
-                    path, found, is_ignored=path in private, is_unlinked=False
-                )
-            else:
-                found = keeper.keep(path, found, is_ignored=path in private)
+            found = keeper.keep_before_replacing(path, found, is_ignored=path in private)
             if found.unkept:
                 why = f"no copy can be kept of {name}, as it {found.unkept}"
                 raise ElbowroomError(f"nothing was changed: {why}")

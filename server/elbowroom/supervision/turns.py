@@ -1,6 +1,5 @@
 """Agents' turns, each with its words from the timeline and its files from the record of work."""
 
-import os
 from collections.abc import Sequence
 from difflib import get_close_matches
 from typing import NamedTuple
@@ -84,7 +83,7 @@ def find(room: Room, name_or_turn: str) -> Found:
     if named:
         found = [turn for peer in named for turn in _of(room, by_id, peer)]
         return Found(named[-1].name, sorted(found, key=lambda turn: -turn.began_at), False)
-    known = turns.peers_by_id(room.space.history) if _has_record(room) else {}
+    known = turns.peers_by_id(room.space.history) if room.space.history.is_on_disk else {}
     fitting = [each for each in known if each.startswith(wanted) and known[each] in by_id]
     if len(fitting) == 1 and len(wanted) >= _SHORTEST_ID:
         [turn] = (t for t in _of(room, by_id, by_id[known[fitting[0]]]) if t.id == fitting[0])
@@ -118,7 +117,7 @@ def gaps(room: Room, found: Found) -> list[str]:
         commits = " ".join(each.id[:12] for each in turn.commits)
         rest = f" What it committed: git show {one_line(commits, 500)}" if commits else ""
         said.append(f"Turn {turn.short_id} is older than the copies that are kept.{rest}")
-    if not (said or found.is_one_turn) and _has_record(room):
+    if not (said or found.is_one_turn) and room.space.history.is_on_disk:
         since = pruning.kept_since(room.space.history)
         if any(
             p.name == found.agent and p.started_at < since for p in peers.all_agents(room.space)
@@ -131,13 +130,9 @@ def gaps(room: Room, found: Found) -> list[str]:
     return said
 
 
-def _has_record(room: Room) -> bool:
-    return os.path.exists(room.space.history.path)
-
-
 def _of(room: Room, agents: dict[str, Peer], agent: Peer) -> list[Turn]:
     history, family = room.space.history, _family(agents, agent)
-    recorded = turns.of_peers(history, family) if _has_record(room) else []
+    recorded = turns.of_peers(history, family) if room.space.history.is_on_disk else []
     parents = _parent_turns(agents, recorded)
     undone = record.undone_among(history, [turn.id for _, turn in recorded]) if recorded else set()
     members: dict[str, list[str]] = {}

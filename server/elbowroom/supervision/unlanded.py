@@ -1,6 +1,5 @@
 """Whose work has not reached the default branch. Git is asked only when something has changed."""
 
-import os
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
@@ -31,7 +30,7 @@ class Work(NamedTuple):
 
 def of_everyone(room: Room) -> tuple[list[Work], bool]:
     """Also returns whether that is all. One broken worktree does not hide the others' work."""
-    if room.repository is None or not os.path.exists(room.space.history.path):
+    if room.repository is None or not room.space.history.is_on_disk:
         return [], True
     heads = {worktree: room.head(worktree) for worktree in room.worktrees()}
     found, is_whole = [], True

@@ -1,6 +1,5 @@
 """Waiting until a peer commits, or its turn ends."""
 
-import os
 import time
 from collections.abc import Sequence
 from difflib import get_close_matches
@@ -92,7 +91,7 @@ class Turn(Awaited):
         if tip is None or tip == old:
             return []
         made = self._made_since(worktree, old, tip)
-        has_history = os.path.exists(room.space.history.path)
+        has_history = room.space.history.is_on_disk
         ids = [move.commit for move in made]
         authors = commit_authors.of(room.space.history, ids) if has_history else {}
         family = {peer.id, *(each.peer.id for each in present if each.peer.parent_id == peer.id)}

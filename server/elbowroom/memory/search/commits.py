@@ -1,6 +1,5 @@
 """Lets a search know commits by their present ids. The timeline has their first."""
 
-import os
 import re
 from collections.abc import Sequence
 from contextlib import suppress
@@ -22,7 +21,7 @@ def ids_for(room: Room, query: str) -> list[str]:
     if room.repository and _ABBREVIATED.fullmatch(name):
         with suppress(ElbowroomError):
             if commit := history.commit_of(room.here.root, name):
-                has_history = os.path.exists(room.space.history.path)
+                has_history = room.space.history.is_on_disk
                 return [commit, *(commit_copies.originals(room, commit) if has_history else ())]
     return []
 

@@ -1,6 +1,5 @@
 """The dashboard's routes for the present: who is where, and which worktrees collide."""
 
-import os
 import time
 import zlib
 from typing import Any
@@ -50,7 +49,7 @@ class SpaceVersion(Question):
         space = project.room.space
         alive = [peer.id for peer in peers.live(space)]
         alive += [peer["id"] for _, peer in other_machines.peers(space)]
-        recorded = space.history.version() if os.path.exists(space.history.path) else None
+        recorded = space.history.version() if space.history.is_on_disk else None
         return str(zlib.crc32(ascii([space.version(), recorded, alive]).encode()))
 
 
