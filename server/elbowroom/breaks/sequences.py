@@ -1,4 +1,10 @@
-"""Finds the next number or parent in a sequence of files, where both sides took the same."""
+"""Finds the next number or parent in a sequence of files, where both sides took the same.
+
+Numbers count in a folder that is named for migrations or decision records, or whose numbers run
+from 0 or 1 without a gap and are padded or name SQL files. They do not where they already repeat.
+Parents are Django's `dependencies` and Alembic's `down_revision`, if written as plain strings.
+Django's `run_before` is not read.
+"""
 
 import posixpath
 import re

@@ -1,4 +1,8 @@
-"""Cline's CLI. Its plugin, `scripts/cline.js`, sends the events and offers the server's tools."""
+"""Cline's CLI. Its plugin, `scripts/cline.js`, sends the events and offers the server's tools.
+
+Cline may print that a hook's payload "is not JSON-serializable". It does so for any plugin that
+watches tools, and nothing is lost. It has no hook for compaction or for a dialog.
+"""
 
 import re
 import shlex

@@ -2,6 +2,9 @@
 
 A redirection does not reach a Python that ignores its environment, or a JavaScript tool with its
 own resolver. So each way into a worktree that the command could take must be seen to be closed.
+
+Only the command is read, with the scripts, `Makefile`, `justfile` or `package.json` that it names.
+What those call in turn is not.
 """
 
 import filecmp

@@ -1,4 +1,9 @@
-"""The limits and the priority that the service has from the client that started it."""
+"""The limits and the priority that the service has from the client that started it.
+
+A process cannot undo `nice` or a hard limit, so a service that has those makes way for a client
+that has not. Only Linux tells it a client's limits. Elsewhere, no service starts under a hard limit
+on file size, memory or time.
+"""
 
 import os
 import resource

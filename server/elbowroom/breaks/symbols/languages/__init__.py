@@ -1,4 +1,8 @@
-"""One module for each language. Its grammar loads when a file of it is first read."""
+"""One module for each language. Its grammar loads when a file of it is first read.
+
+To add a language, write a subclass of `Language` in a module here, and list its endings below. Each
+module says which breaks it does not find.
+"""
 
 from importlib import import_module
 
