@@ -13,7 +13,8 @@ import pytest
 
 from elbowroom.checkpoints import on_disk
 from elbowroom.git.repository import Worktree
-from support.in_process import InProcess, files_holding
+from support.files import files_holding
+from support.in_process import InProcess
 from support.repos import Repo, numbered
 
 FIXTURES = Path(__file__).with_name("fixtures")

@@ -9,8 +9,9 @@ import pytest
 
 from elbowroom import limits
 from support import services
+from support.files import contents, files_holding
 from support.hooked import Hooked
-from support.in_process import files_holding, kept_texts, lost_texts
+from support.in_process import kept_texts, lost_texts
 
 BUDGET = limits.MEGABYTE
 
@@ -29,7 +30,7 @@ def noise(seed, kilobytes=200):
 
 def room_taken(repo):
     folder = repo / ".git/elbowroom/history/contents"
-    return sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())
+    return sum(map(len, contents(folder).values()))
 
 
 def rewrite(agent, path, text):

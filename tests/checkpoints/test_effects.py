@@ -9,6 +9,7 @@ from contextlib import closing
 import pytest
 
 from elbowroom.checkpoints import last_seen
+from support.files import open_to_others
 from support.hooked import HOSTS, Hooked
 from support.in_process import InProcess, kept_texts, lost, lost_texts, room_of
 from support.repos import Repo, numbered
@@ -166,7 +167,7 @@ def test_checkpoints_are_for_their_owner_alone(app, ann, tmp_path):
         assert not asked.stderr
         assert "xylophone" not in asked.stdout
     history = app / ".git/elbowroom/history"
-    assert [file for file in (history, *history.rglob("*")) if file.stat().st_mode & 0o77] == []
+    assert not history.stat().st_mode & 0o77 and open_to_others(history) == []
 
 
 def test_outside_git_only_named_files_are_kept(tmp_path):

@@ -9,8 +9,9 @@ import time
 import pytest
 
 from elbowroom import limits
+from support.files import files_holding, open_to_others
 from support.hooked import SILENCE, Asked
-from support.in_process import InProcess, files_holding, kept_texts, lost, lost_texts
+from support.in_process import InProcess, kept_texts, lost, lost_texts
 from support.repos import Repo, numbered
 
 KINDS = {
@@ -100,7 +101,7 @@ def test_a_secret_is_restored_but_never_shown(app, ann, state):
     for options in ((), ("--json",)):
         done = app.run("rescue", ".env", *options)
         assert done.returncode == 2 and "hush" not in done.stdout and "--restore" in done.stderr
-    assert [file for file in state.rglob("*") if file.stat().st_mode & 0o77] == []
+    assert open_to_others(state) == []
     app.run("rescue", "--forget", ".env")
     assert files_holding(state, "hush-hush") == []
 

@@ -13,7 +13,7 @@ import pytest
 
 from elbowroom.checkpoints import pruning
 from elbowroom.repo.room import Room
-from support.in_process import files_holding
+from support.files import files_holding
 from support.repos import ELBOWROOM, Repo
 
 FIXTURES = Path(__file__).parent.parent / "fixtures"

@@ -14,8 +14,9 @@ import pytest
 from elbowroom.cli import parser
 from elbowroom.git import run
 from elbowroom.repo.room import Room
+from support.files import files_holding
 from support.hooked import SILENCE
-from support.in_process import InProcess, files_holding
+from support.in_process import InProcess
 from support.repos import ELBOWROOM, Repo, numbered
 
 OLD_SPACE = Path(__file__).parent.parent / "fixtures/space-0.1.0.db.gz"

@@ -57,9 +57,7 @@ def test_check_sees_live_peers_where_nothing_can_be_written(app, editor):
     window = editor(app)
     window.open(app / "a.txt")
     window.type(app / "a.txt", 1)
-    files = [app / ".git", *(app / ".git").rglob("*")]
-    for file in files:
-        file.chmod(file.stat().st_mode & ~0o222)
+    subprocess.run(["chmod", "-fR", "a-w", app / ".git"])  # a file may vanish meanwhile
     # Root ignores permissions unless it gives up that capability.
     prefix = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
     try:
@@ -67,8 +65,7 @@ def test_check_sees_live_peers_where_nothing_can_be_written(app, editor):
         command = [*prefix, sys.executable, "-m", "elbowroom", "check", "a.txt"]
         done = subprocess.run(command, cwd=app.root, capture_output=True, text=True)
     finally:
-        for file in files:
-            file.chmod(file.stat().st_mode | 0o200)
+        subprocess.run(["chmod", "-fR", "u+w", app / ".git"])
     assert (done.returncode, done.stderr) == (1, "")
     assert done.stdout.startswith("overwrite a.txt")
 

@@ -5,6 +5,7 @@ import os
 import pytest
 
 from support.editor import lines_of
+from support.files import under
 
 PROGRAMS = (
     "filter.own.clean",
@@ -24,7 +25,7 @@ def snapshot(*repos):
     return {
         file: (file.stat().st_mtime_ns, file.is_file() and file.read_bytes())
         for repo in repos
-        for file in repo.root.rglob("*")
+        for file in under(repo.root)
         if "elbowroom" not in file.relative_to(repo.root).parts
     }
 

@@ -20,6 +20,7 @@ from playwright.sync_api import Error, expect
 from editors import programs
 from elbowroom.peers import peers
 from elbowroom.repo.room import Room
+from support.files import under
 from support.waiting import PATIENCE_SECONDS, wait_for
 
 USER_SETTINGS = {
@@ -104,7 +105,7 @@ class VSCode:
         return found
 
     def log(self, name="Elbowroom"):
-        return "".join(log.read_text() for log in self._profile.rglob(f"{name}.log"))
+        return "".join(log.read_text() for log in under(self._profile) if log.name == f"{name}.log")
 
     def print_evidence(self):
         print(self.log())

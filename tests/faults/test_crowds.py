@@ -19,6 +19,7 @@ from elbowroom.peers import claims, notes, peers
 from elbowroom.repo.room import Room
 from elbowroom.store.migrations import MIGRATIONS
 from elbowroom.store.space import Space
+from support.files import under
 from support.waiting import PATIENCE_SECONDS, wait_for
 
 CROWD = 32
@@ -127,7 +128,7 @@ def test_writers_killed_at_random_lose_nothing_and_leave_no_ghost(app, tmp_path)
         assert promised
         assert promised <= {value for (value,) in space.query(sql)}
     assert peers.live(space) == space.query("SELECT * FROM claims") == []
-    files = [file for file in (app / ".git/elbowroom").rglob("*") if file.is_file()]
+    files = [file for file in under(app / ".git/elbowroom") if file.is_file()]
     assert space.query("PRAGMA integrity_check") == [("ok",)]
     space.close()
     assert not any(b"private words" in file.read_bytes() for file in files if file.exists())

@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 
 from elbowroom import limits
+from support.files import files_holding
 from support.repos import numbered
 
 pytestmark = pytest.mark.slow
@@ -185,7 +186,7 @@ def test_a_hook_lets_oversized_input_through_and_logs_why(app, isolated_user, na
     payload = {"hook_event_name": "PostToolUse", "session_id": "s", "tool_name": "Bash"}
     payload |= {"tool_input": {"command": f"cat {past(size)}"}}
     assert json.loads(run(app, "hook", "claude", stdin=json.dumps(payload).encode())) == {}
-    assert any(named in file.read_text() for file in isolated_user.rglob("*") if file.is_file())
+    assert files_holding(isolated_user, named)
 
 
 def test_parsers_cope_with_awkward_input_under_the_limits():

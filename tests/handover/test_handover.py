@@ -10,8 +10,9 @@ from elbowroom import config, limits
 from elbowroom.hosts import transcripts
 from elbowroom.memory import upkeep
 from elbowroom.peers import notes
+from support.files import files_holding
 from support.hooked import HOSTS, SILENCE, Hooked
-from support.in_process import InProcess, files_holding, room_of
+from support.in_process import InProcess, room_of
 
 TASK = "Stop comparing plain passwords in the login"
 SAID = "Hashing works. The migration is still to be written."

@@ -6,6 +6,7 @@ import pytest
 
 from elbowroom.repo.room import Room
 from support.editor import lines_of
+from support.files import contents
 from support.hooked import SILENCE, Hooked, run_hook
 from support.repos import Repo, numbered
 
@@ -218,8 +219,8 @@ def test_edits_are_logged_with_diffs_that_git_accepts_and_without_secrets(app):
     edits = logged_edits(app)
     assert '+password = "[masked]"' in edits[-1]["diff"]
     assert edits[2] == {"file_path": ".env"}
-    for file in (app / ".git/elbowroom").rglob("*"):
-        assert file.is_dir() or not re.search(rb"hunter|horse|(a1){8}", file.read_bytes())
+    for data in contents(app / ".git/elbowroom").values():
+        assert not re.search(rb"hunter|horse|(a1){8}", data)
     (app / "edits.patch").write_text(edits[0]["diff"] + edits[1]["diff"])
     app.git("apply", "--reverse", "edits.patch")
     assert (app.read("a.txt"), app.read("new.txt")) == (numbered(), "")

@@ -8,6 +8,7 @@ import psutil
 import pytest
 
 from support.branches import branch
+from support.files import under
 from support.landing import LOG, changelog, land, logging, program, refusal, state
 from support.repos import ELBOWROOM, Repo
 from support.waiting import wait_for
@@ -126,7 +127,8 @@ def _at(repo, step, command):
 
 
 def _locks(repo):
-    return [each for each in (repo / ".git").rglob("*.lock") if each.parent.name != "elbowroom"]
+    locks = (each for each in under(repo / ".git") if each.suffix == ".lock")
+    return [each for each in locks if each.parent.name != "elbowroom"]
 
 
 def _stopped_at(repo, step):

@@ -6,13 +6,9 @@ import stat
 import pytest
 
 from support.editor import lines_of
+from support.files import contents, files_holding
 from support.repos import numbered
 from support.waiting import PATIENCE_SECONDS, wait_for
-
-
-def files_holding(repo, text):
-    space = repo / ".git/elbowroom"
-    return [file for file in space.rglob("*") if file.is_file() and text in file.read_bytes()]
 
 
 def test_peers_are_pushed_as_they_come_work_and_go(app, other, editor):
@@ -58,7 +54,7 @@ def test_the_server_ends_with_its_editor_and_takes_its_unsaved_text(app, editor,
     window.open(app / "a.txt")
     window.type(app / "a.txt", 1, "private words")
     window.request("elbowroom/mcpEndpoint")
-    [draft] = files_holding(app, b"private words")
+    [draft] = files_holding(app / ".git/elbowroom", "private words")
     assert stat.S_IMODE(draft.stat().st_mode) == 0o600
     assert stat.S_IMODE((app / ".git/elbowroom").stat().st_mode) == 0o700
     assert stat.S_IMODE((app / ".git/elbowroom/space.db").stat().st_mode) == 0o600
@@ -66,7 +62,7 @@ def test_the_server_ends_with_its_editor_and_takes_its_unsaved_text(app, editor,
     ENDINGS[ending](window)
 
     assert window.process.wait(PATIENCE_SECONDS) == 0
-    assert files_holding(app, b"private words") == []
+    assert files_holding(app / ".git/elbowroom", "private words") == []
     assert app.peers() == []
     assert capfd.readouterr().err == ""
 
@@ -77,14 +73,14 @@ def test_unsaved_text_goes_on_save_on_close_and_after_a_kill(app, editor):
     window.open(file)
     for end, words in ((window.save, "one!"), (window.close, "two!")):
         window.type(file, 1, words)
-        assert files_holding(app, words.encode())
+        assert files_holding(app / ".git/elbowroom", words)
         end(file)
-        wait_for(lambda: not list((app / ".git/elbowroom/unsaved").glob("*/*")))
+        wait_for(lambda: not contents(app / ".git/elbowroom/unsaved"))
     window.open(file)
     window.type(file, 1, "three!")
     window.process.kill()
     survivor.wait(lambda: not survivor.state["peers"])
-    assert files_holding(app, b"three!") == []
+    assert files_holding(app / ".git/elbowroom", "three!") == []
 
 
 @pytest.mark.parametrize("path", [".env.local", "ignored.txt"])
@@ -94,7 +90,7 @@ def test_secret_and_ignored_buffers_are_guarded_but_never_stored(app, editor, pa
     window = editor(app)
     window.open(app / path)
     window.type(app / path, 1, "hunter2")
-    assert files_holding(app, b"hunter2") == []
+    assert files_holding(app / ".git/elbowroom", "hunter2") == []
     assert [found["kind"] for found in app.check(path)] == ["overwrite"]
 
 

@@ -2,7 +2,8 @@
 
 import json
 
-from support.in_process import InProcess, files_holding
+from support.files import files_holding
+from support.in_process import InProcess
 
 LESSON = "Money is kept in integer cents"
 

@@ -7,12 +7,13 @@ import pytest
 
 from elbowroom import system
 from elbowroom.repo.room import Room
+from support.files import under
 from support.waiting import wait_for
 
 
 def settle(folder):
     """The stamp of a file just written changes by itself, which would hide a missing one."""
-    files = [str(file) for file in folder.rglob("*") if file.is_file()]
+    files = [str(file) for file in under(folder) if file.is_file()]
     wait_for(lambda: not any(stamp[3] for stamp in map(system.stamp, files) if stamp))
 
 

@@ -5,7 +5,8 @@ import json
 import pytest
 
 from elbowroom.hosts import failure_log
-from support.in_process import InProcess, files_holding, kept_texts, room_of
+from support.files import files_holding
+from support.in_process import InProcess, kept_texts, room_of
 from support.repos import Repo
 
 SECRET = "Tr0ub4dor!x3"

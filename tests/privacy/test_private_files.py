@@ -16,7 +16,8 @@ from elbowroom.memory.timeline import query
 from elbowroom.repo.room import Room
 from elbowroom.store import connecting, migrations
 from elbowroom.text.redaction import commands, file_values, mask
-from support.in_process import InProcess, files_holding, room_of
+from support.files import files_holding
+from support.in_process import InProcess, room_of
 from support.repos import Repo
 
 VALUE = "marmalade"  # no pattern would take it for a secret

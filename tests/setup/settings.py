@@ -3,10 +3,11 @@
 import tomllib
 
 from elbowroom.setup.jsonc import JsonDocument
+from support.files import under
 
 
 def tree(folder):
-    inside = [path for path in folder.rglob("*") if "objects" not in path.parts]
+    inside = [path for path in under(folder) if "objects" not in path.parts]
     return {path: path.read_bytes() if path.is_file() else None for path in inside}
 
 

@@ -14,6 +14,7 @@ from elbowroom.agents import questions
 from elbowroom.peers import activity, at_work
 from elbowroom.repo.room import Room
 from elbowroom.supervision import needs
+from support.files import files_holding
 from support.hooked import HOSTS, Hooked
 from support.waiting import wait_for
 
@@ -182,8 +183,8 @@ def test_without_the_handover_a_question_is_known_and_its_words_are_not_kept(app
     assert now(app) == ("answer", "")
     agent.send("stop", last_assistant_message="Which database?")
     assert now(app) == ("answer", "")
-    files = [each for each in (app / ".git/elbowroom").rglob("*") if each.is_file()]
-    assert files and not any(b"Which database" in each.read_bytes() for each in files)
+    space = app / ".git/elbowroom"
+    assert space.is_dir() and not files_holding(space, "Which database")
 
 
 def test_a_call_beside_a_dialog_does_not_close_it(app, program):

@@ -95,12 +95,3 @@ def kept_texts(repo, path=None):
     with room_of(repo) as room:
         found = [kept for kept in rescues.all_versions(room) if path in (None, kept.path)]
         return [rescues.bytes_of(kept).decode() for kept in found if kept.content]
-
-
-def files_holding(folder, secret):
-    found = []
-    for file in (each for each in folder.rglob("*") if each.is_file()):
-        data = file.read_bytes()
-        if secret.encode() in (zlib.decompress(data) if data[:2] == b"x\x01" else data):
-            found.append(file)
-    return found

@@ -4,6 +4,7 @@ import json
 import os
 
 from support.branches import branch
+from support.files import under
 
 LOG = "CHANGELOG.md"
 
@@ -37,7 +38,7 @@ def state(repo):
     """The refs, the index, and every file and folder of the worktree."""
     found = {
         str(path): (path.lstat().st_mode, _content(path))
-        for path in repo.root.rglob("*")
+        for path in under(repo.root)
         if ".git" not in path.relative_to(repo.root).parts
     }
     return repo.git("for-each-ref"), repo.git("ls-files", "-sv"), found

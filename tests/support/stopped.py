@@ -2,6 +2,7 @@
 
 import json
 
+from support.files import under
 from support.repos import Repo
 
 RESOLVABLE = ("import abc\n", "import abc\nimport os\n", "import abc\nimport sys\n")
@@ -55,5 +56,5 @@ def unmerged(repo):
 
 def state(repo):
     """The index, and every file."""
-    files = (f for f in repo.root.rglob("*") if f.is_file() and ".git" not in f.parts)
+    files = (f for f in under(repo.root) if f.is_file() and ".git" not in f.parts)
     return repo.git("ls-files", "-s"), {file: file.read_bytes() for file in files}

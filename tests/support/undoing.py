@@ -12,6 +12,7 @@ from unittest import mock
 
 from elbowroom.cli import parser
 from elbowroom.supervision import turns
+from support.files import under
 from support.in_process import room_of
 from support.repos import GIT
 
@@ -62,7 +63,7 @@ def apply(repo, patch, *flags):
 def files(repo):
     """Each file's bytes and whether it can be run, or a link's target."""
     found = {}
-    for file in repo.root.rglob("*"):
+    for file in under(repo.root):
         name = file.relative_to(repo.root).as_posix()
         if file.is_symlink():
             found[name] = os.readlink(file)

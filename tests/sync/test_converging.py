@@ -13,6 +13,7 @@ from elbowroom.memory.search import index
 from elbowroom.peers import notes
 from elbowroom.repo import other_machines
 from elbowroom.sync import outbox
+from support.files import files_holding
 from support.postgres import PASSWORD, sql
 from support.repos import Repo
 from support.waiting import wait_for
@@ -264,5 +265,4 @@ def test_the_documented_grants_are_enough(app, url, monkeypatch):
     assert app.run("sync", "join", url.replace(f"team:{PASSWORD}", "member")).returncode == 0
     app.run("note", "hello")
     assert app.run("sync", "once").stdout.startswith("Sent 2")
-    files = (file for file in (app / ".git").rglob("*") if file.is_file())
-    assert not any(PASSWORD.encode() in file.read_bytes() for file in files)
+    assert not files_holding(app / ".git", PASSWORD)

@@ -4,6 +4,7 @@ from contextlib import closing
 
 import pytest
 
+from support.files import contents
 from support.foreign_stores import AGORA, WORMHOLE
 from support.repos import Repo
 
@@ -23,10 +24,6 @@ def imported(repo, *arguments):
     done = repo.run("import", "--json", *arguments)
     assert done.returncode == 0, done.stderr
     return json.loads(done.stdout)
-
-
-def contents(folder):
-    return {file: file.read_bytes() for file in folder.rglob("*") if file.is_file()}
 
 
 def test_wormhole_gives_this_repositorys_rows_once(app, agent, wormhole):

@@ -10,6 +10,7 @@ from elbowroom.peers import mutes
 from elbowroom.repo.room import Room
 from support import omissions
 from support.branches import branch
+from support.files import each_under
 from support.in_process import InProcess
 from support.repos import Repo
 from support.waiting import wait_for
@@ -164,8 +165,7 @@ def test_two_forgotten_worktrees_are_not_called_clear(app, other, served):
     long_ago = time.time() - 30 * 86400
     for repo, text in ((app, "mine"), (other, "theirs")):
         repo.change("a.txt", 5, to=text)
-    for file in app.root.parent.rglob("*"):
-        os.utime(file, (long_ago, long_ago))
+    each_under(app.root.parent, lambda path: os.utime(path, (long_ago, long_ago)))
     assert states(served)[0][1] == "left-out"
 
 
