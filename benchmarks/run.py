@@ -20,6 +20,7 @@ from elbowroom.client import opt_in
 HERE = Path(__file__).resolve().parent
 AT_SCALE = ("editing", "hooks", "shell", "service", "checking", "breaks", "starts")
 ON_THEIR_OWN = {
+    "features": [str(HERE.parent)],
     "checkpoints": [],
     "record": [],
     "why_histories": [],
