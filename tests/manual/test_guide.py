@@ -62,6 +62,7 @@ class InstalledAgent(Hooked):
 
 def without_ids_and_times(text):
     text = re.sub(r"\b[0-9a-f]{7,}\b", "ID", text.replace(str(Path.home()), "/home/dev"))
+    text = re.sub(r"\d{4}-\d\d-\d\d \d\d:\d\d", "DATE", text)
     return re.sub(r"\b\d+m ago", "0m ago", text).strip()
 
 
@@ -159,6 +160,8 @@ def test_the_day_goes_as_the_guide_shows(shop):
     reader.types(status=1)  # check
     reader.types()  # the note
     reader.sees(codex.read("TODO.md").told)
+
+    reader.types()  # diff and why
 
     reader.types()  # two ideas
     reader.sees(gemini.run("sh tidy.sh").told)
