@@ -28,6 +28,7 @@ ON_THEIR_OWN = {
     "undo": [],
     "needs": [],
     "long_branch": [],
+    "crowd": [],
     "plan": [],
     "land": [],
     "resolve": [],

@@ -13,14 +13,17 @@ def defined(
     path: str, base: Files, mine: Files, theirs: SideFiles, merged: MergedFiles
 ) -> list[Break]:
     with suppress(UnsureError):
+        rivals = _rivals(path, theirs)
+        if rivals == [path] and base.text(path) == theirs.text(path):
+            return []
         new = _added(path, base, mine)
-        for other in _rivals(path, theirs) if mine.outline(path).holes else ():
+        for other in rivals if mine.outline(path).holes else ():
             if any(mine.outline(path).may_hide(e.name) for e in _added(other, base, theirs)):
                 mine.note_unread(path, DOES_NOT_PARSE)
         if new:
             return [
                 Break(Change.DEFINED_TWICE, ".".join(own.name), Place(path, own.line), place)
-                for other in _rivals(path, theirs)
+                for other in rivals
                 for own, place in _clashes(path, new, other, base, theirs, merged)
             ]
     return []

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Container, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 from elbowroom import limits
 from elbowroom.breaks.model import Dependencies, Sought
@@ -21,7 +22,7 @@ from elbowroom.collisions import (
 )
 from elbowroom.collisions.model import Collision, Party
 from elbowroom.collisions.overlaps import as_collision
-from elbowroom.collisions.participants import Participants
+from elbowroom.collisions.participants import Look, Participants
 from elbowroom.collisions.report import Omission, Report, Why
 from elbowroom.errors import ElbowroomError
 from elbowroom.git.repository import Worktree
@@ -58,16 +59,18 @@ class Check:
         pending: Mapping[str, bytes | None] | None = None,
         blind: Container[str] | None = None,
         against: Sequence[str] = (),
+        look: Look | None = None,
     ) -> None:
         """`pending` holds the text that each file is about to have; None deletes it.
 
         `blind` are those of them that an agent writes without quoting what is there.
         `against` names more branches to compare with.
         """
-        room = room.for_one_check()
+        room = room if look else room.for_one_check()
         self._room, self._asker, self._here = room, asker, worktree or room.here
         self._pending, self._blind = pending or {}, blind
-        self._participants = Participants(room, asker, self._here, self._pending, against)
+        self._participants = Participants(room, asker, self._here, self._pending, against, look)
+        self._is_alone = look is None
         self._omissions: list[Omission] = []
         self._met_somebody = False
         self._search: Search | None = None
@@ -77,6 +80,8 @@ class Check:
         if unknown := self._workspace_unknown_to_git():
             return Report(omissions=[unknown])
         self._participants.read_space(None)
+        if self._is_alone:
+            self._participants.relate()
         found = self._across_worktrees(Comparison.whole_worktree, None, quick=False)
         found += self._across_machines(Comparison.whole_worktree, None)
         found += self._within_checkout(None, quick=False)
@@ -302,7 +307,11 @@ class Check:
                 return []
 
         # A server has git's answers at hand. A one-off check mostly waits for them.
-        if whole and len(others) > 2 and self._room.space.read_only:
+        is_one_off = whole and len(others) > 2 and self._room.space.read_only
+        if is_one_off or not self._is_alone:
+            with suppress(ElbowroomError):  # the side that is at fault reports it
+                self._room.git.read_ahead(self._participants.me.tip, [e.tip for e in others])
+        if is_one_off and self._is_alone:
             with ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as pool:
                 return [found for each in pool.map(judge, others) for found in each]
         return [found for other in others for found in judge(other)]

@@ -105,7 +105,7 @@ def _kind_of(overlap: Overlap) -> str:
 
 
 def of(found: Matrix) -> Grid:
-    participants = Participants(found.room, None, found.room.here, {}, ())
+    participants = Participants(found.room, None, found.room.here, {}, (), found.look)
     participants.read_space(None)
     for row in found.rows:  # one may have been removed since it was checked
         participants.heads.setdefault(row.worktree, found.room.head(row.worktree))

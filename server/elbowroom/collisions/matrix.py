@@ -1,19 +1,21 @@
 """A check from every worktree. `whole_repository` folds them together, and `grid` draws them."""
 
+import os
 from collections import Counter
 from collections.abc import Collection, Sequence
-from copy import copy
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import PurePath
 from typing import NamedTuple
 
 from elbowroom.collisions import resolvable
 from elbowroom.collisions.check import Check
+from elbowroom.collisions.participants import Look, Participants
 from elbowroom.collisions.report import Report
 from elbowroom.errors import ElbowroomError
-from elbowroom.git import working_tree
 from elbowroom.git.repository import Worktree
+from elbowroom.merge.sides import Side
 from elbowroom.repo import default_branch
-from elbowroom.repo.git_cache import GitCache
 from elbowroom.repo.room import Room
 
 
@@ -26,31 +28,34 @@ class Row(NamedTuple):
 class Matrix(NamedTuple):
     rows: list[Row]  # the room's own worktree first
     mainline: str | None  # the default branch's name
-    room: Room  # it keeps the status of each worktree as the checks saw it
-
-
-class _OneLook(GitCache):
-    """Each row needs the status of every worktree, and git is asked for each only once."""
-
-    def __init__(self, room: Room) -> None:
-        super().__init__(room.here, room.repository.common_dir if room.repository else "")
-        self._head = room.head
-        self._statuses: dict[object, dict[str, str]] = {}
-
-    def status(self, worktree: Worktree, paths: Sequence[str] = ()) -> dict[str, str]:
-        key = (worktree, self._head(worktree), working_tree.index_stamp(worktree), *paths)
-        if key not in self._statuses:
-            self._statuses[key] = super().status(worktree, paths)
-        return dict(self._statuses[key])
+    room: Room
+    look: Look  # the worktrees as the checks saw them
 
 
 def of(room: Room) -> Matrix:
-    room = copy(room)
-    room.git = _OneLook(room)
+    room = room.for_one_check()
     named = names_of(room.worktrees())
     mainline = next((branch.name for branch in default_branch.find(room).copies), None)
-    rows = [Row(worktree, name, _checked(room, worktree)) for worktree, name in named.items()]
-    return Matrix(rows, mainline, room)
+    look = _look(room)
+    rows = [Row(worktree, name, _checked(room, worktree, look)) for worktree, name in named.items()]
+    return Matrix(rows, mainline, room, look)
+
+
+def _look(room: Room) -> Look:
+    """Reads each worktree once for all rows."""
+
+    def list_changes(side: Side) -> None:
+        with suppress(ElbowroomError):  # the rows ask again, and report it
+            side.uncommitted()
+
+    participants = Participants(room, None, room.here, {}, ())
+    participants.read_space(None)
+    participants.relate()
+    heads = {each: head for each, head in participants.heads.items() if each.git_dir}
+    sides = {(each, head): participants.side(each) for each, head in heads.items()}
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as pool:
+        list(pool.map(list_changes, [side for side in sides.values() if side.tip]))
+    return Look(heads, sides)
 
 
 def names_of(worktrees: Sequence[Worktree]) -> dict[Worktree, str]:
@@ -72,9 +77,9 @@ def short_names(folders: Collection[str]) -> dict[str, str]:
     }
 
 
-def _checked(room: Room, worktree: Worktree) -> Report:
+def _checked(room: Room, worktree: Worktree, look: Look) -> Report:
     """One worktree's report. A failure goes into it, so that it hides no other worktree."""
     try:
-        return resolvable.in_report(room, Check(room, worktree=worktree).everything())
+        return resolvable.in_report(room, Check(room, worktree=worktree, look=look).everything())
     except ElbowroomError as error:
         return Report(problems=[str(error)])

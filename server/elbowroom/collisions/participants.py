@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 from elbowroom.errors import SpaceError
 from elbowroom.git import history
@@ -15,6 +16,17 @@ from elbowroom.repo.default_branch import DefaultBranch
 from elbowroom.repo.room import Room
 
 
+class Look(NamedTuple):
+    """What several checks share, if they are on behalf of nobody and at one moment."""
+
+    heads: dict[Worktree, Head]
+    sides: Mapping[tuple[Worktree, Head], Side]
+
+
+def _heads(room: Room) -> dict[Worktree, Head]:
+    return {each: room.head(each) for each in room.worktrees() if each.git_dir}
+
+
 class Participants:
     def __init__(
         self,
@@ -23,10 +35,11 @@ class Participants:
         here: Worktree,
         pending: Mapping[str, bytes | None],
         refs: Sequence[str],
+        look: Look | None = None,
     ) -> None:
         self.room, self.asker, self.here = room, asker, here
-        in_git = (each for each in room.worktrees() if each.git_dir)
-        self.heads = {each: room.head(each) for each in {here, *in_git}}
+        self.heads = (look.heads if look else _heads(room)) | {here: room.head(here)}
+        self._sides = look.sides if look else {}
         self.live: list[Peer] = []
         self.held: list[claims.Claim] = []
         self.mutes: list[mutes.Mute] = []
@@ -43,6 +56,9 @@ class Participants:
             self.problems.append(str(error))
 
     def side(self, worktree: Worktree) -> Side:
+        return self._sides.get((worktree, self.heads[worktree])) or self._side_in(worktree)
+
+    def _side_in(self, worktree: Worktree) -> Side:
         mine = worktree == self.here
         # A window is warned on its own text, not on what another window has typed.
         own_only = mine and self.asker is not None and self.asker.kind == peers.WINDOW
@@ -69,6 +85,11 @@ class Participants:
             pending=pending,
             written=written,
         )
+
+    def relate(self) -> None:
+        """Readies git's cache for questions about all sides."""
+        tips = [self.me.tip, *sorted(head.tip or "" for head in self.heads.values())]
+        self.room.git.relate([tip for tip in tips if tip] + [e.tip for e in self.default.copies])
 
     @cached_property
     def me(self) -> Side:

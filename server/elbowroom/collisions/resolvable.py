@@ -14,7 +14,8 @@ from elbowroom.collisions.model import Collision, Sides, their_hunks
 from elbowroom.collisions.report import Report
 from elbowroom.errors import ElbowroomError, GitError
 from elbowroom.git import deadline
-from elbowroom.git.diff import Hunk
+from elbowroom.git.diff import HISTOGRAM, Hunk
+from elbowroom.git.objects import blob_id
 from elbowroom.merge import three_way, verdict
 from elbowroom.merge.three_way import Overlap
 from elbowroom.merge.versions import id_of
@@ -81,13 +82,24 @@ def _resolves(room: Room, overlap: Overlap) -> bool:
     """Judges the whole file, also where the overlap lists only one author's clashes."""
     from elbowroom.resolving import files, resolver
 
-    path, versions = overlap.path, (overlap.base, overlap.mine, overlap.theirs)
+    # Either side may be merged into the other, so one answer serves both.
+    sides = sorted((overlap.mine, overlap.theirs), key=lambda each: id_of(each) or "")
+    path, versions = overlap.path, (overlap.base, *sides)
     stages = files.Stages(*(v and files.Stage(_FILE_MODE, v.data or b"") for v in versions))
 
     def settle() -> bool:
         if max(map(len, stages.texts)) > deadline.seconds_left() * _BYTES_PER_SECOND:
             raise GitError(deadline.TOO_SLOW)
-        return files.settle(path, stages, attributes).outcome == resolver.RESOLVED
+        if resolver.is_at_most_proposed(path, stages.texts, differ):
+            return False
+        return files.settle(path, stages, attributes, differ=differ).outcome == resolver.RESOLVED
+
+    def differ(pairs: Sequence[tuple[bytes, bytes]]) -> list[list[Hunk]]:
+        """The check has compared these texts already, unless their line ends were changed."""
+        ids = {text: blob_id(text, id_of(overlap.mine) or "") for pair in pairs for text in pair}
+        named = [(ids[old], ids[new]) for old, new in pairs]
+        found = room.git.hunks(named, {name: text for text, name in ids.items()}, HISTOGRAM)
+        return [found[pair] for pair in named]
 
     attributes = room.git.attributes(room.here, [path])[path]
     return room.git.answers.one(("resolves", path, *map(id_of, versions), attributes), settle)

@@ -40,7 +40,7 @@ class WholeRepository(NamedTuple):
 
 def of(room: Room, found: Matrix, present: Sequence[Presence]) -> WholeRepository:
     mine, *others = found.rows
-    dormant = {row.worktree.root: why for row in others if (why := _dormancy(room, row))}
+    dormant = {row.worktree.root: why for row in others if (why := _dormancy(found, row))}
     muted = {_subject(mine, each) for each in mine.report.left_out if each.cause is Why.MUTED}
     rows = [mine, *(row for row in others if row.worktree.root not in dormant)]
     sides = [_side(room, row, present) for row in rows]
@@ -69,11 +69,11 @@ def _side(room: Room, row: Row, present: Sequence[Presence]) -> Party:
     return Party.of_worktree(root, room.head(row.worktree).branch, occupants)
 
 
-def _dormancy(room: Room, row: Row) -> Omission | None:
+def _dormancy(found: Matrix, row: Row) -> Omission | None:
     """The omission for a dormant worktree, whose row is left out as it is from other checks."""
     if not (row.report.collisions or row.report.reasons):
         return None
-    participants = Participants(room, None, row.worktree, {}, ())
+    participants = Participants(found.room, None, row.worktree, {}, (), found.look)
     participants.read_space(())
     try:
         is_dormant = participants.me.tip and participants.is_dormant(participants.me)

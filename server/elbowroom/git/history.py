@@ -14,6 +14,17 @@ def merge_bases(root: str, one: str, other: str) -> list[str]:
     return git(root, "merge-base", "--all", one, other, accept=(0, 1)).decode().split()
 
 
+def common_ancestor(root: str, tips: Sequence[str]) -> list[str]:
+    """One that all of them have, or none."""
+    return git(root, "merge-base", "--octopus", *tips, accept=(0, 1)).decode().split()
+
+
+def left_behind(root: str, ref: str, tip: str) -> list[str]:
+    """The commits that ref once had, as its reflog tells, and that its tip lacks."""
+    earlier = "".join(f"{each}\n" for (each,) in _reflog(root, ref, "%H", limits.COMMITS_COMPARED))
+    return git(root, "rev-list", "--stdin", f"^{tip}", stdin=earlier.encode()).decode().split()
+
+
 def fork_point(root: str, ref: str, base: str, commit: str) -> str | None:
     """Where commit left ref, if ref has amended or rebased that point since.
 
@@ -48,14 +59,14 @@ def _authorship(root: str, *commits: str, stdin: bytes = b"") -> dict[str, bytes
 
 
 def parents_between(
-    root: str, bases: Sequence[str], tip: str, paths: Sequence[str]
+    root: str, bases: Sequence[str], tips: Sequence[str], paths: Sequence[str] = ()
 ) -> dict[str, list[str]]:
-    """The newest commits that tip has and the bases lack, oldest first, each with its parents.
+    """The newest commits that the tips have and the bases lack, oldest first, with their parents.
 
     With paths that fit on a command line, only those that changed one of them.
     """
     options = (f"-{limits.COPIES_SOUGHT}", "--topo-order", "--reverse", _UNRECODED, "--format=%P")
-    commits, groups = (tip, "--not", *bases), list(batches(paths))
+    commits, groups = (*tips, "--not", *bases), list(batches(paths))
     paths = groups[0] if len(groups) == 1 else ()
     output = git(root, "--literal-pathspecs", "rev-list", *options, *commits, "--", *paths)
     rows = (row.split() for row in output.decode().split("commit ")[1:])

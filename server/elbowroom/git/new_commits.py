@@ -90,12 +90,11 @@ def written(root: str, tip: str, without: Sequence[str]) -> list[Written]:
 
 
 def messages_with(
-    root: str, phrases: Sequence[str], into: str, tips: Sequence[str]
+    root: str, phrases: Sequence[str], tips: Sequence[str], floor: Sequence[str]
 ) -> list[tuple[str, str]]:
-    """The ids and messages of `into` since it parted from the tips, the newest first."""
-    floor = git(root, "merge-base", "--octopus", into, *tips, accept=(0, 1)).decode().split()
+    """The ids and messages of the tips' commits since the floor, the newest first."""
     options = ("--topo-order", "--fixed-strings", *(f"--grep={each}" for each in phrases))
-    rows = (row.partition(" ") for row in _log(root, _span([into], floor), "%H %B", *options))
+    rows = (row.partition(" ") for row in _log(root, _span(tips, floor), "%H %B", *options))
     return [(commit, message) for commit, _, message in rows]
 
 

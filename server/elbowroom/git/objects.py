@@ -13,6 +13,9 @@ _KINDS = {"100": FILE, "120": LINK, "160": SUBMODULE}
 TreeEntry = tuple[str, str, int]
 """Object id, kind and size."""
 
+Step = tuple[str, str]
+"""An old commit and a new one."""
+
 Changes = dict[str, tuple[str | None, str | None]]
 """Each changed file's object id before and after. None where it does not exist.
 
@@ -116,29 +119,38 @@ def changed_paths(root: str, old: str, new: str) -> dict[str, str]:
     return dict(zip(parts[1::2], parts[0::2], strict=True))
 
 
-def changes(root: str, steps: Sequence[tuple[str, str]]) -> dict[tuple[str, str], Changes]:
+def changed_in(root: str, steps: Sequence[Step]) -> dict[Step, dict[str, str]]:
+    """`changed_paths` for many pairs of commits."""
+    return {step: {path: about[4] for about, path in rows} for step, rows in _raw(root, steps)}
+
+
+def changes(root: str, steps: Sequence[Step]) -> dict[Step, Changes]:
     """What changed from the first commit of each pair to the second. It reads no file's text."""
-    some = (steps[at : at + _STEPS_AT_ONCE] for at in range(0, len(steps), _STEPS_AT_ONCE))
-    return dict(zip(steps, (found for each in some for found in _changes(root, each)), strict=True))
+    return {step: _changes(rows) for step, rows in _raw(root, steps)}
 
 
-def _changes(root: str, steps: Sequence[tuple[str, str]]) -> list[Changes]:
+def _raw(root: str, steps: Sequence[Step]) -> Iterator[tuple[Step, list[tuple[list[str], str]]]]:
+    """For each step, each path after the five words of git's raw format."""
     command = ("diff-tree", "--stdin", "--always", "-r", "-z", "--raw", "--no-renames")
-    output = git(
-        root, *command, stdin="".join(f"{new} {old}\n" for old, new in steps).encode(), env=NO_INDEX
-    )
-    found: list[Changes] = []
-    parts = iter(fields(output))
-    for part in parts:
-        if not part.startswith(":"):  # the id of the next commit
-            found.append({})
-            continue
-        old_mode, new_mode, old_id, new_id, _ = part[1:].split()
-        path, old, new = next(parts), _version(old_mode, old_id), _version(new_mode, new_id)
-        if old != new:
-            found[-1][path] = (old, new)
+    for at in range(0, len(steps), _STEPS_AT_ONCE):
+        some = steps[at : at + _STEPS_AT_ONCE]
+        asked = "".join(f"{new} {old}\n" for old, new in some).encode()
+        found: list[list[tuple[list[str], str]]] = []
+        for part in (parts := iter(fields(git(root, *command, stdin=asked, env=NO_INDEX)))):
+            if part.startswith(":"):
+                found[-1].append((part[1:].split(), next(parts)))
+            else:  # the id of the next commit
+                found.append([])
+        yield from zip(some, found, strict=True)
+
+
+def _changes(rows: Sequence[tuple[list[str], str]]) -> Changes:
+    found: Changes = {}
+    for (old_mode, new_mode, old_id, new_id, _), path in rows:
+        if (old := _version(old_mode, old_id)) != (new := _version(new_mode, new_id)):
+            found[path] = (old, new)
         if (was := _executable_bit(old_mode)) != (now := _executable_bit(new_mode)):
-            found[-1][f"{path}/"] = (was, now)
+            found[f"{path}/"] = (was, now)
     return found
 
 

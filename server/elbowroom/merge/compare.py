@@ -98,7 +98,7 @@ class Comparison:
         return {path: change for base in bases for path, change in side.touched(base).items()}
 
     def _narrowed(self, paths: list[str]) -> list[str]:
-        if len(paths) <= READ_RATHER_THAN_ASK:
+        if len(paths) <= READ_RATHER_THAN_ASK and self.other.known_status is None:
             return paths
         theirs = self._touched(self.other)
         return [path for path in paths if path in theirs]

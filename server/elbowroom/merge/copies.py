@@ -42,8 +42,10 @@ def _absorbed(git: GitCache, bases: list[str], tip: str, into: str) -> Absorbed 
     line = _first_parents(git.parents_between(bases, tip), tip)
     found = _with_same_changes(git, bases, line, into)
     later = line[line.index(found.commit) + 1 :] if found else line
+    if not (later and squashes.may_be_among(git, later, into)):
+        return found
     # Where `land` resolved a conflict in a squash, only its message shows what it stands for.
-    marked = squashes.among(git.root, [tip], into) if later else []
+    marked = squashes.among(git.root, [tip], into)
     return next((Absorbed(commit) for commit in marked if commit in later), found)
 
 
@@ -148,7 +150,7 @@ class _Search:
     def _measure(self) -> None:
         shared = {path for changes in self._theirs for path in changes}
         versions = (ids for c in (*self._own, *self._theirs) for p, ids in c.items() if p in shared)
-        self._sizes = self._git.sizes(list({each for ids in versions for each in ids if each}))
+        self._sizes = self._git.committed_sizes([each for ids in versions for each in ids if each])
         for position, changes in enumerate(self._theirs):
             self._by_growth.setdefault(_effect(changes, self._size), []).append(position)
 

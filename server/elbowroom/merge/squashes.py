@@ -7,7 +7,8 @@ the commit that it stands for, which holds in every clone.
 import re
 from collections.abc import Sequence
 
-from elbowroom.git import new_commits
+from elbowroom.git import history, new_commits
+from elbowroom.repo.git_cache import GitCache
 
 _MARK, _REVERT = "Squashed from commit ", "This reverts commit "
 _MARKED, _REVERTED = (re.compile(rf"(?m)^{each}([0-9a-f]{{40,64}})") for each in (_MARK, _REVERT))
@@ -25,6 +26,19 @@ def among(root: str, tips: Sequence[str], into: str) -> list[str]:
     )
 
 
+def may_be_among(git: GitCache, commits: Sequence[str], into: str) -> bool:
+    """Whether `into` may hold a squash of one of these. One look serves all pairs of a lineage."""
+    lineage = git.lineage()
+    if not (lineage and lineage.knows(commits[-1], into)):
+        return True
+
+    def read() -> list[str]:
+        found = new_commits.messages_with(git.root, [_MARK], lineage.tips, lineage.floor)
+        return [commit for _, message in found for commit in _MARKED.findall(message)]
+
+    return not set(commits).isdisjoint(git.answers.one(("squashed", lineage.tips), read))
+
+
 def has_landed(root: str, tip: str, into: str) -> bool:
     """Whether the commit `into` holds a squash of `tip`, or of a branch that was stacked on it."""
     named = _named(root, [tip], into)
@@ -35,7 +49,8 @@ def _named(root: str, tips: Sequence[str], into: str) -> set[str]:
     """A squash that `git revert` has taken back does not count."""
     named: set[str] = set()
     reverted: set[str] = set()
-    for commit, message in new_commits.messages_with(root, (_MARK, _REVERT), into, tips):
+    floor = history.common_ancestor(root, [into, *tips])
+    for commit, message in new_commits.messages_with(root, (_MARK, _REVERT), [into], floor):
         if commit not in reverted:
             named.update(_MARKED.findall(message))
             reverted.update(_REVERTED.findall(message))

@@ -47,10 +47,14 @@ class ConfigStamps:
         files = {*self._outside_tree(worktree), *map(worktree.file, (".gitignore", *more_files))}
         return str(crc32(repr([stamp[:3] for _, stamp in self._of(files)]).encode()))
 
+    def shares_settings(self, worktree: Worktree) -> bool:
+        """Whether it has only those that hold for all of the repository."""
+        own = f"{worktree.git_dir}/config.worktree"
+        return bool(worktree.git_dir) and not (self._shared.conditions or self._stamp(own))
+
     def _outside_tree(self, worktree: Worktree) -> set[str]:
         sources = self._shared
-        own = f"{worktree.git_dir}/config.worktree"
-        if worktree.git_dir and (sources.conditions or self._stamp(own)):
+        if worktree.git_dir and not self.shares_settings(worktree):
             sources = self._sources(worktree.git_dir)
         return {*sources.settings, *(os.path.join(worktree.root, file) for file in sources.rules)}
 

@@ -4,10 +4,10 @@ import os
 from array import array
 from collections.abc import Callable, Mapping, Sequence
 from copy import copy
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from zlib import crc32
 
-from elbowroom import system
+from elbowroom import limits, system
 from elbowroom.git import (
     blobs,
     branches,
@@ -19,6 +19,7 @@ from elbowroom.git import (
     working_tree,
 )
 from elbowroom.git.diff import Hunk
+from elbowroom.git.lineage import Lineage
 from elbowroom.git.objects import NOT_DOWNLOADED, Changes, TreeEntry
 from elbowroom.git.repository import HEADS, Worktree
 from elbowroom.limits import MEGABYTE
@@ -26,6 +27,7 @@ from elbowroom.repo import recent_status
 from elbowroom.repo.config_stamps import ConfigStamps
 from elbowroom.store.cache import Cache
 
+_PAIRWISE_TIPS = 3  # up to this many, asking about each pair is quicker
 _STATUS_BY_PATH = 50  # past this many paths, one status of the whole worktree is quicker
 # A status costs by the size of the index, which has about 80 bytes for each file.
 _QUICK_INDEX_BYTES, _PROCESS_IN_INDEX_BYTES = 400_000, 40_000
@@ -48,16 +50,26 @@ class GitCache:
         self.answers, self._texts, self.merges, self._commits = _caches_of(common_dir)
         self._held_stamps: ConfigStamps | None = None
         self._index_bytes_read = 0
+        self.lineage: Callable[[], Lineage | None] = lambda: None
 
     @property
     def root(self) -> str:
         return self._root
 
+    def relate(self, tips: Sequence[str]) -> None:
+        """Many pairs of these will be asked about. Their history is read once, if it is needed."""
+        if len(distinct := list(dict.fromkeys(tips))) > _PAIRWISE_TIPS:
+            self.lineage = cache(partial(Lineage, self._root, distinct))
+
     def merge_bases(self, one: str, other: str) -> list[str]:
+        def read() -> list[str]:
+            lineage = self.lineage()
+            known = lineage.merge_bases(one, other) if lineage else None
+            return known or history.merge_bases(self._root, one, other)
+
         if one == other:
             return [one]
-        key = ("bases", *sorted((one, other)))
-        return self.answers.one(key, lambda: history.merge_bases(self._root, one, other))
+        return self.answers.one(("bases", *sorted((one, other))), read)
 
     def has_commit(self, commit: str) -> bool:
         """It can come only as a loose object or in a new pack."""
@@ -73,14 +85,24 @@ class GitCache:
         return self.merge_bases(older, newer) == [older]
 
     def fork_point(self, ref: str, ref_tip: str, base: str, commit: str) -> str | None:
-        key = ("fork", ref, ref_tip, commit)
-        return self.answers.one(key, lambda: history.fork_point(self._root, ref, base, commit))
+        def read() -> str | None:
+            if self.lineage():  # in most pairs, neither has a commit that the other left behind
+                ask = partial(history.left_behind, self._root, ref, ref_tip)
+                left = set(self._commits.one(("left", ref, ref_tip), ask))
+                own = self.parents_between([base], commit) if left else {}
+                if left.isdisjoint(own) and len(own) < limits.COPIES_SOUGHT:
+                    return None
+            return history.fork_point(self._root, ref, base, commit)
+
+        return self.answers.one(("fork", ref, ref_tip, commit), read)
 
     def parents_between(
         self, bases: Sequence[str], tip: str, paths: Sequence[str] = ()
     ) -> dict[str, list[str]]:
         def read() -> dict[str, list[str]]:
-            return history.parents_between(self._root, bases, tip, paths)
+            lineage = None if paths else self.lineage()
+            known = lineage.parents_between(bases, tip) if lineage else None
+            return known or history.parents_between(self._root, bases, [tip], paths)
 
         return self._commits.one(("between", bases, tip, paths), read)
 
@@ -90,11 +112,33 @@ class GitCache:
     def sizes(self, ids: Sequence[str]) -> dict[str, int]:
         return objects.sizes(self._common_dir, ids)
 
+    def committed_sizes(self, ids: Sequence[str]) -> dict[str, int]:
+        """`sizes` for the files of commits, which come and go only with a pack."""
+
+        def read(missing: list[str]) -> dict[str, int | None]:
+            return dict.fromkeys(missing) | self.sizes(missing)
+
+        packs = self.packs_stamp()
+        found = self._commits.many(ids, lambda each: ("size", each, packs), read)
+        return {each: size for each, size in found.items() if size is not None}
+
     def changed_paths(self, old: str, new: str) -> dict[str, str]:
         if old == new:
             return {}
         key = ("changed", old, new)
         return self.answers.one(key, lambda: objects.changed_paths(self._root, old, new))
+
+    def read_ahead(self, tip: str, others: Sequence[str]) -> None:
+        """Lists with one process what a tip and each other one changed since they parted."""
+        steps = [
+            (base, end)
+            for other in others
+            for base in self.merge_bases(tip, other)
+            for end in (tip, other)
+            if end != base
+        ]
+        read = partial(objects.changed_in, self._root)
+        self.answers.many(steps, lambda step: ("changed", *step), read)
 
     def maybe_changed(self, old: str, new: str, paths: Sequence[str]) -> list[str]:
         """Those that differ between two commits, and rarely another.
@@ -160,16 +204,17 @@ class GitCache:
         return self.answers.one(key, lambda: b"\r\n" in self.blobs([object_id])[object_id])
 
     def hunks(
-        self, pairs: Sequence[tuple[str, str]], texts: Mapping[str, bytes]
+        self, pairs: Sequence[tuple[str, str]], texts: Mapping[str, bytes], algorithm: str = ""
     ) -> dict[tuple[str, str], list[Hunk]]:
-        """The changes within pairs of texts, which are named by their ids."""
+        """The changes within pairs of texts, named by their ids. By default, as in git's merge."""
 
         def compare(missing: list[tuple[str, str]]) -> dict[tuple[str, str], list[Hunk]]:
             found = diff.hunks([(texts[old], texts[new]) for old, new in missing], algorithm)
             return dict(zip(missing, found, strict=True))
 
         differing = [pair for pair in pairs if pair[0] != pair[1]]
-        algorithm = self._merge_algorithm() if differing else diff.HISTOGRAM
+        if differing and not algorithm:
+            algorithm = self._merge_algorithm()
         found = self.answers.many(differing, lambda pair: (*pair, algorithm), compare)
         return {pair: [Hunk(*hunk) for hunk in found.get(pair, [])] for pair in pairs}
 
@@ -182,7 +227,10 @@ class GitCache:
         return chosen if obeys else diff.HISTOGRAM
 
     def settings(self, worktree: Worktree) -> dict[str, str]:
-        key = ("settings", worktree.root, self._stamps().of_config(worktree))
+        stamps = self._stamps()
+        if stamps.shares_settings(worktree) and stamps.shares_settings(self._here):
+            worktree = self._here
+        key = ("settings", worktree.root, stamps.of_config(worktree))
         return self.answers.one(key, lambda: working_tree.settings(worktree.root))
 
     def attributes(self, worktree: Worktree, paths: Sequence[str]) -> dict[str, dict[str, str]]:

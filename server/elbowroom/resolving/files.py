@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from elbowroom.git import diff
 from elbowroom.resolving import lock_files, resolver
-from elbowroom.resolving.regions import Markers, Texts
+from elbowroom.resolving.regions import Differ, Markers, Texts
 from elbowroom.resolving.resolver import LEFT, PROPOSED, RESOLVED
 from elbowroom.text import is_binary
 
@@ -52,7 +52,7 @@ def settle(
     *,
     labels: tuple[str, str] = ("ours", "theirs"),
     base_label: str | None = None,
-    algorithm: str = diff.HISTOGRAM,
+    differ: Differ = diff.hunks,
 ) -> Settled:
     """`attributes` are as `git check-attr` gives them, without the unspecified ones.
 
@@ -69,7 +69,7 @@ def settle(
     if any(re.search(rb"(?m)^<{%d} \S+:" % (size + 1), side) for side in stages.texts[1:]):
         return Settled(LEFT, reason=NAME_TAKEN)
     markers = Markers(*labels, base_label, size)
-    found = resolver.resolve(path, *stages.texts, markers=markers, algorithm=algorithm)
+    found = resolver.resolve(path, *stages.texts, markers=markers, differ=differ)
     has_new_ends = len({b"\r\n" in text for text in stages.texts}) > 1  # so every line conflicts
     if found.outcome != LEFT and not (found.conflicts or has_new_ends):
         return Settled(LEFT, reason="its lines merge, so git stopped at its name or its folder")

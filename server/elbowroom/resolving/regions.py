@@ -1,15 +1,15 @@
 """The stretches of a file at which git's merge stops, and the cleanly merged text between them."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from elbowroom.edits.linediff import common_ends
-from elbowroom.git import diff
 from elbowroom.git.diff import Hunk
 from elbowroom.text import split_lines
 
 Texts = tuple[bytes, bytes, bytes]  # of the base, ours and theirs
+Differ = Callable[[Sequence[tuple[bytes, bytes]]], list[list[Hunk]]]  # as `git.diff.hunks`
 
 
 class Region(NamedTuple):
@@ -30,9 +30,9 @@ class Frame(NamedTuple):
         )
 
 
-def of(texts: Texts, algorithm: str) -> Frame:
+def of(texts: Texts, differ: Differ) -> Frame:
     lines = [split_lines(each) for each in texts]
-    changes = diff.hunks([(texts[0], texts[1]), (texts[0], texts[2])], algorithm)
+    changes = differ([(texts[0], texts[1]), (texts[0], texts[2])])
     clean: list[list[bytes]] = [[]]
     regions, done, shifts = [], 0, [0, 0]
     untouched = []

@@ -10,7 +10,7 @@ from elbowroom.resolving import doubts, lock_files, regions, spacing
 from elbowroom.resolving.formats import choosing
 from elbowroom.resolving.merging import Merger, Proposal
 from elbowroom.resolving.pieces import ClashError, Piece
-from elbowroom.resolving.regions import Frame, Markers, Texts
+from elbowroom.resolving.regions import Differ, Frame, Markers, Texts
 from elbowroom.resolving.rows import BASE, OURS, THEIRS
 from elbowroom.text import is_binary
 
@@ -43,13 +43,13 @@ def resolve(
     theirs: bytes,
     *,
     markers: Markers = _PLAIN_MARKERS,
-    algorithm: str = diff.HISTOGRAM,
+    differ: Differ = diff.hunks,
 ) -> Resolution:
     """Of the path, only the name matters. A file that both sides added has an empty base."""
     if reason := _why_not(path, (base, ours, theirs)):
         return Resolution(LEFT, None, reason)
     texts, mark, ending = _plain((base, ours, theirs))
-    if len((frame := regions.of(texts, algorithm)).regions) > limits.CONFLICTS_RESOLVED:
+    if len((frame := regions.of(texts, differ)).regions) > limits.CONFLICTS_RESOLVED:
         return Resolution(LEFT, None, f"it has over {limits.CONFLICTS_RESOLVED} conflicts")
     try:
         job = _Job(path, texts, frame)
@@ -71,6 +71,15 @@ def resolve(
     has_markers = outcome != LEFT or bool(conflicts)
     return Resolution(
         outcome, mark + text.replace(b"\n", ending) if has_markers else None, reason, conflicts
+    )
+
+
+def is_at_most_proposed(path: str, texts: Texts, differ: Differ) -> bool:
+    """Whether the sides dispute words in a file of no known kind. It is quicker than `resolve`."""
+    texts, _, _ = _plain(texts)
+    return choosing.format_of(path, texts, ()) is choosing.LINES and any(
+        b"".join(each.texts[OURS].split()) != b"".join(each.texts[THEIRS].split())
+        for each in regions.of(texts, differ).regions
     )
 
 

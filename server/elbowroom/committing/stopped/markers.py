@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
 from elbowroom.git import diff
@@ -63,5 +64,5 @@ def is_merge_of(text: bytes, texts: Texts, size: int) -> bool:
             is_same(side, frame.filled([region.texts[number] for region in frame.regions]))
             for number, side in enumerate(sides, 1)
         )
-        for frame in (regions.of(texts, algorithm) for algorithm in _ALGORITHMS)
+        for frame in (regions.of(texts, partial(diff.hunks, algorithm=a)) for a in _ALGORITHMS)
     )

@@ -4,6 +4,7 @@ To add a language, write a subclass of `Language` in a module here, and list its
 module says which breaks it does not find.
 """
 
+from functools import cache
 from importlib import import_module
 
 from elbowroom.breaks.symbols.language import Language
@@ -24,5 +25,10 @@ def name_of(path: str) -> str | None:
 
 
 def of(path: str) -> type[Language]:
-    language: type[Language] = import_module(f"{__name__}.{name_of(path)}").LANGUAGE
+    return _named(name_of(path))
+
+
+@cache
+def _named(name: str | None) -> type[Language]:
+    language: type[Language] = import_module(f"{__name__}.{name}").LANGUAGE
     return language
