@@ -5,6 +5,7 @@ import re
 import pytest
 
 from elbowroom import limits
+from elbowroom.resolving.formats import choosing
 from elbowroom.resolving.regions import Markers
 from elbowroom.resolving.resolver import LEFT, PROPOSED, RESOLVED, resolve
 
@@ -422,3 +423,13 @@ def test_deep_nesting_is_left(path):
         return "".join(f"{' ' * n}- {text * (n == 600)}\n" for n in range(0, 601, 2)).encode()
 
     assert resolve(path, nested("0"), nested("1"), nested("2")).outcome == LEFT
+
+
+@pytest.mark.parametrize(
+    ("path", "function"), [("a.go", "func f{}() {{}}\n\n"), ("a.py", "def f{}(): pass\n\n")]
+)
+def test_a_piece_with_an_untouched_stretch_can_be_read_twice(path, function):
+    text = "".join(map(function.format, range(60))).encode()
+    root = choosing.format_of(path, [text], [text]).read(text)
+    first, second = ([each.text for each in root.read().pieces] for _ in range(2))
+    assert 1 < len(first) < 60 and second == first

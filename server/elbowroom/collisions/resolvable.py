@@ -12,7 +12,7 @@ from elbowroom.breaks.symbols.model import UnsureError, words_in
 from elbowroom.collisions import kinds, places
 from elbowroom.collisions.model import Collision, Sides, their_hunks
 from elbowroom.collisions.report import Report
-from elbowroom.errors import ElbowroomError, GitError
+from elbowroom.errors import GitError
 from elbowroom.git import deadline
 from elbowroom.git.diff import HISTOGRAM, Hunk
 from elbowroom.git.objects import blob_id
@@ -45,7 +45,7 @@ def among(
 
     def is_resolvable(each: Collision) -> bool:
         if (overlap := each.overlap) and may_be(each) and (each.rival, each.path) not in broken:
-            with suppress(ElbowroomError, RecursionError):  # the conflict is told all the same
+            with suppress(Exception):  # the conflict is told all the same
                 return _resolves(room, overlap) and not _may_break(room, overlap, each.sides)
         return False
 

@@ -158,7 +158,7 @@ class Syntax:
 
     def _children(self, node: Node, *, may_skip: bool) -> tuple[list[Node], dict[int, int]]:
         """Also returns where the piece ends for each child that stands for a run of them."""
-        children, ends = node.children, {}
+        children, ends = list(node.children), {}  # the node keeps its own list for the next read
         for span in reversed(self._untouched) if may_skip and len(children) > 3 * _MARGIN else ():
             first = bisect_left(children, span.start, key=lambda each: each.start_byte) + _MARGIN
             last = bisect_left(children, span.stop, key=lambda each: each.end_byte) - _MARGIN
