@@ -1,9 +1,11 @@
 """What checkpoints cost around a shell command, and how they hold when there is far too much."""
 
 import json
+import os
 import random
 import statistics
 import subprocess
+import sys
 import time
 from functools import partial
 from pathlib import Path
@@ -20,6 +22,20 @@ from support.repos import Repo, numbered
 from world import World
 
 WEEK_BUDGET, WEEK_AGENTS, WEEK_CALLS = 50, 8, 20_000
+LONG_COMMANDS = {
+    "one document": ("cat > big.txt <<'E'\n", "line {} of text\n", "E"),
+    "one document with variables": ("python3 - <<E\n", "print({}, '$x')\n", "E"),
+    "one quotation": ("python3 -c '", "x{}=1;", "'"),
+    "many paths": ("rm -f", " f{}.txt", ""),
+    "many globs": ("rm -f", " src/*/f{}*", ""),
+    "many quoted words": ("echo", ' "a{}"', ""),
+    "many commands": ("", "echo {}; ", ""),
+    "many substitutions": ("echo", " $(cat f{})", ""),
+    "many assignments": ("", "V{}=$HOME/x; ", ""),
+    "many pipes": ("", "grep {} | ", "cat"),
+    "many writes": ("", "sed -i s/a{}/b/ a.txt\n", ""),
+    "many runs of git": ("", "git add f{}\n", ""),
+}
 
 
 def hook(agent: Hooked, kind: str, command: str) -> tuple[float, str]:
@@ -72,6 +88,26 @@ def many_edited(folder: Path) -> None:
         assert "deny" in said, said
         report(f"git reset --hard over 2,000 edited files, {what}", f"refused in {took:.0f} ms")
         Hooked(repo).prompt()
+    Hooked(repo).run("$(echo git) reset -q --hard")
+    act, before = json.loads(repo.run("rescue", "--json").stdout)["rescues"][0]["act"], os.times()
+    took = timed(partial(repo.run, "rescue", act, "--restore"))
+    cpu = sum(os.times()[2:4]) - sum(before[2:4])
+    assert len(repo.git("diff", "--name-only").split()) == len(names)
+    report("restoring those files", f"{took:.0f} ms, {cpu:.1f} s of CPU with git's")
+    stop(repo)
+
+
+def long_commands(folder: Path) -> None:
+    """Each is just under the limit. A hook that runs out of time says so in the log."""
+    repo = Repo.create(folder / "long", {"a.txt": numbered()})
+    agent = Hooked(repo)
+    agent.prompt()
+    repo.change("a.txt", 3)
+    for shape, (start, part, end) in LONG_COMMANDS.items():
+        count = (limits.SHELL_CHARS - 100) // len(part.format(10_000))
+        command = start + "".join(map(part.format, range(10_000, 10_000 + count))) + end
+        took = [hook(agent, kind, command)[0] for kind in ("before", "after")]
+        report(f"a command of {shape}", "{:.0f} ms before it, {:.0f} ms after".format(*took))
     stop(repo)
 
 
@@ -175,7 +211,8 @@ def week(folder: Path) -> None:
 
 if __name__ == "__main__":
     with scratch() as place:
-        for scenario in (ignored, many_edited, flood, rewritten, week):
-            scenario(place)
+        for scenario in (ignored, many_edited, long_commands, flood, rewritten, week):
+            if scenario.__name__ in sys.argv[1:] or not sys.argv[1:]:
+                scenario(place)
         for cause in dict.fromkeys(failure.cause for failure in failure_log.since(0)):
             print(f"    logged: {cause}")

@@ -46,7 +46,8 @@ class Visits:
 
     def at_each(self, names: Iterable[str]) -> list[ToolCall]:
         """Returns the call at home, and in each repository that holds one of these paths."""
-        return list({id(call): call for call in (self.home, *map(self.at, names))}.values())
+        places = dict.fromkeys(_place_of(os.path.join(self.home.folder, name)) for name in names)
+        return list({id(call): call for call in (self.home, *map(self.at, places))}.values())
 
     def nested_with_work(self) -> list[str]:
         """The roots of the repositories inside that have something to lose."""
@@ -68,6 +69,11 @@ def earlier_roots(call: ToolCall) -> list[str]:
     """Returns the roots of the other repositories that the agent has been in."""
     roots = state.OTHER_ROOMS.get(call.room.space, call.peer.id) or []
     return [root for root in roots if os.path.lexists(f"{root}/.git")]
+
+
+def _place_of(path: str) -> str:
+    """A plain file is in its folder's repository, and a command may name thousands."""
+    return path if os.path.isdir(path) or os.path.islink(path) else os.path.dirname(path)
 
 
 def _has_work(room: Room) -> bool:

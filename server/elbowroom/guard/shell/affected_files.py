@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from enum import Enum, auto
 from fnmatch import fnmatchcase
+from functools import cache
 from typing import NamedTuple
 
 from elbowroom import system
@@ -55,7 +56,9 @@ class AffectedFiles(NamedTuple):
 
     def with_patterns_resolved(self) -> "AffectedFiles":
         """The checks of one hook ask for each path many times."""
-        return self._replace(resolved={e: self._file_named(e) for e in self.patterns or ()})
+        canonical = cache(system.canonical)  # and most share a folder
+        resolved = {each: self._file_named(each, canonical) for each in self.patterns or ()}
+        return self._replace(resolved=resolved)
 
     def places(self) -> list[str]:
         """Canonical paths that say which worktrees it works in."""
@@ -94,16 +97,18 @@ class AffectedFiles(NamedTuple):
         is_kept = (self.keeps_staged and code[1] == " ") or (self.keeps_unstaged and code[0] == " ")
         return self.tracked and not is_kept
 
-    def _file_named(self, pattern: str) -> str | None:
+    def _file_named(
+        self, pattern: str, canonical: Callable[[str], str] = system.canonical
+    ) -> str | None:
         if self.resolved and pattern in self.resolved:
             return self.resolved[pattern]
         target = resolve(self.folder, pattern)
         if target == UNKNOWN or not pattern:
             return None
         if self.how is not How.DISCARD or self.by_git or pattern.endswith("/"):
-            return system.canonical(target)
+            return canonical(target)
         folder, name = os.path.split(target)  # `rm` takes a link away, not what it points at
-        return os.path.join(system.canonical(folder), name)
+        return os.path.join(canonical(folder), name)
 
     def _targets(self, worktree: Worktree) -> tuple["_Targets", "_Targets"]:
         wanted, excluded = _Targets(set(), []), _Targets(set(), [])

@@ -24,6 +24,7 @@ CHANGED_FILES = r"git (?:diff (?:HEAD )?--name-only(?: HEAD)?|ls-files (?:-m|--m
 _MOST_WORDS = 5000
 _GLOB_COST = 2000  # of the allowance, for reading the folders
 _PLAIN = re.compile(r"[^\s'\"\\$`{*?\[]*")
+_LITERAL = re.compile(r""""[^"$`\\]*"|'[^'$]*'""")
 _QUOTED = re.compile(r"""'[^']*'|"(?:[^"\\]|\\.)*"|\\.""", re.DOTALL)
 _VARIABLE = re.compile(r"\$(?:([A-Za-z_]\w*|[1-9@*])|\{(\w+|@)(?:\[[@*]\])?\})")
 _SUBSTITUTION = re.compile(r"\$\((pwd|mktemp|git rev-parse --show-toplevel)\b[^()]{0,200}\)")
@@ -64,6 +65,8 @@ def expand(
     """A variable with several values, such as an array, gives a word for each."""
     if _PLAIN.fullmatch(text):
         return [text]
+    if _LITERAL.fullmatch(text):
+        return [text[1:-1]]
     if len(text) > limits.PATH_CHARS:  # a message or a script, and no path
         return [_unquoted(text) if text[0] == "'" or not re.search("[$`]", text) else UNKNOWN]
     words: list[str] = []
