@@ -11,9 +11,9 @@ from elbowroom.errors import ElbowroomError
 def check_depth(value: object, name: str) -> None:
     level = [value]
     for _ in range(limits.PAYLOAD_DEPTH + 1):
-        level = [child for item in level for child in _children(item)]
-    if level:
-        raise ElbowroomError(f"`{name}` is nested deeper than {limits.PAYLOAD_DEPTH} levels")
+        if not (level := [child for item in level for child in _children(item)]):
+            return
+    raise ElbowroomError(f"`{name}` is nested deeper than {limits.PAYLOAD_DEPTH} levels")
 
 
 def encode(value: object, name: str) -> str:

@@ -129,6 +129,7 @@ _FORMATS = (
         _is_credential,
     ),
 )
+_BY_HINT = [(hint, each) for each in _FORMATS for hint in each.hints.split("|")]
 
 # A hunk or a quotation can begin in the middle of a private key.
 _KEY_LINE = _Format("", rf"(?m)^[+-]?[ \t]{{0,40}}+({_BASE64}{{63,76}})\r?$", _is_base64)
@@ -144,7 +145,8 @@ _KEY_PART = (
 
 
 def secrets_in(text: str, lower: str) -> Iterator[Span]:
-    formats = [*_FORMATS, *(_token(start) for start in _TOKEN_STARTS if start in text)]
+    formats = [*dict.fromkeys(each for hint, each in _BY_HINT if hint in lower)]
+    formats += [_token(start) for start in _TOKEN_STARTS if start in text]
     if len(text) > 62:
         formats.append(_KEY_LINE)
     if "private key" in lower:
