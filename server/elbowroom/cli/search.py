@@ -34,7 +34,7 @@ def search(arguments: Namespace) -> int:
         console.print(
             Text.assemble((found.kind, "cyan"), (title, "bold"), (f" {one_line(about)}", "dim"))
         )
-        for line in _excerpt(found.body, query):
+        for line in _excerpt(found.body, query) if found.body != name else ():
             console.print(Text(f"  {line}".rstrip()))
     if not hits:
         console.print("Nothing matches.")
