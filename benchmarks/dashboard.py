@@ -64,6 +64,10 @@ def main() -> None:
             ):
                 ask = partial(served.data, "events", **asked)
                 report(f"events: {what}", spread([timed(ask) for _ in range(ROUNDS)]))
+            for text, where in (("agent", "author"), ("e", "action or text"), ("new", "diff")):
+                ask = partial(served.data, "events/count", text=text)
+                counting = spread([timed(ask) for _ in range(ROUNDS)])
+                report(f"counting {ask()['total']:,} events with a word in the {where}", counting)
         finally:
             served.stop()
         for n in range(1, WORKTREES):

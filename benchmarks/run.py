@@ -34,6 +34,7 @@ ON_THEIR_OWN = {
     "resolve": [],
     "day": [],
     "memory": [],
+    "first_search": [],
     "recall": [],
     "dashboard": [],
     "sync": [],

@@ -27,7 +27,7 @@ OWNERS = {
     "notes": ["peers/notes.py"],
     "outbox": ["sync/outbox.py"],
     "peers": ["peers/peers.py"],
-    "quoted_files": ["memory/screening.py"],
+    "quoted_files": ["memory/screening_lists.py"],
     "recollections": ["peers/state.py"],
     "registrations": ["peers/registrations.py"],
     "remote_files": ["repo/other_machines.py"],
@@ -43,7 +43,7 @@ OWNERS = {
     "stretches": ["authorship/stretches.py"],
     "sync_state": ["repo/other_machines.py"],
     "tasks": ["memory/team/tasks.py"],
-    "unscreened": ["memory/screening.py"],
+    "unscreened": ["memory/screening_lists.py"],
     # The checkpoints' database.
     "commit_authors": ["authorship/commit_authors.py"],
     "commit_marks": ["authorship/commit_authors.py"],

@@ -157,6 +157,16 @@ def test_a_logged_decision_comes(app):
     assert later.prompt("switch password hashing").told == ""
 
 
+def test_the_end_of_a_turn_leaves_no_event_for_the_next_search_to_index(app):
+    agent = started(app)
+    agent.prompt(TASK)
+    agent.edit("a.txt", "line 5", "flushed")
+    agent.send("stop", last_assistant_message=FOUND)
+    with room_of(app) as room:
+        [(logged,)] = room.space.query("SELECT count(*) FROM events")
+        assert index.size(room.space) == logged >= 3
+
+
 def test_the_summary_has_only_what_holds_everywhere(taught):
     save(taught, "Never commit to main", type="constraint")
     save(taught, "Keep it short", type="convention", files=["b.txt"])

@@ -10,9 +10,9 @@ import pytest
 
 from elbowroom.agents import logging_edits
 from elbowroom.guard.shell import script
-from elbowroom.memory import upkeep
+from elbowroom.memory import row_masking, upkeep
 from elbowroom.memory.search import index
-from elbowroom.memory.timeline import query
+from elbowroom.memory.timeline import events, query
 from elbowroom.repo.room import Room
 from elbowroom.store import connecting, migrations
 from elbowroom.text.redaction import commands, file_values, mask
@@ -159,6 +159,21 @@ def test_nothing_is_shown_or_erased_while_git_cannot_tell(repo, tmp_path, monkey
         assert "notes.txt" in (seen := repo.run("export").stdout)
         assert VALUE not in seen
     assert VALUE in shown(repo)
+
+
+def test_a_reader_masks_only_the_events_that_another_release_wrote(repo, monkeypatch):
+    room, masked, again = Room(str(repo.root)), row_masking.masked, []
+    monkeypatch.setattr(row_masking, "masked", lambda *row: again.append(row) or masked(*row))
+    for name in ("local.cfg", "a.txt"):
+        content = {"diff": f"+{name} {VALUE}\n"}
+        events.insert(room, events.Event(0, name, "a", "file_edit", content, [], [name], 1.0))
+    room.space.query(
+        "INSERT INTO events (id, agent, action, content, tags, files, created_at, project) "
+        "VALUES ('old', 'a', 'cmd_run', ?, '[]', '[]', 1, '')",
+        [json.dumps({"command": f"DB_PASSWORD={VALUE} make"})],
+    )
+    assert [hit.document.id for hit in index.find(room, VALUE)] == ["evt_2"]
+    assert [row["id"] for _, row in again] == ["old"]
 
 
 def test_what_an_earlier_release_stored_is_taken_out(repo):

@@ -145,6 +145,8 @@ def test_the_text_filter_reads_what_a_row_shows_and_no_names_of_fields(room, ask
         (str(2**70), [failed]),
         ("command", []),
         (":", []),
+        ("crop the " * 4 + "ratio", [ratio]),
+        ("crop the " * 4 + "rationale", []),
     ]:
         assert [each["id"] for each in ask(timeline.Events, text=text)] == wanted, text
         assert ask(timeline.EventCount, text=text)["total"] == len(wanted), text

@@ -15,7 +15,6 @@ from elbowroom.repo.room import Room
 Lesson = Knowledge | Event  # an event is a decision that was logged
 
 _INDEXING_SECONDS = 0.4  # used up only after an import or an upgrade
-_EVENTS_INDEXED = 20
 _NEAR_THE_BEST = 0.7
 _COMMANDS_READ, _LESSON_CHARS, _TASKS_READ = 6, 1000, 5
 _BY_WORDS_ALONE = relevance.STRONG + 3  # a command's words are fewer than a prompt's, and vaguer
@@ -24,9 +23,9 @@ _RULES_WEIGHED = 30
 
 
 def catch_up(room: Room, *, with_events: bool = False) -> None:
-    """Indexes new knowledge, and perhaps the last prompts and decisions."""
-    events = query.last_asked_or_decided(room, _EVENTS_INDEXED) if with_events else []
-    index.catch_up_on(room.space, events, min(_INDEXING_SECONDS, deadline.seconds_left() / 2))
+    """Indexes new knowledge, and perhaps events, which no server may be there to do."""
+    seconds = min(_INDEXING_SECONDS, deadline.seconds_left() / 2)
+    index.catch_up_within(room.space, seconds, with_events=with_events)
 
 
 def for_prompt(room: Room, asked: Sequence[Passage]) -> list[Lesson]:

@@ -14,7 +14,7 @@ from typing import Any
 
 from elbowroom import system
 from elbowroom.errors import GitError, SpaceError
-from elbowroom.memory import row_masking
+from elbowroom.memory import row_masking, screening_lists
 from elbowroom.memory.ignored_files import IgnoredFiles
 from elbowroom.peers import state
 from elbowroom.repo.room import Room
@@ -22,8 +22,6 @@ from elbowroom.store import archive, inspection
 from elbowroom.store.space import Space
 from elbowroom.text import redaction
 from elbowroom.text.redaction import events
-
-_NEXT_BATCH = "SELECT kind, number FROM unscreened LIMIT 200"
 
 
 @contextmanager
@@ -42,7 +40,7 @@ def screened(room: Room) -> Iterator[Room]:
 def screen(room: Room, *, if_unsure: bool = False) -> None:
     """`if_unsure` takes a file for ignored where git cannot tell."""
     space = room.space
-    while batch := space.query(_NEXT_BATCH):
+    while batch := screening_lists.waiting(space):
         # Masking takes its time, and hooks must not wait for the lock meanwhile.
         rows = [(table, number, _row(space, table, number)) for table, number in batch]
         masked = [row_masking.masked(table, row) for table, _, row in rows]
@@ -51,13 +49,8 @@ def screen(room: Room, *, if_unsure: bool = False) -> None:
                 _update(space, table, number, row, new)
                 if new and table == "events":
                     _note_quoted_files(space, new)
-                space.query("DELETE FROM unscreened WHERE (kind, number) = (?, ?)", (table, number))
-    places: dict[tuple[str, str], list[str]] = {}
-    for project, root, path in space.query(
-        "SELECT DISTINCT project, worktree, path FROM quoted_files"
-    ):
-        places.setdefault((project, root), []).append(path)
-    for (project, root), paths in places.items():
+                screening_lists.strike(space, table, number)
+    for (project, root), paths in screening_lists.quoted(space).items():
         try:
             private = private_among(room, root, paths, project)
         except GitError:
@@ -105,19 +98,15 @@ def _update(
 
 
 def _note_quoted_files(space: Space, event: dict[str, Any]) -> None:
-    for path in events.quoted_files(json.loads(event["content"]), json.loads(event["files"])):
-        place = (event["project"], event["worktree"] or "", path)
-        space.query(
-            "INSERT OR IGNORE INTO quoted_files VALUES (?, ?, ?, ?)", (*place, event["seq"])
-        )
+    paths = events.quoted_files(json.loads(event["content"]), json.loads(event["files"]))
+    screening_lists.note_quoted(
+        space, event["project"], event["worktree"] or "", paths, event["seq"]
+    )
 
 
 def _erase(space: Space, project: str, root: str, path: str) -> None:
     with _changing(space):
-        for (seq,) in space.query(
-            "DELETE FROM quoted_files WHERE (project, worktree, path) = (?, ?, ?) RETURNING seq",
-            (project, root, path),
-        ):
+        for seq in screening_lists.take_quoting(space, project, root, path):
             if row := _row(space, "events", seq):
                 _update(space, "events", seq, row, row | {"content": _without(row, {path})})
 

@@ -45,6 +45,9 @@ def words_in(value: object) -> Iterator[str]:
     waiting = [value]
     while waiting:
         item = waiting.pop()
-        waiting += reversed(_children(item))
-        if isinstance(item, str | int | float) and not isinstance(item, bool):
+        if isinstance(item, str):
+            yield item
+        elif isinstance(item, int | float) and not isinstance(item, bool):
             yield str(item)
+        else:
+            waiting += reversed(_children(item))

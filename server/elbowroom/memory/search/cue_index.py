@@ -32,16 +32,22 @@ class Holders(NamedTuple):
     in_detail: list[int]
 
 
-def replace(space: Space, number: int, document: Document | None) -> None:
-    """Enters the document as it is now, if it is of a kind that can be recalled."""
-    sql = "DELETE FROM search_cue_lists WHERE document = ? RETURNING shelf, cues"
-    for shelf, stored in space.query(sql, (number,)):
+def remove(space: Space, numbers: Collection[int]) -> None:
+    for number, shelf, stored in space.query(
+        "DELETE FROM search_cue_lists WHERE document IN (SELECT value FROM json_each(?)) "
+        "RETURNING document, shelf, cues",
+        (json.dumps(list(numbers)),),
+    ):
         space.query(
             "DELETE FROM search_cues WHERE shelf = ? AND document = ? "
             "AND cue IN (SELECT value FROM json_each(?))",
             (shelf, number, json_list(_entry(stored).keys)),
         )
-    if document and (found := _shelved(document)):
+
+
+def add(space: Space, number: int, document: Document) -> None:
+    """Enters the document, if it is of a kind that can be recalled."""
+    if found := _shelved(document):
         shelf, entry = found
         stored = json.dumps(entry, separators=(",", ":"))
         space.query("INSERT INTO search_cue_lists VALUES (?, ?, ?)", (number, shelf, stored))

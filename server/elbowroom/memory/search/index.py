@@ -160,29 +160,29 @@ def catch_up(space: Space) -> None:
             _renew(space, [number for (number,) in space.query(_NEXT_BATCH)])
 
 
-def catch_up_on(space: Space, events: Sequence[int], seconds: float) -> None:
-    """Indexes these events, and as much new knowledge as the time allows, the newest first."""
-    first, until = sources.number_of("knowledge", 0), time.monotonic() + seconds
+def catch_up_within(space: Space, seconds: float, *, with_events: bool) -> None:
+    """Indexes as much new knowledge as the time allows, then events. The newest come first."""
+    until = time.monotonic() + seconds
     sql = (
-        "SELECT document FROM search_backlog WHERE document IN (SELECT value FROM json_each(?)) "
-        "UNION ALL SELECT * FROM (SELECT document FROM search_backlog "
-        f"WHERE document BETWEEN ? AND ? ORDER BY document DESC LIMIT {_BATCH_IN_A_HOOK})"
+        "SELECT document FROM search_backlog WHERE document BETWEEN ? AND ? "
+        f"ORDER BY document DESC LIMIT {_BATCH_IN_A_HOOK}"
     )
-    listed = json.dumps([sources.number_of("event", seq) for seq in events])
-    values = (listed, first, first + (1 << sources.SEQ_BITS) - 1)
-    while not space.read_only and time.monotonic() < until and space.one(sql, values):
-        with space.transaction():
-            _renew(space, [number for (number,) in space.query(sql, values)])
+    for kind in ("knowledge", "event") if with_events else ("knowledge",):
+        span = sources.number_of(kind, 0), sources.number_of(kind, (1 << sources.SEQ_BITS) - 1)
+        while not space.read_only and time.monotonic() < until and space.one(sql, span):
+            with space.transaction():
+                _renew(space, [number for (number,) in space.query(sql, span)])
 
 
 def _renew(space: Space, numbers: Sequence[int]) -> None:
-    current = sources.documents(space, numbers)
-    for number in numbers:
-        space.query("DELETE FROM search_index WHERE rowid = ?", (number,))
-        space.query("DELETE FROM search_backlog WHERE document = ?", (number,))
-        cue_index.replace(space, number, current.get(number))
-        if document := current.get(number):
-            _index(space, number, document)
+    listed, current = (json.dumps(numbers),), sources.documents(space, numbers)
+    among = "IN (SELECT value FROM json_each(?))"
+    space.query(f"DELETE FROM search_index WHERE rowid {among}", listed)
+    space.query(f"DELETE FROM search_backlog WHERE document {among}", listed)
+    cue_index.remove(space, numbers)
+    for number in sorted(current):  # FTS5 writes out what it holds whenever a number goes down
+        cue_index.add(space, number, current[number])
+        _index(space, number, current[number])
 
 
 def _index(space: Space, number: int, document: Document) -> None:

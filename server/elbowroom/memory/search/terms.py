@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 from itertools import pairwise
 
 # Scripts that put no spaces between words are indexed letter by letter. In these, vowels and tones
@@ -74,7 +75,7 @@ STOP_WORDS = frozenset(_STOP_WORDS.split())
 def indexed(text: str) -> str:
     """With identifiers split, whatever their case style, and without accents."""
     if text.isascii():
-        return _CASE_CHANGE.sub(" ", text).lower()
+        return text if text.islower() else _CASE_CHANGE.sub(" ", text).lower()
     text = _CASE_CHANGE.sub(" ", _unaccented(text)).casefold().translate(_PLAIN_LETTERS)
     # Split here, as SQLite takes every character that is newer than its tables for a letter.
     return " ".join(re.findall(_TERM, text)).translate(_MARKS_AS_LETTERS)
@@ -90,8 +91,14 @@ def joined(text: str) -> str:
     """Each identifier as one word, so that `GitHub` is found by `github`."""
     spaced = text if text.isascii() else re.sub(_UNSPACED_RUN, " ", _unaccented(text))
     names = dict.fromkeys(_IDENTIFIER.findall(spaced))
-    parts = (_words(n) for n in names if len(n) <= 80 and not (n.isalpha() and n.islower()))
-    return " ".join("".join(words) for words in parts if len(words) > 1)
+    longer = (n for n in names if len(n) <= 80 and not (n.isalpha() and n.islower()))
+    return " ".join(filter(None, map(_as_one_word, longer)))
+
+
+@lru_cache(maxsize=1024)
+def _as_one_word(name: str) -> str:
+    """Empty for one that has no parts."""
+    return "".join(words) if len(words := _words(name)) > 1 else ""
 
 
 def _words(text: str) -> list[str]:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from elbowroom import limits
+from elbowroom.memory import screening_lists
 from elbowroom.memory.timeline import sessions
 from elbowroom.peers import state
 from elbowroom.peers.peers import Peer
@@ -13,7 +14,7 @@ from elbowroom.repo.room import Room
 from elbowroom.store import archive
 from elbowroom.store.space import Space, new_id
 from elbowroom.text import redaction
-from elbowroom.text.redaction.events import masked
+from elbowroom.text.redaction.events import masked, quoted_files
 
 FILE_EDIT = "file_edit"
 OVERWROTE = "conflict_detected"
@@ -45,14 +46,21 @@ COLUMNS = ", ".join(Event._fields)
 
 def insert(room: Room, event: Event) -> int | None:
     """Returns its number in this space, or None if an event of that id is here already."""
-    parts = (masked(event.content, event.files), redaction.mask_data(event.tags), event.files)
+    space, safe = room.space, masked(event.content, event.files)
+    parts = (safe, redaction.mask_data(event.tags), event.files)
     content, tags, files = (json.dumps(part, ensure_ascii=False) for part in parts)
-    rows = room.space.query(
-        f"INSERT INTO events ({COLUMNS}, project) VALUES (NULL{', ?' * len(event)}) "
-        "ON CONFLICT (id) DO NOTHING RETURNING seq",
-        (*event[1:4], content, tags, files, *event[7:], room.project),
-    )
-    return rows[0][0] if rows else None
+    quoted = quoted_files(safe, event.files)
+    with space.transaction():
+        for (seq,) in space.query(
+            f"INSERT INTO events ({COLUMNS}, project) VALUES (NULL{', ?' * len(event)}) "
+            "ON CONFLICT (id) DO NOTHING RETURNING seq",
+            (*event[1:4], content, tags, files, *event[7:], room.project),
+        ):
+            # It is masked already, so its first reader need not do that again.
+            screening_lists.note_quoted(space, room.project, event.worktree or "", quoted, seq)
+            screening_lists.strike(space, "events", seq)
+            return int(seq)
+    return None
 
 
 def exists(space: Space, event_id: str) -> bool:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from itertools import islice
 from typing import NamedTuple
 
@@ -36,6 +37,12 @@ _OF_TURNS = f"+action IN {(*TURN_ACTIONS, FILE_EDIT)}"
 _TEXT = "agent || ' ' || action || tags || replace(tags, '\"', ' #') || files || content"
 # SQLite knows the cases of ASCII letters only. Other letters may be stored as escapes.
 _BEYOND_ASCII = f"(length(CAST({_TEXT} AS BLOB)) > length({_TEXT}) OR instr({_TEXT}, '\\u'))"
+
+# Enough for an event to show the word in a numbered parameter. `Words` has the whole rule.
+_SHOWS = """(instr(lower(agent || ' ' || action), ?{0}) OR EXISTS (
+    SELECT 1 FROM json_tree(content) WHERE type = 'text' AND instr(lower(atom), ?{0})))"""
+_WORDS_IN_SQL = 8
+_NUMBERED = "seq IN (SELECT value FROM json_each(?))"
 
 _TODO_LISTS = 20
 _CLOSED = ("done", "completed", "cancelled")
@@ -94,15 +101,25 @@ def after(room: Room, wanted: Filter, seq: int) -> Iterator[Event]:
 
 def places(room: Room, wanted: Filter) -> list[tuple[float, int]]:
     """The time and number of each event that matches, oldest first."""
-    if wanted.text:
-        return sorted((event.created_at, event.seq) for event in after(room, wanted, 0))
-    condition, values = _condition(room, wanted)
-    sql = f"SELECT created_at, seq FROM events NOT INDEXED WHERE {condition}"
-    return sorted(room.space.query(sql, values))
+    words = Words(wanted.text).spelled
+    # Reading an event takes far longer than letting SQLite see that it surely has the words.
+    shown = words if len(words) <= _WORDS_IN_SQL else []
+    is_sure = " AND ".join(_SHOWS.format(n + 1) for n in range(len(shown))) or str(not words)
+    with screened(room) if words else nullcontext(room) as safe:
+        condition, values = _condition(safe, wanted)
+        sql = f"SELECT created_at, seq, {is_sure} FROM events NOT INDEXED WHERE {condition}"
+        rows = safe.space.query(sql, (*shown, *values))
+        found = [(at, seq) for at, seq, has_words in rows if has_words]
+        unsure = [seq for _, seq, has_words in rows if not has_words]
+        for start in range(0, len(unsure), _LARGEST_PAGE):
+            some = json.dumps(unsure[start : start + _LARGEST_PAGE])
+            page = _read(safe, Filter(with_turns=True), _NUMBERED, (some,))
+            found += [(each.created_at, each.seq) for each in _having_words(page, wanted)]
+    return sorted(found)
 
 
 def numbered(room: Room, seqs: Sequence[int]) -> list[Event]:
-    return _read(room, Filter(), "seq IN (SELECT value FROM json_each(?))", (json.dumps(seqs),))
+    return _read(room, Filter(), _NUMBERED, (json.dumps(seqs),))
 
 
 def recent(room: Room, wanted: Filter, limit: int, cursor: int | None) -> Page:
@@ -199,14 +216,6 @@ def recalled(room: Room, seqs: Sequence[int]) -> list[Event]:
         (json.dumps(seqs), room.project),
     )
     return list(map(_event, rows))
-
-
-def last_asked_or_decided(room: Room, most: int) -> list[int]:
-    """The numbers of the last prompts, and of the last decisions."""
-    sql = "SELECT seq FROM events WHERE action = ? ORDER BY seq DESC LIMIT ?"
-    return [
-        seq for kind in (TURN_PROMPT, DECISION) for (seq,) in room.space.query(sql, (kind, most))
-    ]
 
 
 def authors_at(room: Room, worktree: str, branch: str | None, limit: int) -> list[str]:

@@ -21,9 +21,14 @@ class Words:
         self._spellings = [_spellings(word) for word in words]
 
     @property
+    def spelled(self) -> list[str]:
+        """One spelling of each, in lower case."""
+        return [spellings[0] for spellings in self._spellings]
+
+    @property
     def in_json(self) -> list[str]:
         """What the stored JSON of a matching event holds, in lower case, if it is all ASCII."""
-        parts = (part for spellings in self._spellings for part in spellings[0].split())
+        parts = (part for word in self.spelled for part in word.split())
         return [json.dumps(part, ensure_ascii=False)[1:-1] for part in parts]
 
     def are_in(self, event: Event) -> bool:
