@@ -4,13 +4,15 @@ import io
 import json
 import os
 import subprocess
+import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
 from mcp_types import methods, version
 
 from elbowroom import hosts
-from elbowroom.mcp import no_tools, wire
+from elbowroom.mcp import protocol, wire
 from support.repos import ELBOWROOM
 
 NOT_SET_UP = ["--if-set-up", "claude"]
@@ -91,8 +93,8 @@ def test_an_unknown_version_is_never_agreed_to(server, flags):
 
 
 def test_without_tools_it_speaks_the_versions_of_the_sdk(app, agent, server):
-    assert no_tools.HANDSHAKE_VERSIONS == version.HANDSHAKE_PROTOCOL_VERSIONS
-    assert no_tools.STATELESS_VERSIONS == version.MODERN_PROTOCOL_VERSIONS
+    assert protocol.HANDSHAKE_VERSIONS == version.HANDSHAKE_PROTOCOL_VERSIONS
+    assert protocol.STATELESS_VERSIONS == version.MODERN_PROTOCOL_VERSIONS
     ask = server(*NOT_SET_UP)
     for method in ("server/discover", "tools/list", "prompts/list", "prompts/get"):
         result = ask(stateless(1, method, name="set-up-elbowroom"))["result"]
@@ -103,6 +105,43 @@ def test_without_tools_it_speaks_the_versions_of_the_sdk(app, agent, server):
         assert codes([ask(stateless(2, method, name="other"))]) == {2: -32602}
     for mode in ("legacy", "auto", "2026-07-28"):
         assert agent(app, *NOT_SET_UP, mode=mode).tools() == {}
+
+
+@pytest.mark.parametrize("named", version.KNOWN_PROTOCOL_VERSIONS)
+def test_the_sdk_takes_over_at_the_first_call_and_lists_the_same(server, named):
+    ask, is_stateless = server(), named in version.MODERN_PROTOCOL_VERSIONS
+    asking = partial(stateless, named=named) if is_stateless else request
+    results = []
+    for sent in (
+        asking(1, "server/discover") if is_stateless else hello(named),
+        asking(2, "tools/list"),
+        asking(3, "tools/call", name="who_is_here"),
+        asking(4, "tools/list"),
+    ):
+        answer = ask(sent)
+        assert answer["id"] == sent["id"]
+        methods.validate_server_result(sent["method"], named, answer["result"])
+        results.append(answer["result"])
+    assert results[1]["tools"] == results[3]["tools"]
+    assert "You are" in results[2]["content"][0]["text"]
+
+
+def test_a_closed_stdin_starts_its_countdown_only_once_the_sdk_has_loaded(app):
+    script = """
+import io, os, queue, sys
+from elbowroom.mcp import relay, wire
+events = queue.SimpleQueue()
+host = relay.Relay(os.getcwd(), "core", wire.Wire(io.BytesIO()), events.put)
+host.from_host(sys.argv[1].encode())
+while host.is_waiting:
+    print(host.is_starting, flush=True)
+    handle, argument = events.get()
+    handle(argument)
+os._exit(0)
+"""
+    call = json.dumps(stateless(1, "tools/call", name="who_is_here"))
+    output = subprocess.check_output([sys.executable, "-c", script, call], cwd=app.root, text=True)
+    assert output.split() == ["True", "False"]
 
 
 def test_without_tools_it_loads_no_library(app):

@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from elbowroom.mcp.server import INSTRUCTIONS
+from elbowroom.mcp.offer import INSTRUCTIONS
 from elbowroom.memory import upkeep
 from elbowroom.repo.room import Room
 from support.hooked import Hooked

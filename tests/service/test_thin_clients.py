@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -9,9 +10,10 @@ from pathlib import Path
 
 import pytest
 
+from elbowroom.hosts import failure_log
 from elbowroom.setup import host_entries
 from support import services
-from support.hooked import Hooked
+from support.hooked import LAUNCHER, Hooked
 
 pytestmark = pytest.mark.real_starts
 
@@ -98,4 +100,79 @@ def test_mcp_loads_no_server(app):
     done = app.run("mcp", input=f"{request}\n", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
     assert json.loads(done.stdout)["result"]["serverInfo"]["name"] == "elbowroom"
     assert "elbowroom.mcp.relay" in imported(done.stderr)
-    assert not imported(done.stderr) & WORK
+    assert not imported(done.stderr) & {*WORK, "logging", "psutil", "elbowroom.text"}
+
+
+def loaded(stderr):
+    """From `PYTHONVERBOSE`, which also names what `importlib` loads."""
+    return set(re.findall(r"^import '([\w.]+)'", stderr, re.MULTILINE))
+
+
+def test_the_service_loads_the_sdk_only_when_a_tool_is_called(app, agent):
+    def has_loaded():
+        return any("pydantic_core" in each.path for each in services.of(app).memory_maps())
+
+    Hooked(app).start()
+    client = agent(app)
+    assert "who_is_here" in client.tools() and not has_loaded()
+    assert "You are" in client.call("who_is_here") and has_loaded()
+
+
+def test_a_hook_without_the_service_loads_only_what_its_event_needs(app, other):
+    env = {"ELBOWROOM_SERVICE": "off"}
+    agent = Hooked(app, env=env)
+    agent.start()
+    parts = {"collisions.check", "guard.shell.parse", "checkpoints.keeping", "memory.recall"}
+    parts |= {"agents.handover", "resolving.resolver", "setup.host_checks"}
+
+    def needs(kind, call=("", {}), **fields):
+        name, payload = agent.payload(kind, tool_name=call[0], tool_input=call[1], **fields)
+        done = subprocess.run(
+            [*LAUNCHER, "hook", "claude", name],
+            input=json.dumps(payload),
+            env=os.environ | env | {"PYTHONVERBOSE": "1"},
+            capture_output=True,
+            text=True,
+        )
+        modules = loaded(done.stderr)
+        assert done.stdout == "{}\n" and not modules & {"git", "mcp", "pydantic", "rich"}
+        return {each for each in parts if f"elbowroom.{each}" in modules}
+
+    edit, command = agent.edit_call("a.txt", "line 5", "mine"), agent.shell_call("make")
+    assert needs("before", edit) == {"checkpoints.keeping", "collisions.check"}
+    app.change("a.txt", 5, to="mine")
+    assert needs("after", edit) == {"checkpoints.keeping"}
+    assert needs("before", command) == {"checkpoints.keeping", "guard.shell.parse", "memory.recall"}
+    assert needs("after", command) == {"checkpoints.keeping", "guard.shell.parse"}
+    assert needs("prompt", prompt="Go on.") == {
+        "checkpoints.keeping",
+        "collisions.check",
+        "memory.recall",
+    }
+    assert failure_log.since(0) == []
+
+
+def test_blobs_are_read_alike_before_and_after_gitpython_is_loaded(app):
+    app.write("odd", "no last line end\n\0\r")
+    app.write("empty", "")
+    app.commit()
+    script = """
+import sys
+from elbowroom import deferring, errors
+deferring.begin()
+from elbowroom.git import blobs
+
+def attempt(ids):
+    try:
+        return list(blobs.read(sys.argv[1], ids).values())
+    except errors.GitError as error:
+        return str(error)
+
+for _ in range(10):
+    print("git" in sys.modules, attempt(sys.argv[2:]), attempt([sys.argv[2], "1" * 40]))
+"""
+    ids = app.git("rev-parse", "HEAD:odd", "HEAD:empty").split()
+    output = subprocess.check_output([sys.executable, "-c", script, app / ".git", *ids], text=True)
+    read = [b"no last line end\n\0\r", b""]
+    missing = "git has no copy of object 111111111111; a fetch may bring it"
+    assert set(output.splitlines()) == {f"{has} {read} {missing}" for has in (False, True)}

@@ -2,11 +2,11 @@
 
 import os
 import time
+from typing import TYPE_CHECKING
 
 from elbowroom import system
 from elbowroom.agents import events, logging_edits, questions, scripts, turn_records
 from elbowroom.agents.events import HookEvent, Read, Shell
-from elbowroom.guard.shell.script import Script
 from elbowroom.guard.tool_call import ToolCall
 from elbowroom.peers import activity, peers, running
 from elbowroom.peers.activity import Dialog, Pending
@@ -14,12 +14,15 @@ from elbowroom.peers.running import Command
 from elbowroom.peers.transcripts import Transcript
 from elbowroom.text import both_ends, listing, masked_line, one_line
 
+if TYPE_CHECKING:
+    from elbowroom.guard.shell.script import Script
+
 _SHOWN_CHARS, _MOST_COMMANDS = 300, 20
 _SAME_BATCH_SECONDS = 2.0
 _HARMLESS = events.fingerprint(None)  # of any call that neither reads nor writes a file
 
 
-def follow(call: ToolCall, event: HookEvent, script: Script | None = None) -> None:
+def follow(call: ToolCall, event: HookEvent, script: "Script | None" = None) -> None:
     """Call it once the event has been acted on, unless its call was refused."""
     space, kind = call.room.space, event.kind
     if kind in (events.START, events.COMPACT, events.TASK_END):
@@ -57,7 +60,7 @@ def _close_dialogs_of_subagents(call: ToolCall) -> None:
                 pending.dialogs = []
 
 
-def _before(pending: Pending, call: str, event: HookEvent, script: Script | None) -> None:
+def _before(pending: Pending, call: str, event: HookEvent, script: "Script | None") -> None:
     """A further call shows that the dialogs are over. Only harmless ones are made side by side."""
     pending.dialogs = [e for e in pending.dialogs if e.call == _HARMLESS and _is_fresh(e)]
     if script and isinstance(event.action, Shell):

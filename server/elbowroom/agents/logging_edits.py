@@ -3,7 +3,7 @@
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from zlib import crc32
 
 from elbowroom.checkpoints import last_seen, on_disk, reported
@@ -14,8 +14,7 @@ from elbowroom.edits.format import unified_diff
 from elbowroom.edits.patch import apply_patch
 from elbowroom.errors import ElbowroomError, GitError
 from elbowroom.git.repository import Worktree
-from elbowroom.guard.shell.affected_files import How
-from elbowroom.guard.shell.script import Script
+from elbowroom.guard.shell import affected_files
 from elbowroom.memory import screening
 from elbowroom.memory.timeline import events
 from elbowroom.memory.timeline.events import FILE_EDIT, Event
@@ -27,6 +26,9 @@ from elbowroom.store import payloads
 from elbowroom.text import count, is_binary, masked_line, shorten
 from elbowroom.text.redaction import commands
 from elbowroom.text.redaction.events import quoted_files, without
+
+if TYPE_CHECKING:
+    from elbowroom.guard.shell.script import Script
 
 _CAPTURED_BYTES = 200_000
 
@@ -123,7 +125,7 @@ def _private_among(room: Room, worktree: Worktree, names: list[str]) -> set[str]
         return set(names)
 
 
-def shown_command(room: Room, script: Script, limit: int) -> str:
+def shown_command(room: Room, script: "Script", limit: int) -> str:
     """Its line as others may see it: in full only if all that it writes may be quoted anyway."""
     line = masked_line(script.line, _COMMAND_CHARS)
     if commands.outline(line) != line and (script.runs_unknown or _writes_private(room, script)):
@@ -131,8 +133,12 @@ def shown_command(room: Room, script: Script, limit: int) -> str:
     return shorten(line, limit)
 
 
-def _writes_private(room: Room, script: Script) -> bool:
-    written = (each for each in script.files if each.how in (How.REPLACE, How.CHANGE))
+def _writes_private(room: Room, script: "Script") -> bool:
+    written = (
+        each
+        for each in script.files
+        if each.how in (affected_files.How.REPLACE, affected_files.How.CHANGE)
+    )
     try:
         places = [
             room.locate(file) for each in written if not each.by_git for file in each.places()

@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from elbowroom import system
 from elbowroom.agents import (
@@ -33,7 +33,6 @@ from elbowroom.errors import SpaceError
 from elbowroom.git import deadline
 from elbowroom.guard import late_verdicts, reads, wandering
 from elbowroom.guard.shell import file_commands
-from elbowroom.guard.shell.script import Script
 from elbowroom.guard.tool_call import ToolCall
 from elbowroom.guard.warnings import review, unblocked
 from elbowroom.memory import recall
@@ -43,6 +42,9 @@ from elbowroom.peers import agents, state
 from elbowroom.peers.agents import Identity
 from elbowroom.peers.peers import Peer
 from elbowroom.repo.room import Room
+
+if TYPE_CHECKING:
+    from elbowroom.guard.shell.script import Script
 
 # Parts of a hook's usual time. A command that destroys files gets all that the hook has.
 _EDIT_SECONDS, _CHECKPOINT_SECONDS = 1.1, 1.5
@@ -161,7 +163,7 @@ def _without_reply(hook: Hook, home: ToolCall) -> Outcome:
     return Outcome(home, acted=Acted(unclosed=unclosed))
 
 
-def _note_waits(hook: Hook, calls: list[ToolCall], script: Script | None = None) -> None:
+def _note_waits(hook: Hook, calls: list[ToolCall], script: "Script | None" = None) -> None:
     for call in calls:
         with call.tolerating():
             dialogs.follow(call, hook.event, script)
@@ -249,7 +251,7 @@ def _on_shell(hook: Hook, visits: Visits, action: Shell | OtherTool) -> Acted:
     return Acted(script=line, unclosed=unclosed)
 
 
-def _before_command(visits: Visits, action: Shell | OtherTool, line: Script) -> Acted:
+def _before_command(visits: Visits, action: Shell | OtherTool, line: "Script") -> Acted:
     reached = visits.at_each(on_shell.places(visits, line)) if line.could_write else []
     for call in reached:
         with call.tolerating():
@@ -264,7 +266,7 @@ def _before_command(visits: Visits, action: Shell | OtherTool, line: Script) -> 
 
 
 def _after_command(
-    event: HookEvent, visits: Visits, line: Script, began_at: float | None
+    event: HookEvent, visits: Visits, line: "Script", began_at: float | None
 ) -> list[Unclosed]:
     visits.at_each(line.mentioned())
     visits.return_to_nested()
@@ -298,7 +300,7 @@ def _follow_up(hook: Hook, call: ToolCall, acted: Acted) -> None:
             late_verdicts.tell_postponed(acted.write or call)
 
 
-def _add_news(hook: Hook, visits: Visits, line: Script | None) -> list[ToolCall]:
+def _add_news(hook: Hook, visits: Visits, line: "Script | None") -> list[ToolCall]:
     """Adds what others have done meanwhile. Returns the calls whose review ran out of time."""
     kind, action = hook.event.kind, hook.event.action
     if kind in (events.START, events.COMPACT):
@@ -322,7 +324,7 @@ def _add_news(hook: Hook, visits: Visits, line: Script | None) -> list[ToolCall]
     return unreviewed
 
 
-def _reply(hook: Hook, visits: Visits, script: Script | None) -> Reply:
+def _reply(hook: Hook, visits: Visits, script: "Script | None") -> Reply:
     if hook.is_heard:
         with deadline.within(hook.share(_EDIT_SECONDS)):
             return Reply(telling.text_for(visits.home, hook.event, script, visits.calls[1:]))

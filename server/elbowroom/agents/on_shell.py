@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from elbowroom import system
 from elbowroom.agents import logging_edits, shell_caller
@@ -20,11 +21,13 @@ from elbowroom.git.repository import Worktree
 from elbowroom.guard import late_verdicts, wandering
 from elbowroom.guard.shell import check
 from elbowroom.guard.shell.affected_files import How
-from elbowroom.guard.shell.script import Script
 from elbowroom.guard.tool_call import ToolCall
 from elbowroom.guard.warnings import claims_elsewhere, review
 from elbowroom.store.space import new_id
 from elbowroom.system.git_paths import is_unicode
+
+if TYPE_CHECKING:
+    from elbowroom.guard.shell.script import Script
 
 _CAUSE_CHARS = 60
 _LOGGED_IN_FULL, _CHECKED_FOR_CONFLICTS = 20, 200
@@ -33,7 +36,7 @@ _SWITCHING = {"checkout", "switch", "rebase", "stash"}
 _NAMINGS = {How.DISCARD: calls.DISCARDS, How.REPLACE: calls.REPLACES, How.CHANGE: calls.CHANGES}
 
 
-def places(visits: Visits, script: Script) -> list[str]:
+def places(visits: Visits, script: "Script") -> list[str]:
     """Returns paths in every repository that the command may change."""
     found = script.mentioned()
     try:
@@ -45,7 +48,7 @@ def places(visits: Visits, script: Script) -> list[str]:
 
 
 def before(
-    rooms: Sequence[ToolCall], script: Script, *, may_be_idle: bool
+    rooms: Sequence[ToolCall], script: "Script", *, may_be_idle: bool
 ) -> tuple[str | None, list[Unfinished]]:
     """Returns the reason to refuse it, if any, and the checkpoints that were cut short.
 
@@ -80,7 +83,7 @@ def before(
     return None, unfinished
 
 
-def _worktrees(call: ToolCall, script: Script) -> dict[Worktree, list[str]]:
+def _worktrees(call: ToolCall, script: "Script") -> dict[Worktree, list[str]]:
     """Returns the caller's worktree and those that the command reaches, with the files named."""
     found: dict[Worktree, list[str]] = {call.room.here: []}
     mentioned, removed = script.mentioned(), script.removed_folders()
@@ -100,7 +103,7 @@ def _worktrees(call: ToolCall, script: Script) -> dict[Worktree, list[str]]:
 
 
 def _opened(
-    call: ToolCall, script: Script, worktree: Worktree, look: Survey, call_id: str
+    call: ToolCall, script: "Script", worktree: Worktree, look: Survey, call_id: str
 ) -> OpenCall:
     named: dict[str, str] = {}
     for affected in script.files:

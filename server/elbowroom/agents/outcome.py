@@ -1,7 +1,7 @@
 """What came of one hook: its reply, and the work that it had no time for."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from elbowroom.agents import on_shell, telling
 from elbowroom.checkpoints import calls
@@ -9,9 +9,11 @@ from elbowroom.checkpoints.calls import OpenCall
 from elbowroom.checkpoints.unfinished import Unfinished
 from elbowroom.git import deadline
 from elbowroom.guard import late_verdicts
-from elbowroom.guard.shell.script import Script
 from elbowroom.guard.tool_call import ToolCall
 from elbowroom.guard.warnings import review
+
+if TYPE_CHECKING:
+    from elbowroom.guard.shell.script import Script
 
 _LATE_SECONDS = 8.0  # for a verdict that the service finishes after the hook has answered
 
@@ -33,7 +35,7 @@ class Acted(NamedTuple):
     """The result of acting on an event."""
 
     refusal: str | None = None
-    script: Script | None = None  # of a shell command
+    script: "Script | None" = None  # of a shell command
     write: ToolCall | None = None  # the call in the repository of an edit that is about to happen
     is_late: bool = False  # that edit's verdict did not come in time
     unfinished: Sequence[Unfinished] = ()

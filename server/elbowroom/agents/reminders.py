@@ -1,25 +1,27 @@
 """Tells an agent what is remembered, at the prompt or the command that it bears on."""
 
+from __future__ import annotations
+
 import re
 import time
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 from zlib import crc32
 
 from elbowroom.agents import events, turn_records
 from elbowroom.agents.events import HookEvent, Shell
 from elbowroom.guard.shell import file_commands
-from elbowroom.guard.shell.script import Script
 from elbowroom.guard.tool_call import ToolCall
 from elbowroom.memory import recall
-from elbowroom.memory.knowledge.knowledge import Knowledge
-from elbowroom.memory.recall import Lesson
+from elbowroom.memory.knowledge import knowledge
 from elbowroom.memory.search import relevance
-from elbowroom.memory.timeline import query
-from elbowroom.memory.timeline.turns import Turn
+from elbowroom.memory.timeline import query, turns
 from elbowroom.news import items
 from elbowroom.news.items import Item
 from elbowroom.text import age, both_ends, one_line, quoted
+
+if TYPE_CHECKING:
+    from elbowroom.guard.shell.script import Script
 
 _AT_ONCE = 2
 _LESSON_CHARS, _TASK_CHARS, _FINDING_CHARS = 400, 80, 240
@@ -69,8 +71,8 @@ def _at_command(call: ToolCall, script: Script) -> list[_Reminder]:
     return list(map(_of_lesson, recall.for_commands(call.room, commands)[:_AT_ONCE]))
 
 
-def _of_lesson(lesson: Lesson) -> _Reminder:
-    if isinstance(lesson, Knowledge):
+def _of_lesson(lesson: recall.Lesson) -> _Reminder:
+    if isinstance(lesson, knowledge.Knowledge):
         item = _item_of(lesson)._replace(text=f"This may apply, a {lesson.line(_LESSON_CHARS)}")
         return _Reminder(item, lesson.author, lesson.updated_at)
     words = quoted(query.decided(lesson), _LESSON_CHARS)
@@ -78,12 +80,12 @@ def _of_lesson(lesson: Lesson) -> _Reminder:
     return _Reminder(Item(_keys_of(words)[0], text=text), lesson.agent, lesson.created_at)
 
 
-def _item_of(item: Knowledge) -> Item:
+def _item_of(item: knowledge.Knowledge) -> Item:
     """The same as when one of its files brings it."""
     return Item(f"{_KNOWLEDGE} {item.id}", str(item.updated_at))
 
 
-def _of_turn(call: ToolCall, turn: Turn) -> _Reminder:
+def _of_turn(call: ToolCall, turn: turns.Turn) -> _Reminder:
     finding = quoted(_finding(turn), _FINDING_CHARS)
     text = (
         f"{age(time.time() - turn.last_at)} ago, {one_line(turn.agent, 40)} was asked "
@@ -94,7 +96,7 @@ def _of_turn(call: ToolCall, turn: Turn) -> _Reminder:
     return _Reminder(Item(_keys_of(finding)[0], text=text), author, turn.last_at)
 
 
-def _finding(turn: Turn) -> str:
+def _finding(turn: turns.Turn) -> str:
     """Its last message. Of a long one, the part that names a cause, or else both ends."""
     message = " ".join(turn.message.split())
     sentences = _SENTENCE_END.split(message) if len(message) > _FINDING_CHARS else []
@@ -120,7 +122,7 @@ def _is_known(call: ToolCall, reminder: _Reminder) -> bool:
     return not call.is_news(reminder.item)
 
 
-def told_by(summary: str, lessons: Iterable[Knowledge]) -> list[Item]:
+def told_by(summary: str, lessons: Iterable[knowledge.Knowledge]) -> list[Item]:
     """Returns the items for the lessons that a summary lists, and for all that it quotes."""
     quotations = [Item(key) for each in _QUOTATION.findall(summary) for key in _keys_of(each)]
     return [*map(_item_of, lessons), *quotations]

@@ -4,12 +4,12 @@ import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from typing import TYPE_CHECKING
 
 from elbowroom.agents import briefing, events, reminders
 from elbowroom.agents.events import HookEvent, OwnTool
 from elbowroom.checkpoints import loss_news
 from elbowroom.collisions import kinds
-from elbowroom.guard.shell.script import Script
 from elbowroom.guard.tool_call import ToolCall
 from elbowroom.guard.warnings import conflicts, review
 from elbowroom.news import items, notices
@@ -19,6 +19,9 @@ from elbowroom.peers import notes, state
 from elbowroom.peers.notes import Note, Reader
 from elbowroom.store.space import Space, new_id
 from elbowroom.text import printable
+
+if TYPE_CHECKING:
+    from elbowroom.guard.shell.script import Script
 
 _PREFIX = "Elbowroom: "
 _SUMMARY_CHARS = 1200
@@ -39,7 +42,7 @@ def keep_for_later(call: ToolCall) -> None:
     call.told.confirm()
 
 
-def remind_later(call: ToolCall, event: HookEvent, script: Script | None) -> None:
+def remind_later(call: ToolCall, event: HookEvent, script: "Script | None") -> None:
     """Leaves this hook's reminders for the next one that is heard, if that is in the same turn."""
     history, peer_id = call.room.space.history, call.peer.id
     if event.kind == events.PROMPT:
@@ -80,7 +83,7 @@ def _post(call: ToolCall, findings: Sequence[Item] = ()) -> None:
 
 
 def text_for(
-    call: ToolCall, event: HookEvent, script: Script | None, others: Sequence[ToolCall]
+    call: ToolCall, event: HookEvent, script: "Script | None", others: Sequence[ToolCall]
 ) -> str:
     """Returns all that this hook tells. `others` are the agent's calls in nested repositories."""
     if event.briefs:
@@ -109,7 +112,7 @@ def text_for(
     return text and _PREFIX + text
 
 
-def _reminders(call: ToolCall, event: HookEvent, script: Script | None) -> list[str]:
+def _reminders(call: ToolCall, event: HookEvent, script: "Script | None") -> list[str]:
     with call.tolerating():
         found = reminders.due(call, event, script)
         call.add_told(found)

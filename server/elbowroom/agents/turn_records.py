@@ -7,9 +7,8 @@ from contextlib import suppress
 from zlib import crc32
 
 from elbowroom import config, limits, system
+from elbowroom.agents import commit_records, leftovers, open_work
 from elbowroom.agents import events as hook_events
-from elbowroom.agents import leftovers, open_work
-from elbowroom.agents.commit_records import record_commits
 from elbowroom.agents.events import HookEvent, Shell
 from elbowroom.authorship import turns
 from elbowroom.errors import ElbowroomError
@@ -43,7 +42,7 @@ def record(room: Room, peer: Peer, event: HookEvent) -> None:
         _on_message(room, peer, _kept_message(room, peer, event.message))
         return
     try:
-        record_commits(room, room.here, peer)
+        commit_records.record_commits(room, room.here, peer)
     finally:  # a slow git must not cost the words
         if kind == hook_events.PROMPT:
             _on_prompt(room, peer, kept(room, peer, event.prompt))

@@ -4,7 +4,6 @@ import argparse
 import importlib
 import io
 import sys
-import traceback
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
@@ -12,7 +11,6 @@ from typing import Any
 from elbowroom import __version__, hosts
 from elbowroom.client import opt_in
 from elbowroom.errors import ElbowroomError
-from elbowroom.text import printable
 
 ERROR = 2
 
@@ -325,7 +323,9 @@ def run(argv: Sequence[str]) -> int:
     except BrokenPipeError:
         raise
     except (ElbowroomError, OSError) as error:
+        from elbowroom.text import printable  # which `mcp` need not keep in memory
+
         print(f"elbowroom: {printable(str(error))}", file=sys.stderr)
     except Exception:  # Python would exit with 1, which `check` keeps for a collision
-        traceback.print_exc()
+        sys.excepthook(*sys.exc_info())
     return ERROR

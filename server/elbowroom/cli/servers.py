@@ -29,7 +29,7 @@ def lsp(_: Namespace) -> int:
 
 
 def mcp(arguments: Namespace) -> int:
-    logs.configure()
+    logs.chosen_level()  # a mistyped one is refused at once
     folder, host = os.path.abspath(arguments.folder), arguments.if_set_up
     sets = opt_in.tool_sets_at(os.path.realpath(folder), host) if host else ""
     if sets is not None:

@@ -111,7 +111,7 @@ def _start(space: str, lock: int, last: Record) -> bool:
         return False
     remove_socket(last.socket)
     write_record(lock, link.STARTING, 0)
-    command = [*processes.own_python(), "-m", "elbowroom.service"]
+    command = [*system.own_python(), "-m", "elbowroom.service"]
     with open(log_path(last.path), "ab", opener=system.open_private) as log:
         log.truncate(0)
         # It forks at once, and so is no child of ours for a host to end along with us.

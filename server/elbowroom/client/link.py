@@ -25,6 +25,7 @@ TOOLS = b"tools"
 ANSWER = b"answer"
 MESSAGE = b"message"  # one line of MCP, in either direction
 BEGAN = b"began"  # a tool is about to write, so its call must never be sent again
+LOADED = b"loaded"  # the SDK is, so a call now takes its usual time
 PRINTED = b"printed"
 RECORDED = b"recorded"
 DECLINED = b"declined"  # nothing that counts was done; the client must do it itself

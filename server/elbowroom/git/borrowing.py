@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from elbowroom import system
-from elbowroom.git import blobs, branches, objects, private_folder
+from elbowroom.git import branches, cat_file, objects, private_folder
 from elbowroom.git.run import git
 
 
@@ -24,7 +24,7 @@ def repository(git_dirs: Sequence[str], like: str) -> Iterator[str]:
         try:
             yield root
         finally:
-            blobs.close(f"{root}/.git")
+            cat_file.close(f"{root}/.git")
 
 
 @contextmanager

@@ -178,7 +178,7 @@ def held(worktree: Worktree) -> Iterator[IndexLock]:
         stack.callback(os.close, alive)  # the survivor acts when this closes, however we end
         stack.callback(lock.remove_folder)
         with open(ended, "rb"):
-            survivor = [*processes.own_python(), "-c", _SURVIVOR]
+            survivor = [*system.own_python(), "-c", _SURVIVOR]
             processes.start_apart([*survivor, worktree.root, f"{worktree.git_dir}", name], ended)
         stack.enter_context(lock.in_charge())
         stack.callback(lock.release)

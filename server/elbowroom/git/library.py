@@ -12,9 +12,9 @@ if "elbowroom.api" not in sys.modules:
 _added = _WHILE_IMPORTING.keys() - os.environ.keys()
 os.environ.update({name: _WHILE_IMPORTING[name] for name in _added})
 try:
-    from git import Git, GitCommandNotFound
+    from git import Git
 finally:
     for _name in _added:
         del os.environ[_name]
 
-__all__ = ["Git", "GitCommandNotFound"]
+__all__ = ["Git"]

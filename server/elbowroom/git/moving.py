@@ -164,7 +164,7 @@ class Mover:
         ended, alive = os.pipe()
         stack.callback(os.close, alive)  # the survivor acts when this closes, however we end
         with open(ended, "rb"):
-            survivor = [*processes.own_python(), "-c", _SURVIVOR, self._common_dir, self._kept]
+            survivor = [*system.own_python(), "-c", _SURVIVOR, self._common_dir, self._kept]
             processes.start_apart(survivor, ended)
 
     def recover(self, move: Move) -> list[str]:

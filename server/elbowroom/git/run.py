@@ -3,13 +3,13 @@
 import os
 import re
 import subprocess
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 
 from elbowroom.client import native
 from elbowroom.errors import GitError, NotDownloadedError
 from elbowroom.git import deadline
 from elbowroom.git.deadline import TOO_SLOW
-from elbowroom.git.library import Git, GitCommandNotFound
 from elbowroom.system import origin
 
 # Git sets these for its own hooks, and they would point us at the wrong worktree.
@@ -61,30 +61,31 @@ def program() -> str:
     raise GitError("git was not found on PATH; install git 2.31 or later")
 
 
-def start(arguments: Sequence[str], env: Mapping[str, str] | None = None) -> Git.AutoInterrupt:
-    """With the environment of the request's origin. The process ends with what is returned."""
+def start(
+    arguments: Sequence[str], env: Mapping[str, str] | None = None
+) -> subprocess.Popen[bytes]:
+    """With the environment of the request's origin."""
     if deadline.has_passed():
         raise GitError(TOO_SLOW)
     given = origin.environment()
     variables = {name: given[name] for name in given if name not in INHERITED}
     variables |= {**_PASSIVE_ENV, **(env or {})}
     command = [program(), *_PASSIVE_CONFIG, *arguments]
+    pipe, flags = subprocess.PIPE, 0
+    if sys.platform == "win32":
+        flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
     try:
-        if any(n in os.environ and n not in variables for n in (*INHERITED, *_PLACES_OF_CONFIG)):
-            return _start_with_only(variables, command)
-        return Git(os.sep).execute(command, istream=subprocess.PIPE, as_process=True, env=variables)
-    except (GitCommandNotFound, OSError) as error:
-        cause = getattr(error.__cause__ or error, "strerror", None)
-        raise GitError(f"git could not be started: {cause}") from None
-
-
-def _start_with_only(variables: Mapping[str, str], command: list[str]) -> Git.AutoInterrupt:
-    """GitPython adds variables to this process's own, and cannot take any away."""
-    pipe = subprocess.PIPE
-    process = subprocess.Popen(
-        command, cwd=os.sep, env=variables, stdin=pipe, stdout=pipe, stderr=pipe
-    )
-    return Git.AutoInterrupt(process, command)
+        return subprocess.Popen(
+            command,
+            cwd=os.sep,
+            env=variables,
+            stdin=pipe,
+            stdout=pipe,
+            stderr=pipe,
+            creationflags=flags,
+        )
+    except OSError as error:
+        raise GitError(f"git could not be started: {error.strerror}") from None
 
 
 def git(
@@ -94,16 +95,14 @@ def git(
     accept: Sequence[int] = (0,),
     env: Mapping[str, str] | None = None,
 ) -> bytes:
-    started = start(["-C", directory, *arguments], env)
-    process = started.proc
-    assert process
+    process = start(["-C", directory, *arguments], env)
     try:
         output, complaint = process.communicate(stdin, deadline.seconds_left())
     except subprocess.TimeoutExpired:
         process.kill()
         process.wait()
         raise GitError(TOO_SLOW) from None
-    except (KeyboardInterrupt, SystemExit):  # it must not write on into a folder that is removed
+    except BaseException:  # it must not write on into a folder that is removed
         process.terminate()
         process.wait()
         raise
@@ -113,6 +112,10 @@ def git(
         said = complaint.decode(errors="replace").strip().partition("\n")[0]
         raise GitError(f"git failed in {directory}: {said or f'exit {process.returncode}'}")
     return bytes(output)
+
+
+def lacking(object_id: str) -> str:
+    return f"git has no copy of object {object_id[:12]}; a fetch may bring it"
 
 
 def fields(output: bytes) -> list[str]:

@@ -3,8 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 
-from elbowroom.collisions import kinds
-from elbowroom.collisions.check import Check
+from elbowroom.collisions import check, kinds
 from elbowroom.git import deadline
 from elbowroom.git.repository import Worktree
 from elbowroom.guard.tool_call import ToolCall
@@ -47,8 +46,8 @@ def _tell(
     call: ToolCall, worktree: Worktree, paths: Iterable[str], texts: Mapping[str, bytes | None]
 ) -> None:
     if wanted := sorted(set(paths)):
-        check = Check(call.room, call.peer, worktree=worktree, pending=texts)
-        report = check.files(wanted, writing=False, quick=True)
+        checking = check.Check(call.room, call.peer, worktree=worktree, pending=texts)
+        report = checking.files(wanted, writing=False, quick=True)
         call.problems.extend(report.problems)
         conflicts.tell(call, worktree, [c for c in report.warnings if c.kind in kinds.OF_MERGES])
         conflicts.forget_gone(call, worktree, report, wanted)

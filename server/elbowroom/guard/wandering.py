@@ -4,7 +4,7 @@ import json
 
 from elbowroom.checkpoints import calls, moved_branches
 from elbowroom.git.repository import Worktree
-from elbowroom.guard.shell.git_commands import SWITCH
+from elbowroom.guard.shell import git_commands
 from elbowroom.guard.tool_call import ToolCall
 from elbowroom.news import items
 from elbowroom.news.items import Item
@@ -45,7 +45,7 @@ def follow_branch(call: ToolCall, *, may_have_switched: bool) -> None:
     last_root, last_branch = json.loads(known) if known else (None, None)
     own = calls.of_peer(history, call.peer.id) if may_have_switched else []
     commands = [each for each in own if each.cause]
-    has_asked = any(SWITCH in each.git_verbs for each in commands)
+    has_asked = any(git_commands.SWITCH in each.git_verbs for each in commands)
     if last_root != root or has_asked or (may_have_switched and not commands):  # it knows
         items.mark_told(history, call.peer.id, [item])
         return

@@ -22,6 +22,7 @@ from elbowroom.hosts import reading, received, recognition, transcripts
 from elbowroom.hosts.contract import AskingHost, Host
 from elbowroom.peers.agents import Identity
 from elbowroom.repo.room import Room
+from elbowroom.setup import host_checks
 from elbowroom.store.space import Space
 from elbowroom.system import origin
 from elbowroom.text import invisible
@@ -107,11 +108,13 @@ def _space_of_chat(event: HookEvent, room: Room, open_room: Callable[[str], Room
 
 def _fitted(reply: Reply, room: Room, host: str) -> Reply:
     """The reply without the names of tools, if `init` has left this agent without them."""
-    if any(map(advice.names_tools, reply)) and opt_in.is_set_up(room.here.root, host):
-        from elbowroom.setup import host_checks
-
-        if host_checks.lacks_core_tools(room, host):
-            return Reply(*map(advice.without_tools, reply))
+    if (
+        any(reply)
+        and any(map(advice.names_tools, reply))
+        and opt_in.is_set_up(room.here.root, host)
+        and host_checks.lacks_core_tools(room, host)
+    ):
+        return Reply(*map(advice.without_tools, reply))
     return reply
 
 

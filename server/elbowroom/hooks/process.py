@@ -174,6 +174,12 @@ def _ask(service: link.Link, invocation: Invocation, payload: bytes, start: str)
 
 def _in_this_process(invocation: Invocation) -> None:
     _find_libraries()
+    import gc
+
+    from elbowroom import deferring
+
+    gc.disable()  # it ends in a moment
+    deferring.begin()
     from elbowroom.hooks import dispatch
 
     answer = dispatch.answer(invocation.request(), invocation.seconds_left(), dispatch.own_room)

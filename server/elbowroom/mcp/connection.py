@@ -9,6 +9,7 @@ from elbowroom import limits, system
 from elbowroom.agents import callers
 from elbowroom.agents.callers import Call, Caller
 from elbowroom.errors import DeclinedError, ElbowroomError
+from elbowroom.memory import upkeep
 from elbowroom.news.told import Told
 from elbowroom.peers import peers
 from elbowroom.repo import spellings
@@ -99,6 +100,12 @@ class Connection:
             with suppress(ElbowroomError):  # the next tool call will say what is wrong
                 for peer_id in callers.made_by(room.space, self._id):
                     peers.heartbeat(room.space, peer_id)
+
+    def keep_up(self) -> None:
+        """The heartbeat, and the upkeep that the service would do."""
+        self.heartbeat()
+        for room in self.rooms_in_use():
+            upkeep.upkeep(room)
 
     def close(self, *, leave: bool = True) -> None:
         """Its peers do not `leave` if the host's calls go on elsewhere."""

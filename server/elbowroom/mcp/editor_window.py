@@ -1,6 +1,7 @@
 """What the extension tells an `elbowroom mcp` that it starts for its window's own agent."""
 
-from pydantic import BaseModel, TypeAdapter, ValidationError
+import json
+from typing import NamedTuple
 
 from elbowroom.errors import ElbowroomError
 from elbowroom.system import origin
@@ -8,19 +9,17 @@ from elbowroom.system import origin
 _WINDOW, _MORE_FOLDERS = "ELBOWROOM_WINDOW", "ELBOWROOM_MORE_FOLDERS"
 
 
-class _Folder(BaseModel):
+class _Folder(NamedTuple):
     folder: str
     worktree: str
     window: str  # a window is one peer in each of its worktrees
 
 
-_FOLDERS = TypeAdapter(list[_Folder])
-
-
 def _more_folders() -> list[_Folder]:
     try:
-        return _FOLDERS.validate_json(origin.environment().get(_MORE_FOLDERS) or "[]")
-    except ValidationError:
+        given = json.loads(origin.environment().get(_MORE_FOLDERS) or "[]")
+        return [_Folder(*(str(each[name]) for name in _Folder._fields)) for each in given]
+    except (ValueError, TypeError, KeyError, RecursionError):
         raise ElbowroomError(f"{_MORE_FOLDERS} is for the extension to set; unset it") from None
 
 

@@ -14,6 +14,7 @@ from elbowroom.errors import ElbowroomError
 from elbowroom.mcp import server
 from elbowroom.mcp.connection import Connection
 from elbowroom.news.told import Told
+from elbowroom.peers import peers
 from elbowroom.system import loopback
 
 
@@ -43,7 +44,7 @@ class Endpoint:
         self, folders: Callable[[], Sequence[str]], window_of: Callable[[str], str | None]
     ) -> None:
         self._connection = Connection(folders, window_of)
-        mcp = server.build(self._connection, server.chosen_tools(None), _Direct())
+        mcp = server.build(self._connection, None, _Direct())
         self._app = mcp.streamable_http_app(
             json_response=True, max_request_body_size=limits.MCP_MESSAGE_BYTES
         )
@@ -52,8 +53,13 @@ class Endpoint:
         self.url = f"http://{loopback.ADDRESS}:{listener.getsockname()[1]}/mcp"
         self._tasks = (
             asyncio.create_task(loopback.Guest(self).serve([listener])),
-            asyncio.create_task(server.keep_alive(self._connection, with_upkeep=True)),
+            asyncio.create_task(self._keep_up()),
         )
+
+    async def _keep_up(self) -> None:
+        while True:
+            await asyncio.sleep(peers.HEARTBEAT_SECONDS)
+            await asyncio.to_thread(self._connection.keep_up)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "http":

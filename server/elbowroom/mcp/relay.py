@@ -6,10 +6,10 @@ except for a write that had begun.
 """
 
 import json
-import logging
 import os
 import select
 import socket
+import sys
 import threading
 import time
 from collections.abc import Callable
@@ -18,16 +18,15 @@ from functools import partial
 from types import ModuleType
 from typing import Any
 
-from elbowroom import system
+from elbowroom import deferring, system
 from elbowroom.client import link
 from elbowroom.client.link import Link
 from elbowroom.client.unfinished import Unfinished
 from elbowroom.errors import ElbowroomError
 from elbowroom.mcp import wire
 from elbowroom.mcp.wire import Message, TooLong, Wire
+from elbowroom.system import logs
 from elbowroom.system.location import Location
-
-log = logging.getLogger(__name__)
 
 Event = tuple[Callable[[Any], object], object]
 
@@ -35,8 +34,6 @@ _START_SECONDS = 15.0
 _RETURN_SECONDS = 10.0  # an idle client then starts another, since syncing and heartbeats need it
 _GOODBYE_SECONDS = 1.0
 _MOST_DEATHS = 3  # with no answer in between
-_OPENINGS = ("initialize", "server/discover", "tools/list")
-_REPEATED_ID = "elbowroom: the handshake again"
 _UNKNOWN_OUTCOME = (
     "error: Elbowroom's service ended during this call, so it is unknown whether the call took "
     "effect. It was not run again. Look at what it would have changed before you repeat it."
@@ -56,6 +53,7 @@ class Relay:
         self._folder, self._host, self._post = folder, host, post
         self._opening = [os.fsencode(each) for each in (os.urandom(12).hex(), folder, sets)]
         self._link: Link | None = None
+        self._loaded: Link | None = None
         self._reader: threading.Thread | None = None
         self._wants_service = link.is_wanted()
         self._handshake: list[Message] = []
@@ -69,8 +67,8 @@ class Relay:
 
     @property
     def is_starting(self) -> bool:
-        """Whether the host still waits for the handshake or the tools' list, as the SDK loads."""
-        return any(each.message["method"] in _OPENINGS for each in self._unanswered.values())
+        """Whether the host still waits for an answer, as the code loads."""
+        return any(each.link is not self._loaded for each in self._unanswered.values())
 
     def attach(self) -> Link:
         if self._link is None:
@@ -97,14 +95,15 @@ class Relay:
         return link.connect_if_prompt(place.space, lambda record: _control().end_if_frozen(record))
 
     def _to_own_thread(self) -> Link:
-        from elbowroom.mcp import session  # 60 MB of libraries, which a thin client never loads
+        logs.configure()
+        from elbowroom.mcp import session  # which a thin client never loads
 
         def serve() -> None:
             try:
                 with closing(Link(theirs, lambda: None)) as other_end:
                     session.serve(other_end, session.Opening.of(self._opening), None, Unfinished())
             except Exception:
-                log.exception("the server failed")
+                sys.excepthook(*sys.exc_info())
                 os._exit(1)
 
         ours, theirs = socket.socketpair()
@@ -139,6 +138,8 @@ class Relay:
         request = self._unanswered.get(fields[0]) if fields and kind != link.MESSAGE else None
         if kind == link.MESSAGE:
             self._pass_on(source, fields[0])
+        elif kind == link.LOADED:
+            self._loaded = source
         elif kind == link.BEGAN and request:
             request.began = True
         elif kind == link.GOODBYE and source is self._link:  # stopped on purpose, so not restarted
@@ -153,11 +154,11 @@ class Relay:
         message = json.loads(line)
         if "method" in message:
             self._host.pass_on(line, None)
-        elif message.get("id") != _REPEATED_ID:
+        elif message.get("id") != wire.REPEATED_ID:
             key, self._deaths = wire.key_of(message.get("id")), 0
             request = self._unanswered.pop(key, None)
             if request and request.message["method"] == "initialize" and "result" in message:
-                self._handshake[:1] = [request.message | {"id": _REPEATED_ID}]
+                self._handshake[:1] = [request.message | {"id": wire.REPEATED_ID}]
             self._host.pass_on(line, key, partial(_send, source, link.PRINTED, key))
 
     def _lost(self, source: Link) -> None:
@@ -191,7 +192,8 @@ class Relay:
 
 
 def _control() -> ModuleType:
-    from elbowroom.client import control  # with psutil, a sixth of a thin client's memory
+    deferring.begin("system")  # psutil would be a sixth of a thin client's memory
+    from elbowroom.client import control
 
     return control
 

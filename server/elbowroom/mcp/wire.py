@@ -12,6 +12,8 @@ from elbowroom import limits
 
 PARSE_ERROR, INVALID_REQUEST, METHOD_NOT_FOUND, INVALID_PARAMS = -32700, -32600, -32601, -32602
 
+REPEATED_ID = "elbowroom: the handshake again"  # its answer is not for the host
+
 Message = dict[str, Any]
 
 _ID = rb'"id"\s*:\s*(-?[1-9]\d{0,17}|0|"[\w.:-]{1,100}")'
@@ -67,7 +69,7 @@ def _text_of(value: object) -> bytes:
     return json.dumps(value, ensure_ascii=False).encode(errors="backslashreplace")
 
 
-def _line(request: object, outcome: Message) -> bytes:
+def line_of(request: object, outcome: Message) -> bytes:
     return _text_of({"jsonrpc": "2.0", "id": request, **outcome})
 
 
@@ -103,7 +105,7 @@ class Wire:
         """Each with its own text. Whatever else the line holds is answered here."""
         if isinstance(line, TooLong):
             complaint = f"a message has at most {limits.MCP_MESSAGE_BYTES // limits.MEGABYTE} MB"
-            self._print(_line(line.request, error(INVALID_REQUEST, complaint)))
+            self._print(line_of(line.request, error(INVALID_REQUEST, complaint)))
             return []
         try:
             parsed = json.loads(line.decode(errors="replace"))
@@ -111,11 +113,11 @@ class Wire:
             parts = [(v, _text_of(v)) for v in parsed] if answers.is_batch else [(parsed, line)]
         except json.JSONDecodeError:
             if line.strip():
-                self._print(_line(None, error(PARSE_ERROR, "the line is not JSON")))
+                self._print(line_of(None, error(PARSE_ERROR, "the line is not JSON")))
             return []
         except (ValueError, RecursionError):
             complaint = "it is nested too deeply, or has a number that is too long"
-            self._print(_line(_id_at_edges(line, line), error(PARSE_ERROR, complaint)))
+            self._print(line_of(_id_at_edges(line, line), error(PARSE_ERROR, complaint)))
             return []
         messages = []
         for value, text in parts:
@@ -123,7 +125,7 @@ class Wire:
                 messages.append((value, text))
             else:
                 complaint = "it is not a JSON-RPC 2.0 message"
-                answers.lines.append(_line(_id_of(value), error(INVALID_REQUEST, complaint)))
+                answers.lines.append(line_of(_id_of(value), error(INVALID_REQUEST, complaint)))
         if answers.is_batch:
             answers.awaited = {key_of(each["id"]) for each, _ in messages if is_request(each)}
         self._batches.append(answers)
@@ -131,7 +133,7 @@ class Wire:
         return messages
 
     def answer(self, request: object, outcome: Message) -> None:
-        self.pass_on(_line(request, outcome), key_of(request))
+        self.pass_on(line_of(request, outcome), key_of(request))
 
     def pass_on(
         self, line: bytes, key: bytes | None, once_printed: Callable[[], None] = lambda: None

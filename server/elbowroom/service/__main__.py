@@ -4,6 +4,7 @@ import gc
 import os
 import sys
 
+from elbowroom import deferring
 from elbowroom.client import control, link
 from elbowroom.service import inheritance
 
@@ -26,6 +27,7 @@ def main() -> None:
         sys.exit("another installation of Elbowroom was found than the one that asked")
     if inheritance.would_bind_others():
         sys.exit("the client that asked has a hard limit on its files, memory or time")
+    deferring.begin()
     gc.disable()  # the libraries make many objects that all stay
     from elbowroom.service.server import Service  # only now, as the client waits for the fork
 

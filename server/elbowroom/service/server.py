@@ -1,7 +1,6 @@
 """Listens, gives each client a thread, and ends when it is no longer wanted."""
 
 import hmac
-import importlib
 import logging
 import os
 import secrets
@@ -21,6 +20,7 @@ from elbowroom.client import control, link
 from elbowroom.client.link import Link
 from elbowroom.client.unfinished import Unfinished
 from elbowroom.errors import DeclinedError, ElbowroomError
+from elbowroom.mcp import session
 from elbowroom.repo.room import Room
 from elbowroom.service import inheritance
 from elbowroom.service.bounds import Bounds
@@ -34,7 +34,6 @@ assert sys.platform != "win32"  # which has no service
 log = logging.getLogger(__name__)
 
 _TICK_SECONDS = 2.0
-_PRELOAD_SECONDS = 5.0
 _FINISHING_SECONDS = 5.0
 _LOG_BYTES = limits.MEGABYTE
 _TEMPORARY_CHARS = 50  # a socket's whole path has at most 104
@@ -82,8 +81,6 @@ class Service:
         control.write_record(
             self._lock, link.READY, os.getpid(), path, self._greeting, self._password
         )
-        preload = threading.Timer(_PRELOAD_SECONDS, _load_tools)
-        preload.start()
         next_tick = time.monotonic() + _TICK_SECONDS
         while True:
             is_called = selector.select(next_tick - time.monotonic())
@@ -176,8 +173,6 @@ class Service:
         return True
 
     def _serve_tools(self, client: Link, fields: list[bytes]) -> None:
-        from elbowroom.mcp import session  # the SDK takes a second, which hooks must not wait for
-
         def admit(room: Room) -> None:
             self._admit(room)
             self._bounds.check_model()
@@ -221,10 +216,6 @@ def _listen() -> socket.socket:
     os.chmod(path, 0o600)
     listener.listen(limits.SERVICE_CLIENTS)
     return listener
-
-
-def _load_tools() -> None:
-    importlib.import_module("elbowroom.mcp.session")
 
 
 def _impatient(seconds: float) -> Callable[[], None]:

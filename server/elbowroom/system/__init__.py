@@ -184,3 +184,8 @@ def read_bytes(path: str) -> bytes | None:
         return None
     finally:
         os.close(descriptor)
+
+
+def own_python() -> list[str]:
+    """The command for a Python that finds this installation, and nothing in its own folder."""
+    return [sys.executable, "-I" if sys.flags.isolated else "-P"]

@@ -122,11 +122,6 @@ def _status(pid: int) -> str | None:
         return None
 
 
-def own_python() -> list[str]:
-    """The command for a Python that finds this installation, and nothing in its own folder."""
-    return [sys.executable, "-I" if sys.flags.isolated else "-P"]
-
-
 def start_apart(command: Sequence[str], stdin: int) -> None:
     """Out of reach of Ctrl-C, and of a kill that is aimed at our group or at our descendants."""
     own_console = 0

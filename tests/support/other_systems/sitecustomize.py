@@ -78,6 +78,7 @@ if SYSTEM == "win32":
             run=as_on_windows(subprocess.run),
             Popen=Popen,
             CREATE_NO_WINDOW=CREATE_NO_WINDOW,
+            CREATE_NEW_PROCESS_GROUP=0x200,
         ),
         "msvcrt": SimpleNamespace(locking=locking, LK_NBLCK=2),
         **dict.fromkeys(("posix", "fcntl", "resource", "pwd", "grp", "termios")),

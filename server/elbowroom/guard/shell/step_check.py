@@ -8,7 +8,7 @@ from elbowroom.authorship import commit_authors, commit_copies
 from elbowroom.authorship.credits import Author, Credit
 from elbowroom.checkpoints import losses
 from elbowroom.git import history as git_history
-from elbowroom.git.moving import Mover
+from elbowroom.git import moving
 from elbowroom.git.repository import Worktree
 from elbowroom.guard.refusals import Risk
 from elbowroom.guard.shell.git_commands import GitStep, Step
@@ -111,7 +111,7 @@ def _taken(
 def _unlanded(call: ToolCall, step: GitStep) -> Iterator[Risk]:
     """The risks of taking back another's landing, or one's own of others' commits."""
     room, repository = call.room, call.room.repository
-    last = Mover(repository.common_dir).last() if repository else None
+    last = moving.Mover(repository.common_dir).last() if repository else None
     if not (repository and last) or last.is_undo or repository.resolve(last.ref) != last.new:
         return  # it will refuse by itself
     names = one_line(f"{listing(list(last.branches))} off {last.name}", 400)

@@ -6,19 +6,21 @@ a hook whose text the host passes on, so that what the agent hears is fresh.
 
 from collections.abc import Sequence
 from functools import partial
+from typing import TYPE_CHECKING
 
-from elbowroom.collisions import kinds
-from elbowroom.collisions.check import Check
+from elbowroom.collisions import check, kinds
 from elbowroom.git import deadline
 from elbowroom.git.repository import Worktree
 from elbowroom.guard import owners, wandering
-from elbowroom.guard.shell.script import Script
 from elbowroom.guard.tool_call import ToolCall
 from elbowroom.guard.warnings import conflicts
 from elbowroom.peers import state
 from elbowroom.peers.state import Review
 from elbowroom.repo import default_branch
 from elbowroom.text import one_line
+
+if TYPE_CHECKING:
+    from elbowroom.guard.shell.script import Script
 
 _TRIES = 2  # a slow git must not cost a wait at every hook
 
@@ -28,13 +30,13 @@ def make_due(call: ToolCall, worktrees: Sequence[str] = ()) -> None:
     _put(call, Review(tips=_tips(call), tries=_TRIES, worktrees=list(worktrees)))
 
 
-def make_due_if_commits(call: ToolCall, script: Script) -> None:
+def make_due_if_commits(call: ToolCall, script: "Script") -> None:
     if commits(script):
         places = filter(None, map(call.locate, script.folders))
         make_due(call, [worktree.root for worktree, _ in places])
 
 
-def commits(script: Script) -> bool:
+def commits(script: "Script") -> bool:
     return "commit" in (*script.git_verbs, *(own.verb for own in script.own_commands()))
 
 
@@ -70,7 +72,7 @@ def tell_now(call: ToolCall) -> bool:
 
 
 def _tell(call: ToolCall, worktree: Worktree) -> None:
-    report = Check(call.room, call.peer, worktree=worktree).everything()
+    report = check.Check(call.room, call.peer, worktree=worktree).everything()
     call.problems.extend(report.problems)
     conflicts.forget_gone(call, worktree, report)
     found = [each for each in report.collisions if each.kind in kinds.OF_MERGES]

@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 from enum import StrEnum
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from elbowroom import system
 from elbowroom.authorship import commit_authors, record
@@ -15,10 +15,12 @@ from elbowroom.collisions import overwrites
 from elbowroom.errors import GitError, SpaceError
 from elbowroom.git.repository import Worktree
 from elbowroom.guard import at_risk
-from elbowroom.guard.shell.script import Script
 from elbowroom.guard.tool_call import ToolCall
 from elbowroom.peers import claims, peers, state
 from elbowroom.text import listing, one_line
+
+if TYPE_CHECKING:
+    from elbowroom.guard.shell.script import Script
 
 _REMEMBERED_SECONDS = 12 * 3600
 _MOST_CALLS, _MOST_OBSTACLES, _MOST_NAMED = 10, 200, 6
@@ -70,7 +72,7 @@ def remember(call: ToolCall, obstacles: Sequence[Obstacle]) -> None:
 
 
 def tell(
-    call: ToolCall, script: Script | None, edited: Sequence[str], *, heard: bool, has_waited: bool
+    call: ToolCall, script: "Script | None", edited: Sequence[str], *, heard: bool, has_waited: bool
 ) -> None:
     """Says which refused calls are now possible, unless the agent knows.
 
@@ -102,7 +104,7 @@ def tell(
         call.told.once_printed(partial(_forget, call, settled))
 
 
-def _written(call: ToolCall, script: Script | None) -> list[str]:
+def _written(call: ToolCall, script: "Script | None") -> list[str]:
     """The files and folders that this call writes or removes by name."""
     if script is None:
         return [each.file(path) for each, write in call.writes.items() for path in write.paths]
