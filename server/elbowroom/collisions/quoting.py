@@ -19,15 +19,23 @@ class _Line(NamedTuple):
     number: int
 
 
-def their_change(collision: Collision, viewer: Peer | None, most_lines: int = 12) -> list[str]:
+Masks = dict[object, dict[_Line, str]]
+"""For a caller that quotes one change to many sides, which is then masked only once."""
+
+
+def their_change(
+    collision: Collision, viewer: Peer | None, most_lines: int = 12, masks: Masks | None = None
+) -> list[str]:
     """The other side's lines as a diff, or nothing where this viewer may not see them."""
     overlap = collision.overlap
     if overlap is None or overlap.theirs is None or not may_quote(overlap, viewer):
         return []
-    return of_hunks(overlap, their_hunks(overlap), most_lines)
+    return of_hunks(overlap, their_hunks(overlap), most_lines, masks)
 
 
-def of_hunks(overlap: Overlap, hunks: Sequence[Hunk], most_lines: int) -> list[str]:
+def of_hunks(
+    overlap: Overlap, hunks: Sequence[Hunk], most_lines: int, masks: Masks | None = None
+) -> list[str]:
     """Quotes these hunks. Where not all lines fit, it starts at the first that is in dispute."""
     lines = []
     for hunk in hunks:
@@ -41,8 +49,10 @@ def of_hunks(overlap: Overlap, hunks: Sequence[Hunk], most_lines: int) -> list[s
         lines, first = (added, in_new) if added else (lines, in_old)
         first = max(min(first, len(lines) - most_lines), 0)
     shown = lines[first : first + most_lines]
-    masked = _masked("-", shown, overlap.base) | _masked("+", shown, overlap.theirs)
-    return _framed([masked[line] for line in shown], first, len(lines))
+    masks = {} if masks is None else masks
+    if (key := (overlap.base, overlap.theirs, *shown)) not in masks:
+        masks[key] = _masked("-", shown, overlap.base) | _masked("+", shown, overlap.theirs)
+    return _framed([masks[key][line] for line in shown], first, len(lines))
 
 
 def of_diff(lines: Sequence[str], most_lines: int) -> list[str]:

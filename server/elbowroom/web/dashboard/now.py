@@ -85,10 +85,11 @@ def _matrix(room: Room) -> dict[str, Any]:
     found = matrix.of(room)
     whole = whole_repository.of(room, found, ())
     columns, cells = grid.of(found)
+    masks: quoting.Masks = {}
     return {
         "columns": [each._asdict() | {"uncommitted": len(each.uncommitted)} for each in columns],
         "rows": [
-            [_cell(cell, columns[y], columns[x]) for x, cell in enumerate(row)]
+            [_cell(cell, columns[y], columns[x], masks) for x, cell in enumerate(row)]
             for y, row in enumerate(cells)
         ],
         "states": [look._asdict() | {"name": name} for name, look in _STATES.items()],
@@ -102,7 +103,9 @@ def _outcome(report: Report) -> dict[str, Any]:
     return report.outcome_as_json() | {"summary": wording.summary(report)}
 
 
-def _cell(cell: grid.Cell, row: grid.Column, column: grid.Column) -> dict[str, Any]:
+def _cell(
+    cell: grid.Cell, row: grid.Column, column: grid.Column, masks: quoting.Masks
+) -> dict[str, Any]:
     found, state = cell.report.collisions, cell.state
     paths = [each.path for each in found if each.kind == state]
     paths += [each.path for each in cell.pointers if each.kind == state]
@@ -115,7 +118,7 @@ def _cell(cell: grid.Cell, row: grid.Column, column: grid.Column) -> dict[str, A
         "state": state,
         "count": number,
         "words": count(number, look.noun) if look.noun else look.label,
-        "collisions": [_listed(each, row, column) for each in found[:_LISTED_PER_CELL]],
+        "collisions": [_listed(each, row, column, masks) for each in found[:_LISTED_PER_CELL]],
         "more": max(len(found) - _LISTED_PER_CELL, 0),
         "pointers": [_pointer(each) for each in cell.pointers[:_LISTED_PER_CELL]],
         "more_pointers": len(cell.pointers[_LISTED_PER_CELL:]),
@@ -132,11 +135,13 @@ def _pointer(pointer: grid.Pointer) -> dict[str, Any]:
     }
 
 
-def _listed(collision: Collision, row: grid.Column, column: grid.Column) -> dict[str, Any]:
+def _listed(
+    collision: Collision, row: grid.Column, column: grid.Column, masks: quoting.Masks
+) -> dict[str, Any]:
     return collision.as_json() | {
         **collision.appearance_as_json(),
         "message": collision.explained,
         "place": collision.place,
-        "their_change": quoting.their_change(collision, None, _QUOTED_LINES),
+        "their_change": quoting.their_change(collision, None, _QUOTED_LINES, masks),
         "uncommitted_in": grid.uncommitted_in(collision, row, column),
     }
