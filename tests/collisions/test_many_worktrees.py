@@ -35,11 +35,14 @@ def _rows(repo):
 @pytest.mark.parametrize("shape", ["uncommitted", "committed", "amended, from many commits"])
 def test_git_runs_grow_no_faster_than_the_worktrees(tmp_path, monkeypatch, shape):
     start, runs = run.start, {}
-    app = Repo.create(tmp_path / "app", {"NOTES.md": numbered(), "a.txt": numbered()})
+    modules = {f"part{number}.py": "def step(): pass\n" for number in range(11)}
+    app = Repo.create(tmp_path / "app", {"NOTES.md": numbered(), "a.txt": numbered()} | modules)
     for number in range(1, 10):
         worktree = app.worktree(f"task-{number}")
         worktree.change("NOTES.md", 5, to=f"task {number}")
         worktree.change("a.txt", 10 * number)
+        call = f"import part{number + 1}\n\npart{number + 1}.step()\n"
+        worktree.write(f"part{number}.py", modules["part0.py"] + call)
         if shape != "uncommitted":
             worktree.commit()
         if shape.startswith("amended"):
@@ -87,6 +90,18 @@ def test_the_matrix_agrees_with_checks_that_ask_git_about_each_pair(tmp_path, mo
         assert row.report.omissions == alone.omissions
     told = [(row.name, each.message) for row in rows for each in row.report.collisions]
     assert {name for name, message in told if "rebase" in message} >= {"app-upper", "app-squashed"}
+
+
+def test_a_damaged_branch_hides_no_conflict_between_the_others(tmp_path):
+    app = Repo.create(tmp_path / "app", {"a.txt": numbered()})
+    worktrees = [app.worktree(f"task-{number}") for number in range(4)]
+    for worktree in worktrees:
+        worktree.change("a.txt", 5, to=worktree.root.name)
+        lost = worktree.commit()
+    (app / f".git/objects/{lost[:2]}/{lost[2:]}").unlink()
+    room = Room(str(worktrees[0].root), read_only=True)
+    for report in (Check(room).everything(), matrix.of(room).rows[0].report):
+        assert len(report.warnings) == 2 and report.problems
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -95,10 +95,11 @@ def has_changed(base: Files, side: Files, step: Step) -> bool:
 
 
 def broken(
-    uses: Sequence[SoundUse], base: Files, user: Files, changer: SideFiles, merged: MergedFiles
+    uses: Sequence[SoundUse], base: SideFiles, user: Files, changer: SideFiles, merged: MergedFiles
 ) -> Iterator[BrokenUse]:
     steps = {step for each in uses for step in each.trail}
-    changer.prefetch(sorted({step.path for step in steps}))
+    for files in (base, changer):
+        files.prefetch(sorted({step.path for step in steps}))
     changed = {step for step in steps if has_changed(base, changer, step)}
     suspects: dict[str, list[SoundUse]] = {}
     for each in uses if changed else ():

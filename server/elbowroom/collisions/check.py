@@ -80,7 +80,7 @@ class Check:
         if unknown := self._workspace_unknown_to_git():
             return Report(omissions=[unknown])
         self._participants.read_space(None)
-        if self._is_alone:
+        if self._is_alone and self._room.space.read_only:  # a server knows most pairs already
             self._participants.relate()
         found = self._across_worktrees(Comparison.whole_worktree, None, quick=False)
         found += self._across_machines(Comparison.whole_worktree, None)

@@ -8,6 +8,7 @@ from functools import cache, lru_cache, partial
 from zlib import crc32
 
 from elbowroom import limits, system
+from elbowroom.errors import GitError, NotDownloadedError
 from elbowroom.git import (
     blobs,
     branches,
@@ -58,8 +59,15 @@ class GitCache:
 
     def relate(self, tips: Sequence[str]) -> None:
         """Many pairs of these will be asked about. Their history is read once, if it is needed."""
+
+        def read() -> Lineage | None:
+            try:
+                return Lineage(self._root, distinct)
+            except GitError:  # one damaged branch must fail only the pairs that it is in
+                return None
+
         if len(distinct := list(dict.fromkeys(tips))) > _PAIRWISE_TIPS:
-            self.lineage = cache(partial(Lineage, self._root, distinct))
+            self.lineage = cache(read)
 
     def merge_bases(self, one: str, other: str) -> list[str]:
         def read() -> list[str]:
@@ -163,14 +171,29 @@ class GitCache:
         self, commit: str, paths: Sequence[str]
     ) -> dict[str, tuple[TreeEntry, int] | None]:
         def read(missing: list[str]) -> dict[str, tuple[TreeEntry, int] | None]:
-            found = objects.entries_with_modes(self._root, self._common_dir, commit, missing)
-            return {path: found.get(path) for path in missing}
+            inherited = self._inherited_entries(commit, missing)
+            own = [path for path in missing if path not in inherited]
+            found = objects.entries_with_modes(self._root, self._common_dir, commit, own)
+            return inherited | {path: found.get(path) for path in own}
 
         found = self.answers.many(paths, lambda path: (commit, path), read)
         if absent := [p for p, entry in found.items() if entry and entry[0][2] == NOT_DOWNLOADED]:
             packs = self.packs_stamp()
             found |= self.answers.many(absent, lambda path: (commit, path, packs), read)
         return found
+
+    def _inherited_entries(
+        self, commit: str, paths: Sequence[str]
+    ) -> dict[str, tuple[TreeEntry, int] | None]:
+        """Those that are as at the lineage's floor, where one look serves all its commits."""
+        lineage = self.lineage()
+        if not (lineage and lineage.knows(commit)) or commit in (*lineage.floor, *lineage.tips):
+            return {}
+        try:
+            changed = set(self.maybe_changed(lineage.floor[0], commit, paths))
+            return self._entries(lineage.floor[0], [path for path in paths if path not in changed])
+        except NotDownloadedError:  # a partial clone may lack the floor's trees
+            return {}
 
     def knows_entry(self, commit: str, path: str) -> bool:
         """Whether `entries` can answer without starting git."""
