@@ -36,6 +36,7 @@ SHAPES = [
     Shape(committed=True, staggered=True),
     Shape(same_line=True),
     Shape(python=True),
+    Shape(python=True, committed=True, staggered=True),
     Shape(python=True, committed=True, same_line=True),
     Shape(files=500),
     Shape(files=20_000),

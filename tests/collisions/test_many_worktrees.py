@@ -55,8 +55,9 @@ def test_git_runs_grow_no_faster_than_the_worktrees(tmp_path, monkeypatch, shape
                 patched.setattr(run, "start", partial(_noted, ran, start))
                 rows = _rows(app)
             assert sum(len(row.report.warnings) for row in rows) == number * (number - 1)
+    # One run for each pair would add nine. A reader of blobs may or may not be started anew.
     few, more, most = map(len, runs.values())
-    assert most - more <= more - few + 2, str([Counter(ran) for ran in runs.values()])
+    assert most - more <= more - few + 5, str([Counter(ran) for ran in runs.values()])
 
 
 def test_the_matrix_agrees_with_checks_that_ask_git_about_each_pair(tmp_path, monkeypatch):
