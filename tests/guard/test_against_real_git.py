@@ -303,7 +303,7 @@ def test_a_log_encoding_changes_no_answer(app):
         return (
             history.head_log(root),
             history.stashes(root),
-            history.parents_between(root, [f"{tip}~"], tip, ()),
+            history.parents_between(root, [f"{tip}~"], [tip]),
             history.authorship(root, [tip]),
         )
 
