@@ -44,12 +44,12 @@ def measure(world: World) -> None:
     agent.read("a.txt")
 
     def call(kind: str, path: str, line: int, number: int) -> bytes:
-        tool, arguments = agent.edit_call(path, f"line {line}", f"edit {number}")
+        tool, arguments = agent.edit_call(path, f"line {line}", f"edited {number}")
         return json.dumps(agent.payload(kind, tool_name=tool, tool_input=arguments)[1]).encode()
 
     def after(number: int) -> bytes:
         run(COMMAND, call("before", "a.txt", number + 1, number))
-        app.change("a.txt", number + 1, to=f"edit {number}\n#")
+        app.change("a.txt", number + 1, to=f"edited {number}")
         return call("after", "a.txt", number + 1, number)
 
     def unseen(number: int) -> bytes:
@@ -61,10 +61,23 @@ def measure(world: World) -> None:
         rival.change("b.txt", 10 * number + 10)
         return call("before", "b.txt", 10 * number + 10, number)
 
+    def beside_resolvable(number: int) -> bytes:
+        """Both have added an import, which the agent has heard of. It edits elsewhere."""
+        path, old = "shop/part0.py", f"    return total + {number}"
+        if not number:
+            rival.write(path, "import json\n" + rival.read(path))
+            agent.read(path)
+            assert "resolve" in agent.write(path, "import os\n" + app.read(path)).told
+        tool, arguments = agent.edit_call(path, old, f"{old} + 1")
+        return json.dumps(agent.payload("before", tool_name=tool, tool_input=arguments)[1]).encode()
+
     quiet = partial(call, "before", "a.txt", 9)
     beside_baseline("hook before an edit, nothing to say", quiet, b"{}")
     beside_baseline("the same, with the service off", quiet, b"{}", WITHOUT_SERVICE)
     beside_baseline("hook after an edit", after, b"{}")
     beside_baseline("hook before the first edit of a file never read", unseen, b"{}")
     beside_baseline("hook with a new merge verdict, both texts changed", clashing, b"conflict")
+    beside_baseline("hook before an edit beside a resolvable conflict", beside_resolvable, b"{}")
     agent.send("end")
+    for worktree in (app, rival):
+        worktree.git("checkout", "shop/part0.py")

@@ -8,6 +8,7 @@ import json
 import os
 import shlex
 import statistics
+import subprocess
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -20,23 +21,27 @@ import measure  # first: it puts the tests' helpers on the path
 import no_service
 import service
 from elbowroom import limits
-from hooks import BASELINE
+from hooks import BASELINE, PROGRAM
 from hosts.clis import Claude
 from hosts.model import Model
-from hosts.test_real_hosts import set_up
 
 EDITS, WARMING_UP, PATIENCE_SECONDS = 60, 5, 60
 
 
-def hooks_that_run(command: str) -> Callable[[Claude, Model], None]:
+def hooks_that_run(command: str) -> Callable[[Claude], None]:
     entry = [{"hooks": [{"type": "command", "command": command}]}]
     settings = {"hooks": {"PreToolUse": entry, "PostToolUse": entry}}
-    return lambda cli, _: cli.write(".claude/settings.json", json.dumps(settings))
+    return lambda cli: cli.write(".claude/settings.json", json.dumps(settings))
+
+
+def set_up(cli: Claude) -> None:
+    command = [PROGRAM, "init", "--host", cli.name]
+    subprocess.run(command, cwd=cli.repo.root, env=cli.env, capture_output=True, check=True)
 
 
 SESSIONS = {
-    "no hooks": lambda *_: None,
-    "our two hooks": lambda cli, model: set_up(cli, cli.repo, model),
+    "no hooks": lambda _: None,
+    "our two hooks": set_up,
     "two hooks that do nothing": hooks_that_run(":"),
     "two hooks that start a bare Python": hooks_that_run(shlex.join(BASELINE)),
 }
@@ -63,7 +68,7 @@ def main(folder: Path) -> None:
         (home := folder / f"home-{place}").mkdir()
         cli = Claude(repo, home)
         with Model(script(cli, place, times)) as model:
-            SESSIONS[name](cli, model)
+            SESSIONS[name](cli)
             model.assert_played_to(cli.run(model.url))
         service.stop(repo)
         return times[WARMING_UP:]

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from elbowroom.cli import parser
 from elbowroom.hosts import failure_log
 from elbowroom.setup import host_entries
 from support import services
@@ -101,6 +102,11 @@ def test_mcp_loads_no_server(app):
     assert json.loads(done.stdout)["result"]["serverInfo"]["name"] == "elbowroom"
     assert "elbowroom.mcp.relay" in imported(done.stderr)
     assert not imported(done.stderr) & {*WORK, "logging", "psutil", "elbowroom.text"}
+
+
+@pytest.mark.parametrize("flags", [[], ["--if-set-up", "claude"], ["--tools", "all"]])
+def test_the_usual_mcp_commands_mean_the_same_without_the_parser(flags):
+    assert parser.parse(["mcp", *flags]) == parser.build().parse_args(["mcp", *flags])
 
 
 def loaded(stderr):

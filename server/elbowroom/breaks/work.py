@@ -3,14 +3,14 @@
 import posixpath
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from elbowroom import limits
 from elbowroom.breaks import sequences, uses
 from elbowroom.breaks.files import Files, SideFiles, new_lines
 from elbowroom.breaks.model import Dependencies
 from elbowroom.breaks.symbols import languages
-from elbowroom.breaks.symbols.model import STAR, UnsureError, words_in
+from elbowroom.breaks.symbols.model import STAR, Name, Outline, UnsureError, words_in
 from elbowroom.errors import ElbowroomError
 from elbowroom.git import deadline
 
@@ -116,9 +116,7 @@ def words_changed(start: Files, now: Files, path: str) -> set[str]:
     """The words of which a file has at least one, if it uses what was removed or changed here."""
     constructor = languages.of(path).constructor
     old, new = start.outline(path), now.outline(path)
-    names = {each.name for each in old.definitions}
-    names |= {each.name for each in new.definitions if each.name[-1] == constructor}
-    changed = [name for name in names if not new.still_serves(old, name)]
+    changed = _names_changed(old, new, constructor)
     words = {name[-2] if name[-1] == constructor and name[:-1] else name[-1] for name in changed}
     # What the grammar could not read before may have defined any of its words.
     words = words.union(*{hole.words for hole in old.holes} - {hole.words for hole in new.holes})
@@ -126,6 +124,13 @@ def words_changed(start: Files, now: Files, path: str) -> set[str]:
         folder, file = posixpath.split(path)
         words |= {file.partition(".")[0], posixpath.basename(folder)}
     return words - {"", STAR}
+
+
+@lru_cache(maxsize=32)  # each edit asks again about the other changed files
+def _names_changed(old: Outline, new: Outline, constructor: str | None) -> list[Name]:
+    names = {each.name for each in old.definitions}
+    names |= {each.name for each in new.definitions if each.name[-1] == constructor}
+    return [name for name in names if not new.still_serves(old, name)]
 
 
 def _has_new_parameters(start: Files, now: Files, path: str) -> bool:

@@ -306,11 +306,18 @@ def _add_folder(parser: argparse.ArgumentParser, default: str) -> None:
     )
 
 
+def parse(argv: Sequence[str]) -> argparse.Namespace:
+    """Each agent keeps an `mcp` running, and the parser would be a tenth of its memory."""
+    for host in (None, *hosts.NAMES):
+        if list(argv) == (["mcp", opt_in.FLAG, host] if host else ["mcp"]):
+            return argparse.Namespace(runs="servers:mcp", folder=".", tools=None, if_set_up=host)
+    return build().parse_args(argv)
+
+
 def run(argv: Sequence[str]) -> int:
-    parser = build()
-    arguments = parser.parse_args(argv)
+    arguments = parse(argv)
     if "runs" not in arguments:
-        parser.print_help()
+        build().print_help()
         return 0
     # On Windows a pipe would get the system's code page, which lacks most characters.
     encoding = "utf-8" if sys.platform == "win32" else None
