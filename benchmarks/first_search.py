@@ -31,6 +31,7 @@ def command(repo: Repo) -> list[float]:
 def tool(repo: Repo) -> list[float]:
     agent = Agent.on_stdio(repo.root, "--tools", "all")
     try:
+        agent.call("check_collision", paths=["a.txt"])  # any first call loads the tools
         return _twice(lambda query: agent.call("search_project_knowledge", query=query))
     finally:
         agent.quit()
