@@ -158,6 +158,14 @@ def test_a_hook_without_the_service_loads_only_what_its_event_needs(app, other):
     assert failure_log.since(0) == []
 
 
+@pytest.mark.parametrize("command", ["note", "remember", "rescue"])
+def test_a_brief_command_loads_only_what_it_uses(app, command):
+    env = os.environ | {"PYTHONVERBOSE": "1"}
+    done = app.run(command, env=env)
+    assert done.returncode == 0 and f"elbowroom.cli.{command}" in done.stderr
+    assert not loaded(done.stderr) & {"git", "mcp", "elbowroom.collisions.check"}
+
+
 def test_blobs_are_read_alike_before_and_after_gitpython_is_loaded(app):
     app.write("odd", "no last line end\n\0\r")
     app.write("empty", "")

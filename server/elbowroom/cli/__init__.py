@@ -4,6 +4,9 @@ import gc
 import os
 import sys
 
+# These may run on through an upgrade, or a landing of Elbowroom's own code.
+_LASTING = {"lsp", "mcp", "ui", "bridge", "demo", "plan", "land", "--watch"}
+
 
 def main() -> None:
     if sys.argv[1:2] == ["hook"] and not {"-h", "--help", "-C"} & {*sys.argv}:
@@ -11,8 +14,11 @@ def main() -> None:
         from elbowroom.hooks import command  # argparse is slow, and its exit status blocks edits
 
         command.run(sys.argv[2:])
+    from elbowroom import deferring
     from elbowroom.cli.parser import run
 
+    if _LASTING.isdisjoint(sys.argv):
+        deferring.begin()
     try:
         status = run(sys.argv[1:])
         sys.stdout.flush()
