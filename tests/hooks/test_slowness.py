@@ -13,6 +13,9 @@ from pathlib import Path
 import pytest
 
 from elbowroom import launch
+from elbowroom.checkpoints import on_disk
+from elbowroom.git import deadline
+from elbowroom.git.repository import find_worktree
 from elbowroom.guard.shell import script
 from elbowroom.hooks import fallback
 from support.hooked import HOSTS, Hooked
@@ -104,6 +107,16 @@ def test_much_new_data_does_not_use_up_the_time_of_a_small_file(app):
     passes(lambda: agent.run("rm notes.md"))
     assert "precious\n" in kept_texts(app, "notes.md")
     shutil.rmtree(app / "data")
+
+
+@pytest.mark.parametrize(("urgent", "read"), [("notes.md", 1), ("table.csv", 2), ("", 2)])
+def test_a_big_file_that_can_wait_is_not_begun_late(app, monkeypatch, urgent, read):
+    app.write("notes.md", "precious\n")
+    app.write("table.csv", "1,2\n" * 1_000_000)
+    worktree = find_worktree(str(app.root))
+    monkeypatch.setattr(deadline, "seconds_left", lambda: 0.5)
+    found = on_disk.read_each(worktree, ["table.csv", "notes.md"], "", urgent.split())
+    assert len(list(found)) == read
 
 
 @in_real_time

@@ -48,7 +48,7 @@ class Comparison:
         self.deeds = Deeds(room, worktree, tip, open_calls)
 
     def judge(self, kept: list[Difference]) -> bool:
-        """False if time ran out. The next checkpoint then goes on from there."""
+        """In the order given. False if time ran out; the next checkpoint goes on from there."""
         moved_on = []
         for change in kept:
             if not self._note_if_unchanged(change):
@@ -56,7 +56,8 @@ class Comparison:
         spared = deadline.seconds_left() * _SHARE_SPARED
         committed = self._committed_texts(moved_on)
         compared: list[Difference] = []
-        for change in sorted(moved_on, key=_text_moved):
+        places = {text: n for n, text in enumerate(dict.fromkeys(map(_text_moved, moved_on)))}
+        for change in sorted(moved_on, key=lambda each: places[_text_moved(each)]):
             is_late = deadline.seconds_left() < max(spared, -on_disk.GRACE_SECONDS)
             if compared and is_late and _text_moved(change) != _text_moved(compared[-1]):
                 break

@@ -28,6 +28,7 @@ OUTDATED, REPOSITORY = "outlasted its copy", "is a repository"
 _SETTLED_NANOSECONDS = 2_000_000_000
 GRACE_SECONDS = 0.15  # past the deadline, since a slow git must not cost the copies
 _READ_BYTES = 200 * limits.MEGABYTE  # in one checkpoint; the next goes on from there
+_SLOW_BYTES_PER_SECOND = 3 * limits.MEGABYTE  # to copy and compare, on a busy machine
 
 
 class Found(NamedTuple):
@@ -127,15 +128,20 @@ def read_each(
     """Stops when time or memory runs out, so the urgent and the small ones come first.
 
     Deleted files come last: until all else is read, nobody knows whether they were only moved.
+    A hook with urgent files has no time in reserve, and if it overran, all would be undone. So it
+    begins no other file that it might not finish.
     """
 
-    def rank(path: str) -> tuple[bool, bool, int]:
+    def ranked(path: str) -> tuple[bool, bool, int, str]:
         info = _info(worktree.file(path))
-        return info is None, path not in urgent, info.st_size if info else 0
+        return info is None, path not in urgent, info.st_size if info else 0, path
 
     room_left = _READ_BYTES
     linked: dict[str, bool] = {}
-    for path in sorted(paths, key=rank):
+    for _, can_wait, size, path in sorted(map(ranked, paths)):
+        may_overrun = deadline.seconds_left() + GRACE_SECONDS < size / _SLOW_BYTES_PER_SECOND
+        if urgent and can_wait and may_overrun and size <= limits.FILE_BYTES:
+            return
         if (folder := path.rpartition("/")[0]) not in linked:
             linked[folder] = is_behind_link(worktree, path)
         unkept = OUTPUT if path in output else None
