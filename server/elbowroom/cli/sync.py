@@ -7,6 +7,8 @@ from argparse import Namespace
 from elbowroom.peers import presence
 from elbowroom.repo import other_machines
 from elbowroom.repo.room import Room
+from elbowroom.sync import joining, loop
+from elbowroom.sync import status as sync_status
 from elbowroom.text import age, count, one_line
 
 _LEAVES = """\
@@ -19,8 +21,6 @@ Unsaved text never does, nor do ignored files."""
 
 
 def join(arguments: Namespace) -> int:
-    from elbowroom.sync import joining
-
     room = Room(arguments.folder)
     me = joining.join(room, arguments.url, arguments.space, arguments.name, arguments.share_text)
     print(f"Joined the space {me.space} at {me.address}, as {me.machine}.")
@@ -38,8 +38,6 @@ def join(arguments: Namespace) -> int:
 
 
 def once(arguments: Namespace) -> int:
-    from elbowroom.sync import loop
-
     done = loop.once(Room(arguments.folder))
     counts = {"sent": done.sent, "received": done.received}
     print(json.dumps(counts) if arguments.json else f"Sent {done.sent}, received {done.received}.")
@@ -47,8 +45,6 @@ def once(arguments: Namespace) -> int:
 
 
 def leave(arguments: Namespace) -> int:
-    from elbowroom.sync import joining
-
     failure = joining.leave(Room(arguments.folder))
     print("Left. All that had arrived stays here, and what was sent stays on the server.")
     if failure:
@@ -63,8 +59,6 @@ def status(arguments: Namespace) -> int:
             json.dumps({"joined": False}) if arguments.json else "This clone has joined no server."
         )
         return 0
-    from elbowroom.sync import status as sync_status
-
     state = sync_status.of(room)
     others = [each.peer.name for each in presence.here(room) if each.machine]
     if arguments.json:
