@@ -2,7 +2,9 @@
 
 import json
 import os
+import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -293,6 +295,27 @@ def test_only_the_end_of_a_transcript_is_read(tmp_path):
     os.mkfifo(tmp_path / "pipe")
     for name in ("pipe", "missing", "\0"):
         assert transcripts.last_message(f"{tmp_path}/{name}") == ""
+
+
+@pytest.mark.parametrize(
+    "so_far",
+    [
+        {"type": "user.message", "data": {"content": TASK}},
+        {"type": "assistant.turn_start"},
+        {"type": "assistant.message", "data": {"content": "Let me look.", "toolRequests": [{}]}},
+    ],
+)
+def test_a_stop_waits_for_the_end_of_copilots_transcript(app, tmp_path, monkeypatch, so_far):
+    file, agent = tmp_path / "events.jsonl", worked(app, "copilot")
+    file.write_text(json.dumps(so_far))
+
+    def write_the_end(_):
+        file.write_text(f"{json.dumps(so_far)}\n{copilot_line('assistant.message', SAID)}\n")
+
+    clock = SimpleNamespace(monotonic=time.monotonic, sleep=write_the_end)
+    monkeypatch.setattr(transcripts, "time", clock)
+    agent.send("stop", transcriptPath=str(file))
+    assert json.loads(app.run("log", "--json").stdout)["turns"][0]["message"] == SAID
 
 
 @pytest.mark.parametrize("said", ["It works.", "It works. Still to do: the migration."])

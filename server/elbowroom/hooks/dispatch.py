@@ -28,6 +28,7 @@ from elbowroom.system import origin
 from elbowroom.text import invisible
 
 SPACE_SECONDS = 1.0
+_WAITING_SHARE = 0.25  # of its time, for a transcript; a stop does not need that part
 
 
 class Answer(NamedTuple):
@@ -64,7 +65,7 @@ def _handle(request: Request, seconds: float, open_room: Callable[[str], Room]) 
         roots = tuple(root for root in event.roots if opt_in.is_set_up(root, request.host))
         event = event._replace(folder=workspace.folder_of(payload, request.host), roots=roots)
     if event.transcript and turn_records.is_on():
-        event = event._replace(message=_last_message(event.transcript))
+        event = event._replace(message=_last_message(event.transcript, seconds * _WAITING_SHARE))
     folder = _existing(os.path.join(request.folder, event.folder or ""))
     room = open_room(request.visited or folder)
     if event.kin:
@@ -141,11 +142,11 @@ def _is_guarded(request: Request, root: str) -> bool:
     return not request.gated and os.path.exists(Room(root).space.path)
 
 
-def _last_message(transcript: str) -> str:
+def _last_message(transcript: str, patience: float) -> str:
     """Reads it from the transcript. The service declines, as its client may be in a sandbox."""
     if origin.current().pid != os.getpid():
         raise DeclinedError
-    return transcripts.last_message(transcript)
+    return transcripts.last_message(transcript, patience)
 
 
 def _existing(folder: str) -> str:
