@@ -53,9 +53,10 @@ def restore(chosen: Sequence[Kept], folder: str | None, act: str) -> Outcome:
         among = list(group)
         root = system.canonical(folder) if folder else worktree_names.folder_of(among[0].worktree)
         with _recording(room, room.worktree_at(root), among) as written:
+            steady = room.for_one_check()  # all files are judged by the ignore rules of now
             for kept in among:
                 try:
-                    result = _restore(kept, root, act, written, is_elsewhere=bool(folder))
+                    result = _restore(steady, kept, root, act, written, is_elsewhere=bool(folder))
                 except (ElbowroomError, OSError) as error:
                     outcome.failures.append(str(error))
                     continue
@@ -119,11 +120,10 @@ def has_lines_of(room: Room, loss: Loss, text: bytes | None) -> bool:
 
 
 def _restore(
-    kept: Kept, root: str, act: str, written: dict[str, str], *, is_elsewhere: bool
+    room: Room, kept: Kept, root: str, act: str, written: dict[str, str], *, is_elsewhere: bool
 ) -> Restored:
     if kept.loss and kept.loss.is_branch:
-        return _restore_branch(kept.room, kept.path, kept.content or "")
-    room = kept.room
+        return _restore_branch(room, kept.path, kept.content or "")
     worktree = room.worktree_at(root)
     if worktree is None and not is_elsewhere:
         raise ElbowroomError(f"its worktree, {kept.worktree}, is gone; name a folder with --to")
