@@ -30,7 +30,7 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with: { python-version: "3.11" }
-      - run: python -m pip install -r requirements.lock
+      - run: python -m pip install --no-deps -r requirements.lock
       - run: python -m pip install --no-deps .
       - run: elbowroom demo
       # These need Linux: /proc, fork, signals, and limits set on a running process.

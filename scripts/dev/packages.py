@@ -17,8 +17,11 @@ def install_python() -> None:
         say("Installing Python packages into .venv")
         if subprocess.run([PYTHON, "-m", "pip", "-V"], capture_output=True).returncode:
             quietly(PYTHON, "-m", "ensurepip")
-        quietly(PYTHON, "-m", "pip", "install", "--require-hashes", "-r", lock)
-        quietly(PYTHON, "-m", "pip", "install", "--no-deps", "--editable", ROOT)
+        # The lock is whole. Left to resolve it, pip 23 takes the newest release of a library that
+        # another asks for with an extra, and then refuses it for having no hash.
+        add = (PYTHON, "-m", "pip", "install", "--no-deps")
+        quietly(*add, "--require-hashes", "-r", lock)
+        quietly(*add, "--editable", ROOT)
 
     when_changed(VENV / "installed.stamp", [lock, ROOT / "pyproject.toml"], install)
 
