@@ -14,7 +14,13 @@ from world import World, module
 
 USER, USED = "shop/part0.py", "shop/part1.py"
 CHECK = "import sys; from elbowroom.cli import main; sys.argv[1:] = ['check', '--json']; main()"
-SWITCHED_OFF = "from elbowroom.merge.compare import Comparison as C; C.breaks = lambda *_: []; "
+SWITCHED_OFF = """
+from elbowroom import deferring
+deferring.begin()
+from elbowroom.collisions.check import Check
+assert Check._breaks
+Check._breaks = lambda *_: ((), ())
+"""
 
 
 def measure(world: World) -> None:
