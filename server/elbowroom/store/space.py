@@ -132,6 +132,14 @@ class Space:
         """A writer that has only reached the log has not spoiled a read."""
         return self._rested_as is not None and system.stamp(self.path) != self._rested_as
 
+    def stream(self, sql: str) -> Iterator[Row]:
+        """Inside a snapshot: rows that may be too many to hold at once."""
+        try:
+            for row in self._connected().execute(sql):
+                yield self.renaming.to_real(sql, row) if self.renaming else row
+        except sqlite3.Error as error:
+            raise self._recover_from(error) from error
+
     def one(self, sql: str, parameters: Parameters = ()) -> Row | None:
         rows = self.query(sql, parameters)
         return rows[0] if rows else None

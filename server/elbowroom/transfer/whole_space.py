@@ -38,7 +38,6 @@ _PASSING = (
     "named_files",
 )
 _DERIVED = ("sqlite_", "search_", "sync_", "remote_")
-_PAGE = 2000
 _SQLITE = b"SQLite format 3"
 _NOT_OURS = (
     "this is not an export of Elbowroom; for another program's store, "
@@ -82,9 +81,10 @@ def pieces(room: Room) -> Iterator[str]:
 
 
 def _exported(room: Room, table: str, columns: list[str]) -> Iterator[dict[str, Any]]:
-    rows = _rows(room.space, table, columns)
     if table == permanent.TABLE:
         return _rescues(room)
+    stored = room.space.stream(f"SELECT * FROM {table}")
+    rows = (dict(zip(columns, row, strict=True)) for row in stored)
     if table == stretches.TABLE:
         paths = [path for (path,) in room.space.query("SELECT DISTINCT path FROM stretches")]
         private = screening.private_among(room, room.here.root, paths)
@@ -104,13 +104,6 @@ def _rescues(room: Room) -> Iterator[dict[str, Any]]:
     for row in permanent.exported(room.space):
         if not screening.private_among(room, row.worktree, [row.path]):
             yield row._asdict()
-
-
-def _rows(space: Space, table: str, columns: list[str]) -> Iterator[dict[str, Any]]:
-    offset = 0
-    while page := space.query(f"SELECT * FROM {table} LIMIT {_PAGE} OFFSET {offset}"):
-        yield from (dict(zip(columns, row, strict=True)) for row in page)
-        offset += _PAGE
 
 
 def _as_text(data: bytes) -> str:
