@@ -200,6 +200,8 @@ class Checkpoint:
             seen, base, count = known.get(path), (bases or {}).get(path), count + 1
             if path in self.texts and not now.unkept:
                 now = on_disk.of_text(self.texts[path], like, now.mode)
+            elif now.text == b"" and (seen.content if seen else base) not in (None, now.content):
+                now = on_disk.read_once_written(self.worktree, path, like)
             is_ignored = self._is_ignored(path, seen)
             is_dirty = bases is None or self._is_dirty(path, seen, now, base)
             if is_dirty:

@@ -26,6 +26,7 @@ OUTDATED, REPOSITORY = "outlasted its copy", "is a repository"
 
 # Some file systems count time in whole seconds, so a fresher stamp could hide a further write.
 _SETTLED_NANOSECONDS = 2_000_000_000
+_WRITING_SECONDS, _PAUSE_SECONDS = 0.1, 0.002
 GRACE_SECONDS = 0.15  # past the deadline, since a slow git must not cost the copies
 _READ_BYTES = 200 * limits.MEGABYTE  # in one checkpoint; the next goes on from there
 _SLOW_BYTES_PER_SECOND = 3 * limits.MEGABYTE  # to copy and compare, on a busy machine
@@ -111,6 +112,16 @@ def read(worktree: Worktree, path: str, like: str, unkept: str | None = None) ->
             is_settled = time.time_ns() - system.changed_ns(info) > _SETTLED_NANOSECONDS
             return found._replace(stamp=_stamp(info) if is_settled else None)
     return Found(_stamp(info), contents.unread_id(info), None, unkept or UNREADABLE, mode, True)
+
+
+def read_once_written(worktree: Worktree, path: str, like: str) -> Found:
+    """An editor's save empties the file first, so one that has just become empty gets a moment."""
+    emptied_at = changed_at(worktree, path)
+    while (found := read(worktree, path, like)).text == b"":
+        if not 0 <= time.time() - emptied_at < _WRITING_SECONDS:
+            break
+        time.sleep(_PAUSE_SECONDS)
+    return found
 
 
 def _bytes(file: str) -> bytes:

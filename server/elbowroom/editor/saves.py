@@ -1,14 +1,14 @@
 """Records a window's save, with each part of it as the work of the one who typed it."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from contextlib import nullcontext
 from functools import partial
 from typing import NamedTuple
 
 from elbowroom.authorship.credits import Author
 from elbowroom.authorship.typists import Step
-from elbowroom.checkpoints import calls, effects, last_seen, reported
+from elbowroom.checkpoints import calls, contents, effects, last_seen, reported
 from elbowroom.edits.edit import Written
 from elbowroom.peers import peers
 from elbowroom.peers.peers import Peer
@@ -21,6 +21,7 @@ class Save(NamedTuple):
     before: bytes  # on disk
     held: bytes  # in the buffer, before the first step
     steps: Sequence[Step]
+    shown: Container[int] = ()  # the hashes of the buffer's latest texts
 
     @property
     def is_by_person(self) -> bool:
@@ -28,13 +29,19 @@ class Save(NamedTuple):
         return any(step.agent is None for step in self.steps)
 
 
+def hash_of(disk: bytes) -> int:
+    """Of the text as the editor would send it."""
+    return hash(disk.decode("utf-8-sig", "replace"))
+
+
 def record(room: Room, window: Peer, save: Save) -> None:
     """Whoever saves has seen what the buffer held, but not what came to the disk behind it."""
     here, path = room.here, save.path
     *earlier, last = texts = [step.text for step in save.steps]
     authors = [_author(room, window, step) for step in save.steps]
+    unheard = _unheard_save(room, save)
     for author, held in zip(authors, [save.held, *earlier], strict=True):
-        reported.mark_read(room, author, here, path, partial(bytes, held))
+        reported.mark_read(room, author, here, path, partial(b"\n".join, [held, unheard]))
     # No hook's checkpoint may come between these, or an earlier text would seem to undo the last.
     with room.space.history.transaction() if earlier else nullcontext():
         is_first = bool(earlier) and _is_new_on_disk(room, path, last)
@@ -61,6 +68,14 @@ def record_undone(room: Room, window: Peer, path: str, held: bytes) -> None:
 
 def _author(room: Room, window: Peer, step: Step) -> Author:
     return reported.author_of((step.agent and peers.get(room.space, step.agent)) or window)
+
+
+def _unheard_save(room: Room, save: Save) -> bytes:
+    """The text of an auto save that a checkpoint found, and that was gone before we heard of it."""
+    history = room.space.history
+    seen = last_seen.of(history, room.here.root, [save.path]).get(save.path)
+    text = contents.read(history, seen.content) if seen else None
+    return text if text and hash_of(text) in save.shown else b""
 
 
 def _is_new_on_disk(room: Room, path: str, text: bytes) -> bool:

@@ -3,6 +3,7 @@
 import codecs
 import os
 import time
+from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -46,7 +47,7 @@ class Document:
 
     def has_held(self, disk: bytes) -> bool:
         """Then the editor has saved that text, though it may not have said so yet."""
-        return _hash_of(disk) in self.typed_texts
+        return saves.hash_of(disk) in self.typed_texts
 
 
 class Window:
@@ -64,6 +65,7 @@ class Window:
         self._host, self._agent_host = host, agent_host
         self._unshared: set[str] = set()
         self._saves: list[Save] = []
+        self._shown: dict[str, deque[int]] = {}  # the hashes of each buffer's latest texts
         self._made_by_agent: set[str] = set()  # of the open documents
         self._last_heartbeat = 0.0
 
@@ -73,9 +75,10 @@ class Window:
         """`skipped` are the hashes of the texts that the buffer has had since the last update."""
         disk, unreadable = self._read_disk(path)
         previous = self.documents.get(path)
+        self._shown.setdefault(path, deque(maxlen=TEXTS_REMEMBERED)).extend([*skipped, hash(text)])
         texts = [*(previous.typed_texts if previous else ()), *skipped]
         # Typing goes on while the editor writes, so a save may be of an earlier text.
-        if previous and disk is not None and (key := _hash_of(disk)) != hash(text):
+        if previous and disk is not None and (key := saves.hash_of(disk)) != hash(text):
             if disk == previous.before_typing:
                 saved = False
             elif key in texts:
@@ -118,7 +121,7 @@ class Window:
         steps = _joined_steps([*start.steps, *news.steps])
         if steps and steps[0].agent and not start.held:
             self._made_by_agent.add(path)
-        save = Save(path, before, start.held, steps or [Step(data)])
+        save = Save(path, before, start.held, steps or [Step(data)], self._shown[path])
         if typed:
             document.before_typing, document.held, document.steps = before, start.held, steps
             if all(step.agent for step in steps):
@@ -199,6 +202,7 @@ class Window:
             with suppress(ElbowroomError):
                 saves.record_undone(self.room, self.peer, path, document.data)
         self._made_by_agent.discard(path)
+        self._shown.pop(path, None)
         self._unshared.add(path)
 
     def share(self) -> None:
@@ -277,11 +281,6 @@ class Window:
 def _joined_steps(steps: Sequence[Step]) -> list[Step]:
     """One for each run of one typist's."""
     return [[*run][-1] for _, run in groupby(steps, key=lambda step: step.agent)]
-
-
-def _hash_of(disk: bytes) -> int:
-    """Of the text as the editor would send it."""
-    return hash(disk.decode("utf-8-sig", "replace"))
 
 
 def same_text(one: bytes, other: bytes) -> bool:
