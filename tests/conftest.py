@@ -34,7 +34,7 @@ def pytest_collection_finish():
 
 @pytest.fixture(autouse=True)
 def isolated_user(tmp_path_factory, monkeypatch):
-    """No test reads the developer's git settings or writes to their state directory."""
+    """No test reads the developer's git settings or writes to their home, but for its caches."""
     home = tmp_path_factory.mktemp("user")
     (home / "gitconfig").write_text(
         "[user]\nname = Test\nemail = test@example.com\n[maintenance]\nauto = false\n"
@@ -45,6 +45,9 @@ def isolated_user(tmp_path_factory, monkeypatch):
             monkeypatch.delenv(name)
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(home / "gitconfig"))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    caches = os.environ.get("XDG_CACHE_HOME", os.path.expanduser("~/.cache"))
+    monkeypatch.setenv("XDG_CACHE_HOME", caches)  # which spares the installers a download
+    monkeypatch.setenv("HOME", str(home))
     monkeypatch.setenv("XDG_STATE_HOME", str(home / "state"))
     monkeypatch.setenv("XDG_CONFIG_HOME", str(home / "config"))
     # Without `elbowroom` on it, messages would hold the program's full path.

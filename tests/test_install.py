@@ -59,8 +59,6 @@ def test_a_new_users_path(installer, source, tmp_path, monkeypatch, request):
     package = source(tmp_path)
     home = tmp_path / "new user"
     (home / ".claude").mkdir(parents=True)
-    # The installers keep their caches, which spares a download.
-    monkeypatch.setenv("XDG_CACHE_HOME", os.environ.get("XDG_CACHE_HOME", f"{Path.home()}/.cache"))
     monkeypatch.setenv("HOME", str(home))
     for name in ("PIPX_HOME", "UV_TOOL_DIR"):
         monkeypatch.setenv(name, str(tmp_path / "tools"))

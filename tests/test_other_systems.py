@@ -28,7 +28,6 @@ NAME = "größe 日本.txt"
 def platform(request, monkeypatch, isolated_user):
     monkeypatch.setenv("XDG_OTHER_SYSTEM", request.param)
     monkeypatch.setenv("PYTHONPATH", STAND_IN)
-    monkeypatch.setenv("HOME", str(isolated_user))
     return request.param
 
 

@@ -27,7 +27,7 @@ def git_version(request, monkeypatch, isolated_user):
         folder = TOOLS / f"git-{request.param}/bin"
         assert folder.is_dir(), f"{folder} is missing: `scripts/test --all` installs it"
         monkeypatch.setenv("PATH", f"{folder}{os.pathsep}{os.environ['PATH']}")
-        monkeypatch.setenv("HOME", str(isolated_user))  # the oldest has no GIT_CONFIG_GLOBAL
+        # The oldest has no GIT_CONFIG_GLOBAL.
         shutil.copy(isolated_user / "gitconfig", isolated_user / ".gitconfig")
     return request.param
 

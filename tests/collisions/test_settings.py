@@ -175,8 +175,7 @@ LOOKS = """
 """
 
 
-def test_settings_of_how_git_looks_change_no_verdict(app, other, view, isolated_user, monkeypatch):
-    monkeypatch.setenv("HOME", str(isolated_user))
+def test_settings_of_how_git_looks_change_no_verdict(app, other, view, isolated_user):
     for file in (isolated_user / ".gitconfig", isolated_user / "gitconfig", app / ".git/config"):
         with file.open("a") as config:
             config.write(LOOKS)
