@@ -73,16 +73,19 @@ def _questions(world: World, mine: Editor) -> None:
         agent.prompt()
         agent.write(f"work-{number}.txt", "new\n")
 
+    def is_asking() -> bool:  # another benchmark's agent may have left work to review
+        return any(each["needs"] == "permission" for each in mine.state["agents"])
+
     def ask(agent: Hooked) -> None:
         agent.send("PermissionRequest", tool_name="Bash", tool_input={"command": "make"})
-        mine.wait(lambda: mine.state["needs_you"])
+        mine.wait(is_asking)
 
     samples = []
     for agent in agents * 5:
         time.sleep(random.uniform(0.05, 0.75))
         samples.append(timed(partial(ask, agent)))
         agent.prompt()
-        mine.wait(lambda: not mine.state["needs_you"])
+        mine.wait(lambda: not is_asking())
     report("an agent's question to the editor", spread(samples))
     for number, agent in enumerate(agents):
         agent.run(f"rm work-{number}.txt")

@@ -48,11 +48,11 @@ ON_THEIR_OWN = {
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help=", ".join([*AT_SCALE, *ON_THEIR_OWN]))
-    parser.add_argument("--files", type=int, action="append", help="5000 and 50000 by default")
+    parser.add_argument("--files", type=int, action="append", help="5000 by default")
     parser.add_argument("--keep", type=Path, help="build the repositories here, or reuse them")
     parser.add_argument("--short", action="store_true", help="leave out floods and endurance")
     arguments = parser.parse_args()
-    names, sizes = arguments.names or [*AT_SCALE, *ON_THEIR_OWN], arguments.files or [5000, 50_000]
+    names, sizes = arguments.names or [*AT_SCALE, *ON_THEIR_OWN], arguments.files or [5000]
     if unknown := set(names) - {*AT_SCALE, *ON_THEIR_OWN}:
         parser.error(f"no benchmark is named {unknown.pop()}")
     with measure.scratch() as folder:
