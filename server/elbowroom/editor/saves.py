@@ -39,9 +39,8 @@ def record(room: Room, window: Peer, save: Save) -> None:
     here, path = room.here, save.path
     *earlier, last = texts = [step.text for step in save.steps]
     authors = [_author(room, window, step) for step in save.steps]
-    unheard = _unheard_save(room, save)
     for author, held in zip(authors, [save.held, *earlier], strict=True):
-        reported.mark_read(room, author, here, path, partial(b"\n".join, [held, unheard]))
+        reported.mark_read(room, author, here, path, partial(_with_unheard, room, save, held))
     # No hook's checkpoint may come between these, or an earlier text would seem to undo the last.
     with room.space.history.transaction() if earlier else nullcontext():
         is_first = bool(earlier) and _is_new_on_disk(room, path, last)
@@ -70,12 +69,12 @@ def _author(room: Room, window: Peer, step: Step) -> Author:
     return reported.author_of((step.agent and peers.get(room.space, step.agent)) or window)
 
 
-def _unheard_save(room: Room, save: Save) -> bytes:
-    """The text of an auto save that a checkpoint found, and that was gone before we heard of it."""
+def _with_unheard(room: Room, save: Save, held: bytes) -> bytes:
+    """Adds an auto save that a checkpoint found, and that was gone before we heard of it."""
     history = room.space.history
     seen = last_seen.of(history, room.here.root, [save.path]).get(save.path)
     text = contents.read(history, seen.content) if seen else None
-    return text if text and hash_of(text) in save.shown else b""
+    return held + b"\n" + text if text and hash_of(text) in save.shown else held
 
 
 def _is_new_on_disk(room: Room, path: str, text: bytes) -> bool:
