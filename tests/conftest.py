@@ -36,14 +36,14 @@ def pytest_collection_finish():
 def isolated_user(tmp_path_factory, monkeypatch):
     """No test reads the developer's git settings or writes to their home, but for its caches."""
     home = tmp_path_factory.mktemp("user")
-    (home / "gitconfig").write_text(
+    (home / ".gitconfig").write_text(  # by this name, as the oldest git has no GIT_CONFIG_GLOBAL
         "[user]\nname = Test\nemail = test@example.com\n[maintenance]\nauto = false\n"
     )
     of_hosts = ["CLAUDE", "OPENCODE", *(f"{host.upper()}_" for host in hosts.NAMES)]
     for name in list(os.environ):
         if name.startswith(("ELBOWROOM_", *of_hosts)):
             monkeypatch.delenv(name)
-    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(home / "gitconfig"))
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(home / ".gitconfig"))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     caches = os.environ.get("XDG_CACHE_HOME", os.path.expanduser("~/.cache"))
     monkeypatch.setenv("XDG_CACHE_HOME", caches)  # which spares the installers a download

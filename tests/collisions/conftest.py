@@ -1,5 +1,4 @@
 import os
-import shutil
 import subprocess
 from pathlib import Path
 
@@ -22,13 +21,11 @@ def pytest_generate_tests(metafunc):
 
 
 @pytest.fixture(autouse=True)
-def git_version(request, monkeypatch, isolated_user):
+def git_version(request, monkeypatch):
     if request.param != "installed":
         folder = TOOLS / f"git-{request.param}/bin"
         assert folder.is_dir(), f"{folder} is missing: `scripts/test --all` installs it"
         monkeypatch.setenv("PATH", f"{folder}{os.pathsep}{os.environ['PATH']}")
-        # The oldest has no GIT_CONFIG_GLOBAL.
-        shutil.copy(isolated_user / "gitconfig", isolated_user / ".gitconfig")
     return request.param
 
 

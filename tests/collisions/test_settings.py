@@ -176,7 +176,7 @@ LOOKS = """
 
 
 def test_settings_of_how_git_looks_change_no_verdict(app, other, view, isolated_user):
-    for file in (isolated_user / ".gitconfig", isolated_user / "gitconfig", app / ".git/config"):
+    for file in (isolated_user / ".gitconfig", app / ".git/config"):
         with file.open("a") as config:
             config.write(LOOKS)
     app.change("a.txt", 10, 14, to="mine")

@@ -18,13 +18,11 @@ OTHER_GITS = [pytest.param(name, marks=pytest.mark.heavy) for name in ("oldest",
 
 
 @pytest.fixture(autouse=True, params=["installed", *OTHER_GITS])
-def git_version(request, monkeypatch, isolated_user):
+def git_version(request, monkeypatch):
     if request.param != "installed":
         folder = TOOLS / f"git-{request.param}/bin"
         assert folder.is_dir(), f"{folder} is missing: `scripts/test --all` installs it"
         monkeypatch.setenv("PATH", f"{folder}{os.pathsep}{os.environ['PATH']}")
-        # The oldest has no GIT_CONFIG_GLOBAL.
-        shutil.copy(isolated_user / "gitconfig", isolated_user / ".gitconfig")
     monkeypatch.setenv("GIT_EDITOR", "sed -i 1s/^/new-/")
     monkeypatch.setenv("GIT_SEQUENCE_EDITOR", "true")
     monkeypatch.setenv("GIT_AUTHOR_DATE", "2020-01-01T00:00:00Z")
